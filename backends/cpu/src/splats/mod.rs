@@ -1,0 +1,123 @@
+//! Gaussian splats, in two sweeps with no global sort.
+//!
+//! First, runs of chunks are projected eight splats at a time, and each splat is dropped into the bins that it covers.
+//! Then each tile sorts its own bin and blends it from front to back, until none of its blocks lets light through.
+
+mod bins;
+mod blend;
+mod project;
+mod sort;
+
+use std::time::Duration;
+
+use bins::{Bins, Entry, Grid};
+use fearless_simd::dispatch;
+use glam::UVec2;
+use tidemark_core::graph::SplatsPass;
+use tidemark_core::{RenderError, Size, Stages};
+use tidemark_layout::splats::{CHUNK_SPLATS, Footprint};
+
+use crate::Machine;
+use crate::layer::{Layer, Tile};
+
+/// Runs of chunks for each thread: enough that they finish together.
+const RUNS_PER_THREAD: usize = 4;
+
+/// Memory that lasts from frame to frame.
+#[derive(Default)]
+pub(crate) struct Renderer {
+    /// A slot for every splat of every visible chunk.
+    footprints: Vec<Footprint>,
+    /// One for each run. Taken in order, they hold the splats in the order of their slots.
+    bins: Vec<Bins>,
+    /// Tiles with their weights, the heaviest first.
+    schedule: Vec<(usize, usize, Tile)>,
+    workers: Vec<Worker>,
+}
+
+#[derive(Default)]
+struct Worker {
+    entries: Vec<Entry>,
+    sorter: sort::Sorter,
+    blender: blend::Blender,
+    sorting: Duration,
+    blending: Duration,
+}
+
+impl Renderer {
+    pub(crate) fn draw(
+        &mut self,
+        machine: &Machine,
+        pass: &SplatsPass,
+        size: Size,
+        layer: &mut Layer,
+        stages: &mut Stages,
+    ) -> Result<(), RenderError> {
+        if pass.slots() > bins::MAX_SLOTS {
+            return Err(RenderError::TooLarge {
+                what: "splats in view".into(),
+                needed: pass.slots() as u64,
+                limit: bins::MAX_SLOTS as u64,
+            });
+        }
+        let grid = Grid::new(size);
+        let mut stopwatch = machine.runtime.stopwatch();
+        self.project(machine, pass, &grid);
+        stages.add("project", stopwatch.lap());
+        self.sort_and_blend(machine, &grid, size, pass.keep_depth, layer);
+
+        // The two alternate on every thread, so they share the time on the wall in proportion.
+        let wall = stopwatch.lap();
+        let sorting: Duration = self.workers.iter_mut().map(|worker| std::mem::take(&mut worker.sorting)).sum();
+        let blending: Duration = self.workers.iter_mut().map(|worker| std::mem::take(&mut worker.blending)).sum();
+        let sort = wall.mul_f64(sorting.div_duration_f64((sorting + blending).max(Duration::from_nanos(1))));
+        stages.extend([("sort", sort), ("blend", wall.saturating_sub(sort))]);
+        Ok(())
+    }
+
+    fn project(&mut self, machine: &Machine, pass: &SplatsPass, grid: &Grid) {
+        let chunks = pass.slots() / CHUNK_SPLATS as usize;
+        let runs = if machine.runtime.threads() == 1 { 1 } else { machine.runtime.threads() * RUNS_PER_THREAD };
+        let (run_chunks, chunk_slots) = (chunks.div_ceil(runs).max(1), CHUNK_SPLATS as usize);
+        self.footprints.resize(self.footprints.len().max(chunks * chunk_slots), Footprint::default());
+        self.bins.resize_with(chunks.div_ceil(run_chunks), Bins::default);
+
+        let jobs = self.footprints[..chunks * chunk_slots].chunks_mut(run_chunks * chunk_slots).zip(&mut self.bins);
+        machine.runtime.for_each(jobs.enumerate(), |(run, (footprints, bins))| {
+            let _span = tracing::trace_span!("project").entered();
+            bins.clear(grid);
+            let all = pass.scans.iter().flat_map(|draw| draw.chunks.iter().map(move |&chunk| (draw, chunk as usize)));
+            for ((rank, (draw, chunk)), out) in
+                all.enumerate().skip(run * run_chunks).zip(footprints.chunks_mut(chunk_slots))
+            {
+                let (planes, first_slot) = (draw.scan.planes(chunk..chunk + 1), rank * chunk_slots);
+                dispatch!(machine.level, simd => project::chunk(simd, &draw.view, planes, first_slot, out, grid, bins));
+            }
+        });
+    }
+
+    fn sort_and_blend(&mut self, machine: &Machine, grid: &Grid, size: Size, keep_depth: bool, layer: &mut Layer) {
+        let (bins, footprints, tiles) = (&self.bins, &self.footprints, grid.tiles());
+        layer.tiles.resize_with(tiles.element_product() as usize, Tile::default);
+        let weight = |index| bins.iter().map(|bins| bins.weight(index)).sum();
+        self.schedule.extend(
+            layer.tiles.iter_mut().enumerate().map(|(index, tile)| (weight(index), index, std::mem::take(tile))),
+        );
+        self.schedule.sort_unstable_by_key(|&(weight, ..)| std::cmp::Reverse(weight));
+
+        machine.runtime.for_each_with(&mut self.workers, self.schedule.iter_mut(), |worker, (_, index, tile)| {
+            let at = UVec2::new(*index as u32 % tiles.x, *index as u32 / tiles.x);
+            let mut stopwatch = machine.runtime.stopwatch();
+            tracing::trace_span!("sort").in_scope(|| {
+                grid.gather(bins, at, &mut worker.entries);
+                dispatch!(machine.level, _simd => worker.sorter.sort(&mut worker.entries));
+            });
+            worker.sorting += stopwatch.lap();
+            let _span = tracing::trace_span!("blend").entered();
+            let job = blend::Job { entries: &worker.entries, footprints, at, size, keep_depth };
+            dispatch!(machine.level, simd => worker.blender.blend(simd, &job, tile));
+            worker.blending += stopwatch.lap();
+        });
+        self.schedule.drain(..).for_each(|(_, index, tile)| layer.tiles[index] = tile);
+    }
+}

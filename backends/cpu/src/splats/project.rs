@@ -1,0 +1,223 @@
+//! Turns splats into footprints, a batch at a time, and bins them.
+
+use fearless_simd::mask32x8;
+use fearless_simd::prelude::*;
+use glam::{UVec2, Vec3};
+use tidemark_core::scan::Plane;
+use tidemark_core::scan::sh::sh_basis;
+use tidemark_layout::splats::*;
+
+use super::bins::{Bins, Entry, Grid, PART_BITS, span};
+use crate::layer::BLOCK_SIDE;
+use crate::simd::{Floats, Ints, LANES, log2, set_bits, transpose};
+
+type Vector<S> = [Floats<S>; 3];
+
+struct Batch<'a, S> {
+    simd: S,
+    planes: &'a [Plane],
+}
+
+impl<S: Simd> Batch<'_, S> {
+    #[inline(always)]
+    fn words(&self, plane: u32) -> Ints<S> {
+        Ints::load_array(self.simd, bytemuck::cast(self.planes[plane as usize]))
+    }
+
+    #[inline(always)]
+    fn floats(&self, plane: u32) -> Floats<S> {
+        self.words(plane).bitcast()
+    }
+
+    /// The signed field of `bits` bits that starts at bit `lowest`.
+    #[inline(always)]
+    fn signed(&self, plane: u32, lowest: u32, bits: u32) -> Floats<S> {
+        ((self.words(plane) << (32 - bits - lowest)) >> (32 - bits)).to_float()
+    }
+}
+
+#[inline(always)]
+pub(super) fn chunk<S: Simd>(
+    simd: S,
+    view: &ScanView,
+    planes: &[Plane],
+    first_slot: usize,
+    out: &mut [Footprint],
+    grid: &Grid,
+    bins: &mut Bins,
+) {
+    let batches = planes.chunks_exact(view.planes as usize).zip(out.as_chunks_mut::<LANES>().0);
+    for (index, (planes, out)) in batches.enumerate() {
+        if let Some(placed) = project(&Batch { simd, planes }, view, out) {
+            bin(&placed, first_slot + index * LANES, grid, bins);
+        }
+    }
+}
+
+/// Where the splats of a batch land.
+struct Placed<S: Simd> {
+    visible: mask32x8<S>,
+    keys: Ints<S>,
+    /// The first and last block that each box touches: columns, then rows.
+    blocks: [[Ints<S>; 2]; 2],
+}
+
+#[inline(always)]
+fn project<S: Simd>(batch: &Batch<'_, S>, view: &ScanView, out: &mut [Footprint; LANES]) -> Option<Placed<S>> {
+    let offset = [
+        batch.floats(PLANE_CENTRE) - view.eye.x,
+        batch.floats(PLANE_CENTRE + 1) - view.eye.y,
+        batch.floats(PLANE_CENTRE + 2) - view.eye.z,
+    ];
+    let depth = along(offset, view.forward);
+    let inverse_depth = 1.0 / depth;
+    let (slope_x, slope_y) = (along(offset, view.right) * inverse_depth, along(offset, view.down) * inverse_depth);
+    let x = slope_x.mul_add(view.focal_px, view.last_px.x / 2.0);
+    let y = slope_y.mul_add(view.focal_px, view.last_px.y / 2.0);
+
+    // The rows of J·W·L: the footprint's covariance is their dot products, and its determinant their cross product's.
+    let across = spread(batch, view.right, view.forward, slope_x.max(-view.slope_limit.x).min(view.slope_limit.x));
+    let down = spread(batch, view.down, view.forward, slope_y.max(-view.slope_limit.y).min(view.slope_limit.y));
+    let (across, down) = (scaled(across, inverse_depth * view.focal_px), scaled(down, inverse_depth * view.focal_px));
+    let (xx, xy, yy) = (dot(across, across) + view.low_pass, dot(across, down), dot(down, down) + view.low_pass);
+    let normal = cross(across, down);
+    let sharp_determinant = dot(normal, normal);
+    let determinant = (xx + yy - view.low_pass).mul_add(view.low_pass, sharp_determinant);
+
+    let mut log2_opacity = batch.floats(PLANE_OPACITY);
+    if view.antialiased != 0 {
+        log2_opacity += log2((sharp_determinant / determinant).max(MIN_COVERAGE_SQUARED)) * 0.5;
+    }
+    let reach_squared = (log2_opacity - LOG2_MIN_ALPHA) * HALF_LOG2_E.recip();
+    let (columns, rows) =
+        (pixels(x, xx * reach_squared, view.last_px.x), pixels(y, yy * reach_squared, view.last_px.y));
+    let visible = depth.simd_gt(view.near)
+        & along(offset, view.clip_normal).simd_ge(-view.clip_offset)
+        & reach_squared.simd_ge(0.0)
+        & determinant.simd_lt(MAX_DETERMINANT)
+        & columns[0].simd_le(columns[1])
+        & rows[0].simd_le(rows[1]);
+    if visible.all_false() {
+        return None;
+    }
+
+    let inverse_yy = 1.0 / yy;
+    let falloff = (yy * HALF_LOG2_E / determinant).sqrt();
+    let colour = pack_colour(shade(batch, offset, view.sh_degree)).bitcast();
+    let fields =
+        [x, y, falloff, -xy * inverse_yy * falloff, (inverse_yy * HALF_LOG2_E).sqrt(), log2_opacity, colour, depth];
+    for (footprint, fields) in out.iter_mut().zip(transpose(fields)) {
+        *footprint = bytemuck::cast(*fields);
+    }
+    let keys = ((depth.bitcast::<Ints<S>>() - view.depth_base as i32) >> view.depth_shift).max(0);
+    let blocks = [[block(columns[0]), block(columns[1])], [block(rows[0]), block(rows[1])]];
+    Some(Placed { visible, keys: keys.min((1 << DEPTH_KEY_BITS) - 1), blocks })
+}
+
+/// One row of the Jacobian, without its factor of focal length over depth, times the covariance's factor.
+#[inline(always)]
+fn spread<S: Simd>(batch: &Batch<'_, S>, axis: Vec3, forward: Vec3, slope: Floats<S>) -> Vector<S> {
+    let x = slope.mul_add(-forward.x, axis.x);
+    let y = slope.mul_add(-forward.y, axis.y);
+    let z = slope.mul_add(-forward.z, axis.z);
+    let (xx, yx, yy) = (batch.floats(PLANE_FACTOR), batch.floats(PLANE_FACTOR + 1), batch.floats(PLANE_FACTOR + 2));
+    let (zx, zy, zz) = (batch.floats(PLANE_FACTOR + 3), batch.floats(PLANE_FACTOR + 4), batch.floats(PLANE_FACTOR + 5));
+    [dot([x, y, z], [xx, yx, zx]), y.mul_add(yy, z * zy), z * zz]
+}
+
+/// The first and last pixel of the frame, on one axis, that lie within reach of a centre.
+#[inline(always)]
+fn pixels<S: Simd>(centre: Floats<S>, reach_squared: Floats<S>, last: f32) -> [Floats<S>; 2] {
+    let reach = reach_squared.sqrt();
+    [(centre - reach).ceil().max_precise(0.0), (centre + reach).floor().min_precise(last)]
+}
+
+#[inline(always)]
+fn block<S: Simd>(pixel: Floats<S>) -> Ints<S> {
+    pixel.to_int::<Ints<S>>() >> BLOCK_SIDE.ilog2()
+}
+
+/// The colour that each splat shows to the eye.
+#[inline(always)]
+fn shade<S: Simd>(batch: &Batch<'_, S>, offset: Vector<S>, sh_degree: u32) -> Vector<S> {
+    let base =
+        [batch.signed(PLANE_COLOUR, 0, 16), batch.signed(PLANE_COLOUR, 16, 16), batch.signed(PLANE_COLOUR + 1, 0, 16)];
+    let base = scaled(base, Floats::splat(batch.simd, BASE_COLOUR_STEP));
+    if sh_degree == 0 {
+        return base;
+    }
+    let [x, y, z] = scaled(offset, 1.0 / dot(offset, offset).sqrt());
+    let basis = sh_basis(x, y, z);
+    let mut sum = [Floats::splat(batch.simd, 0.0); 3];
+    add_band::<S, 1>(batch, &basis, &mut sum);
+    if sh_degree >= 2 {
+        add_band::<S, 2>(batch, &basis, &mut sum);
+    }
+    if sh_degree >= 3 {
+        add_band::<S, 3>(batch, &basis, &mut sum);
+    }
+    let step = (batch.words(PLANE_COLOUR + 1) & (-1 << 16)).bitcast::<Floats<S>>();
+    [sum[0].mul_add(step, base[0]), sum[1].mul_add(step, base[1]), sum[2].mul_add(step, base[2])]
+}
+
+#[inline(always)]
+fn add_band<S: Simd, const BAND: u32>(batch: &Batch<'_, S>, basis: &[Floats<S>; 15], sum: &mut Vector<S>) {
+    let batch = Batch { simd: batch.simd, planes: &batch.planes[..planes(BAND)] };
+    for index in BAND * BAND - 1..BAND * (BAND + 2) {
+        for (byte, sum) in (3 * index..).zip(sum.iter_mut()) {
+            *sum = basis[index as usize].mul_add(batch.signed(PLANE_SH + byte / 4, byte % 4 * 8, 8), *sum);
+        }
+    }
+}
+
+/// As [`Footprint::colour`] describes.
+#[inline(always)]
+fn pack_colour<S: Simd>(colour: Vector<S>) -> Ints<S> {
+    let brightest = colour[0].max(colour[1]).max(colour[2]).bitcast::<Ints<S>>();
+    let range = (((brightest.max(0) >> 23) - 125) >> 1).max(0).min(3);
+    let steps = (1023f32.to_bits() as i32 - (range << 24)).bitcast::<Floats<S>>();
+    let mut packed = range << 30;
+    for (channel, value) in (0..).zip(colour) {
+        packed |= value.mul_add(steps, 0.5).min(1023.0).to_int::<Ints<S>>().max(0) << (10 * channel as u32);
+    }
+    packed
+}
+
+#[inline(always)]
+fn bin<S: Simd>(placed: &Placed<S>, first_slot: usize, grid: &Grid, bins: &mut Bins) {
+    let ([[left, right], [top, bottom]], part) = (placed.blocks, (1 << PART_BITS) - 1);
+    let in_one_tile = (((left ^ right) | (top ^ bottom)) >> PART_BITS).simd_eq(0);
+    let tiles = (top >> PART_BITS) * grid.tiles().x as i32 + (left >> PART_BITS);
+    let spans = span(top & part, bottom & part) << (2 * PART_BITS) | span(left & part, right & part);
+    for lane in set_bits((placed.visible & in_one_tile).to_bitmask()).map(|lane| lane % LANES) {
+        bins.add_to_tile(
+            tiles[lane] as usize,
+            Entry::new(placed.keys[lane] as u32, spans[lane] as u32, first_slot + lane),
+        );
+    }
+    for lane in set_bits((placed.visible & !in_one_tile).to_bitmask()).map(|lane| lane % LANES) {
+        let (first, last) =
+            (UVec2::new(left[lane] as u32, top[lane] as u32), UVec2::new(right[lane] as u32, bottom[lane] as u32));
+        bins.add(grid, first, last, placed.keys[lane] as u32, first_slot + lane);
+    }
+}
+
+#[inline(always)]
+fn along<S: Simd>(vector: Vector<S>, axis: Vec3) -> Floats<S> {
+    vector[0].mul_add(axis.x, vector[1].mul_add(axis.y, vector[2] * axis.z))
+}
+
+#[inline(always)]
+fn dot<S: Simd>(a: Vector<S>, b: Vector<S>) -> Floats<S> {
+    a[0].mul_add(b[0], a[1].mul_add(b[1], a[2] * b[2]))
+}
+
+#[inline(always)]
+fn cross<S: Simd>(a: Vector<S>, b: Vector<S>) -> Vector<S> {
+    [a[1].mul_sub(b[2], a[2] * b[1]), a[2].mul_sub(b[0], a[0] * b[2]), a[0].mul_sub(b[1], a[1] * b[0])]
+}
+
+#[inline(always)]
+fn scaled<S: Simd>(vector: Vector<S>, factor: Floats<S>) -> Vector<S> {
+    [vector[0] * factor, vector[1] * factor, vector[2] * factor]
+}

@@ -1,0 +1,123 @@
+//! Builds a [`Recording`], and finds its barriers.
+
+use std::borrow::Cow;
+
+use bytemuck::Pod;
+use glam::UVec2;
+use tidemark_core::RenderError;
+use tidemark_layout::dispatch::PIXEL_GROUP_SIDE;
+use tidemark_shaders::Launch;
+
+use crate::{BufferId, Dispatch, MAX_ZONES, Pool, Recording, Tuning, Upload, Zone};
+
+/// The largest alignment that any device asks of a uniform's offset.
+const PARAMS_ALIGNMENT: usize = 256;
+
+/// What passes are lowered through.
+pub struct Recorder<'p, 'a> {
+    pub(crate) tuning: Tuning,
+    pool: &'p mut Pool,
+    uploads: Vec<Upload<'a>>,
+    zones: Vec<Zone>,
+    zone_name: &'static str,
+    downloads: Vec<(BufferId, u64)>,
+    params: Vec<u8>,
+    /// The buffers in use since the last barrier, and whether each use writes.
+    unfenced: Vec<(BufferId, bool)>,
+}
+
+impl<'p, 'a> Recorder<'p, 'a> {
+    /// Starts a frame.
+    pub fn new(pool: &'p mut Pool, tuning: Tuning) -> Self {
+        let (uploads, zones, zone_name, downloads, params, unfenced) = Default::default();
+        Self { tuning, pool, uploads, zones, zone_name, downloads, params, unfenced }
+    }
+
+    /// Room for `len` values of `T`. Within a frame, equal names give the same buffer unless it has to grow.
+    pub fn buffer<T>(&mut self, name: &'static str, len: usize) -> Result<BufferId, RenderError> {
+        self.nth_buffer::<T>(name, 0, len)
+    }
+
+    /// One of several buffers that share a name.
+    pub fn nth_buffer<T>(&mut self, name: &'static str, index: usize, len: usize) -> Result<BufferId, RenderError> {
+        Ok(self.pool.get((name, [index as u64, 0]), len as u64 * size_of::<T>() as u64)?.id)
+    }
+
+    /// A buffer that holds `values`, which are uploaded only if it does not hold this generation of them already.
+    pub fn cached<T: Pod>(
+        &mut self,
+        name: &'static str,
+        index: [u64; 2],
+        generation: u64,
+        values: &'a [T],
+    ) -> Result<BufferId, RenderError> {
+        let buffer = self.pool.get((name, index), size_of_val(values) as u64)?;
+        let (id, is_stale) = (buffer.id, buffer.holds.replace(generation) != Some(generation));
+        if is_stale {
+            self.upload(id, 0, values);
+        }
+        Ok(id)
+    }
+
+    /// Puts `values` in a buffer, from the index `first` on, before any dispatch of the frame runs.
+    pub fn upload<T: Pod>(&mut self, buffer: BufferId, first: usize, values: &'a [T]) {
+        if !values.is_empty() {
+            let bytes = Cow::Borrowed(bytemuck::cast_slice(values));
+            self.uploads.push(Upload { buffer, offset: (first * size_of::<T>()) as u64, bytes });
+        }
+    }
+
+    /// Reads the first `len` values of a buffer back, after all dispatches.
+    pub fn download<T>(&mut self, buffer: BufferId, len: usize) {
+        self.downloads.push((buffer, (len * size_of::<T>()) as u64));
+    }
+
+    /// Times the dispatches that follow under this name.
+    pub fn zone(&mut self, name: &'static str) {
+        self.zone_name = name;
+    }
+
+    /// Runs a kernel in a row of workgroups.
+    pub fn dispatch<L: Launch<BufferId, Params: Pod>>(&mut self, groups: u32, launch: L) {
+        self.dispatch_grid(UVec2::new(groups, 1), launch);
+    }
+
+    /// Runs a kernel with one thread for each pixel.
+    pub fn dispatch_pixels<L: Launch<BufferId, Params: Pod>>(&mut self, size: UVec2, launch: L) {
+        self.dispatch_grid(size.map(|side| side.div_ceil(PIXEL_GROUP_SIDE)), launch);
+    }
+
+    /// Runs a kernel in a grid of workgroups.
+    pub fn dispatch_grid<L: Launch<BufferId, Params: Pod>>(&mut self, groups: UVec2, launch: L) {
+        let (params, buffers) = launch.into_parts();
+        let params_offset = self.params.len();
+        self.params.extend_from_slice(bytemuck::bytes_of(&params));
+        self.params.resize(self.params.len().next_multiple_of(PARAMS_ALIGNMENT), 0);
+
+        let uses = buffers.iter().copied().zip(L::KERNEL.buffers().iter().map(|binding| binding.written));
+        let conflicts = |(id, writes)| self.unfenced.iter().any(|&(other, wrote)| other == id && (writes || wrote));
+        let after_barrier = uses.clone().any(conflicts);
+        if after_barrier {
+            self.unfenced.clear();
+        }
+        self.unfenced.extend(uses);
+
+        let (groups, params_offset) = (groups.extend(1).to_array(), params_offset as u32);
+        let dispatch = Dispatch { kernel: L::KERNEL, buffers, params_offset, groups, after_barrier };
+        let is_full = self.zones.len() == MAX_ZONES;
+        match self.zones.last_mut() {
+            Some(zone) if zone.name == self.zone_name || is_full => zone.dispatches.push(dispatch),
+            _ => self.zones.push(Zone { name: self.zone_name, dispatches: vec![dispatch] }),
+        }
+    }
+
+    /// Ends the frame.
+    pub fn finish(mut self) -> Result<Recording<'a>, RenderError> {
+        let buffer = self.buffer::<u8>("parameters", self.params.len())?;
+        self.zones.iter_mut().flat_map(|zone| &mut zone.dispatches).for_each(|it| it.buffers.insert(0, buffer));
+        self.uploads.push(Upload { buffer, offset: 0, bytes: Cow::Owned(self.params) });
+        let Self { pool, uploads, zones, downloads, tuning, .. } = self;
+        let (released, created) = (pool.released.clone(), pool.created.clone());
+        Ok(Recording { shape: tuning.shape, released, created, uploads, zones, downloads })
+    }
+}

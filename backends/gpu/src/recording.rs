@@ -1,0 +1,81 @@
+//! A frame as a device sees it.
+
+use tidemark_layout::dispatch::Shape;
+use tidemark_shaders::Kernel;
+
+/// A zone takes two timestamps, and WebGPU promises 4096 in a query set.
+pub const MAX_ZONES: usize = 2048;
+
+/// Names a buffer. No number is used twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BufferId(pub(crate) u64);
+
+/// A buffer to make. It is used for storage, for uniforms and in copies, and starts with unknown contents.
+#[derive(Clone, Copy, Debug)]
+pub struct NewBuffer {
+    /// Its name in recordings.
+    pub id: BufferId,
+    /// Its name in debuggers.
+    pub label: &'static str,
+    /// Its size.
+    pub bytes: u64,
+}
+
+/// Bytes to put in a buffer.
+#[derive(Clone, Debug)]
+pub struct Upload<'a> {
+    /// The buffer.
+    pub buffer: BufferId,
+    /// Where they go.
+    pub offset: u64,
+    /// A multiple of four bytes, and not none.
+    pub bytes: std::borrow::Cow<'a, [u8]>,
+}
+
+/// One launch of a kernel.
+#[derive(Clone, Debug)]
+pub struct Dispatch {
+    /// The kernel.
+    pub kernel: Kernel,
+    /// The buffer that holds its uniform, and then one for each of [`Kernel::buffers`].
+    pub buffers: Vec<BufferId>,
+    /// Where the uniform starts.
+    pub params_offset: u32,
+    /// Workgroups along x, y and z.
+    pub groups: [u32; 3],
+    /// Whether it must wait for all earlier dispatches, and see what they wrote.
+    pub after_barrier: bool,
+}
+
+/// Dispatches that are timed together.
+#[derive(Clone, Debug)]
+pub struct Zone {
+    /// The stage to which the time goes.
+    pub name: &'static str,
+    /// In order.
+    pub dispatches: Vec<Dispatch>,
+}
+
+/// A device goes through the fields in order.
+#[derive(Clone, Debug)]
+pub struct Recording<'a> {
+    /// Which code of each kernel to run.
+    pub shape: Shape,
+    /// Buffers that only earlier frames use, or that were never made. Each goes once those frames are finished.
+    pub released: Vec<BufferId>,
+    /// Buffers to make.
+    pub created: Vec<NewBuffer>,
+    /// Every dispatch sees these.
+    pub uploads: Vec<Upload<'a>>,
+    /// The work: at most [`MAX_ZONES`].
+    pub zones: Vec<Zone>,
+    /// Buffers to read back, each with the number of bytes from its start.
+    pub downloads: Vec<(BufferId, u64)>,
+}
+
+impl Recording<'_> {
+    /// The size of all downloads.
+    pub fn download_bytes(&self) -> u64 {
+        self.downloads.iter().map(|&(_, bytes)| bytes).sum()
+    }
+}

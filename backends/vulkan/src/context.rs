@@ -1,0 +1,134 @@
+//! The logical device, and the ownership of what it makes.
+
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use ash::{khr, vk};
+use gpu_allocator::AllocationSizes;
+use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
+
+use crate::instance::{Instance, offers};
+use crate::{Result, VulkanAdapter};
+
+/// Memory is taken from the driver in blocks of this size, and larger buffers get their own.
+const MEMORY_BLOCK_BYTES: u64 = 16 << 20;
+
+/// Its fields are dropped in order: the allocator needs the device, and the device the instance.
+pub(crate) struct Context {
+    pub(crate) allocator: RefCell<Allocator>,
+    pub(crate) device: LogicalDevice,
+    _instance: Rc<Instance>,
+    pub(crate) queue: vk::Queue,
+    pub(crate) queue_family: u32,
+    pub(crate) max_buffer_bytes: u64,
+    /// The bits of a timestamp that count; none if the queue has no timestamps.
+    pub(crate) timestamp_bits: u32,
+    pub(crate) tick_ns: f32,
+}
+
+pub(crate) struct LogicalDevice(ash::Device);
+
+impl Deref for LogicalDevice {
+    type Target = ash::Device;
+
+    fn deref(&self) -> &ash::Device {
+        &self.0
+    }
+}
+
+impl Drop for LogicalDevice {
+    fn drop(&mut self) {
+        // SAFETY: all that the device made holds the context, and so is gone.
+        unsafe { self.0.destroy_device(None) };
+    }
+}
+
+impl Context {
+    pub(crate) fn new(adapter: &VulkanAdapter) -> Result<Self> {
+        let VulkanAdapter { ref instance, physical, queue_family, timestamp_bits, ref limits, .. } = *adapter;
+        // SAFETY: this instance listed the device.
+        let offered = unsafe { instance.raw.enumerate_device_extension_properties(physical) }?;
+        // A device that is layered over another API must be told that we know it.
+        let portability = khr::portability_subset::NAME;
+        let extensions = Vec::from_iter(offers(&offered, portability).then_some(portability.as_ptr()));
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(queue_family).queue_priorities(&[1.0])];
+        let features = vk::PhysicalDeviceFeatures::default().robust_buffer_access(true);
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_features(&features)
+            .enabled_extension_names(&extensions);
+        // SAFETY: the adapter has this queue family, feature and extension, and all that `info` points to is alive.
+        let device = LogicalDevice(unsafe { instance.raw.create_device(physical, &info, None) }?);
+        // SAFETY: the device was made with this queue.
+        let queue = unsafe { device.get_device_queue(queue_family, 0) };
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: instance.raw.clone(),
+            device: device.clone(),
+            physical_device: physical,
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            allocation_sizes: AllocationSizes::new(MEMORY_BLOCK_BYTES, MEMORY_BLOCK_BYTES),
+        })?;
+        Ok(Self {
+            allocator: RefCell::new(allocator),
+            device,
+            _instance: Rc::clone(instance),
+            queue,
+            queue_family,
+            max_buffer_bytes: limits.max_storage_buffer_range.into(),
+            timestamp_bits,
+            tick_ns: limits.timestamp_period,
+        })
+    }
+}
+
+/// An object that is made from a description, and destroyed by one call.
+pub(crate) trait Object: Copy {
+    /// # Safety
+    /// `device` made it, and neither the host nor the GPU uses it any more.
+    unsafe fn destroy(self, device: &ash::Device);
+}
+
+macro_rules! objects {
+    ($($type:ident => $destroy:ident),*) => {$(
+        impl Object for vk::$type {
+            unsafe fn destroy(self, device: &ash::Device) {
+                // SAFETY: the caller's promise.
+                unsafe { device.$destroy(self, None) };
+            }
+        }
+    )*};
+}
+objects!(
+    Buffer => destroy_buffer,
+    CommandPool => destroy_command_pool,
+    DescriptorPool => destroy_descriptor_pool,
+    DescriptorSetLayout => destroy_descriptor_set_layout,
+    Fence => destroy_fence,
+    Pipeline => destroy_pipeline,
+    PipelineLayout => destroy_pipeline_layout,
+    QueryPool => destroy_query_pool,
+    ShaderModule => destroy_shader_module
+);
+
+/// Destroys an object when dropped.
+pub(crate) struct Owned<T: Object> {
+    pub(crate) raw: T,
+    pub(crate) context: Rc<Context>,
+}
+
+impl<T: Object> Owned<T> {
+    /// # Safety
+    /// The context's device made `raw`, nothing else destroys it, and the result outlives the GPU's use of it.
+    pub(crate) unsafe fn new(context: &Rc<Context>, raw: T) -> Self {
+        Self { raw, context: Rc::clone(context) }
+    }
+}
+
+impl<T: Object> Drop for Owned<T> {
+    fn drop(&mut self) {
+        // SAFETY: promised to `new`.
+        unsafe { self.raw.destroy(&self.context.device) };
+    }
+}

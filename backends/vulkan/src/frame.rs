@@ -1,0 +1,225 @@
+//! One frame in flight: its commands, fence, timestamps and staging memory.
+
+use std::any::Any;
+use std::rc::Rc;
+use std::time::Duration;
+
+use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
+use gpu_allocator::MemoryLocation;
+use tidemark_core::Wait;
+use tidemark_gpu::{Finished, MAX_ZONES, Recording};
+
+use crate::context::{Context, Owned};
+use crate::{Buffer, Buffers, Kernels, Result};
+
+/// Uploads larger than this, which are scans, get staging memory for one frame only.
+const STAGING_BYTES: u64 = 2 << 20;
+
+pub(crate) struct FrameSlot {
+    context: Rc<Context>,
+    commands: vk::CommandBuffer,
+    command_pool: Owned<vk::CommandPool>,
+    fence: Owned<vk::Fence>,
+    /// The frame's start, then the end of each zone.
+    timestamps: Option<Owned<vk::QueryPool>>,
+    staging: Buffer,
+    readback: Buffer,
+    zones: usize,
+    download_bytes: usize,
+    kept: Vec<Box<dyn Any>>,
+}
+
+impl FrameSlot {
+    pub(crate) fn new(context: &Rc<Context>) -> Result<Self> {
+        let device = &context.device;
+        let staging = Buffer::new(context, "staging", STAGING_BYTES, MemoryLocation::CpuToGpu)?;
+        let readback = Buffer::new(context, "readback", 16, MemoryLocation::GpuToCpu)?;
+        // SAFETY: the descriptions are valid and alive. A slot is dropped only while the GPU is not using it.
+        unsafe {
+            let info = vk::CommandPoolCreateInfo::default().queue_family_index(context.queue_family);
+            let command_pool = Owned::new(context, device.create_command_pool(&info, None)?);
+            let info = vk::CommandBufferAllocateInfo::default().command_pool(command_pool.raw).command_buffer_count(1);
+            let commands = device.allocate_command_buffers(&info)?[0];
+            let fence = Owned::new(context, device.create_fence(&Default::default(), None)?);
+            let info = vk::QueryPoolCreateInfo::default()
+                .query_type(vk::QueryType::TIMESTAMP)
+                .query_count(MAX_ZONES as u32 + 1);
+            let timestamps = (context.timestamp_bits > 0).then(|| device.create_query_pool(&info, None)).transpose()?;
+            let (context, timestamps) = (Rc::clone(context), timestamps.map(|raw| Owned::new(context, raw)));
+            let (zones, download_bytes, kept) = Default::default();
+            Ok(Self {
+                context,
+                commands,
+                command_pool,
+                fence,
+                timestamps,
+                staging,
+                readback,
+                zones,
+                download_bytes,
+                kept,
+            })
+        }
+    }
+
+    pub(crate) fn keep_until_finished(&mut self, objects: impl Any) {
+        self.kept.push(Box::new(objects));
+    }
+
+    /// The slot must not be in flight.
+    pub(crate) fn submit(&mut self, recording: &Recording<'_>, buffers: &Buffers, kernels: &mut Kernels) -> Result<()> {
+        let context = Rc::clone(&self.context);
+        let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: the GPU has finished with this slot's commands and fence.
+        unsafe {
+            context.device.reset_command_pool(self.command_pool.raw, vk::CommandPoolResetFlags::empty())?;
+            context.device.reset_fences(&[self.fence.raw])?;
+            context.device.begin_command_buffer(self.commands, &begin)?;
+        }
+        // Frames share their buffers, so each waits for the one before.
+        self.barrier(Stage::COMPUTE_SHADER | Stage::TRANSFER, Stage::COMPUTE_SHADER | Stage::TRANSFER);
+        self.upload(recording, buffers)?;
+        self.barrier(Stage::TRANSFER, Stage::COMPUTE_SHADER);
+        self.dispatch(recording, buffers, kernels)?;
+        self.download(recording, buffers)?;
+        let submit = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&self.commands));
+        // SAFETY: the commands are complete, and all that they name lasts until the fence is signalled.
+        unsafe {
+            context.device.end_command_buffer(self.commands)?;
+            Ok(context.device.queue_submit(context.queue, &[submit], self.fence.raw)?)
+        }
+    }
+
+    /// One global barrier: what `before` wrote, `after` may read or write.
+    fn barrier(&self, before: Stage, after: Stage) {
+        let access = |stages: Stage, table: &[(Stage, Access)]| {
+            table.iter().filter(|(stage, _)| stages.contains(*stage)).fold(Access::empty(), |all, (_, it)| all | *it)
+        };
+        let writes = [(Stage::COMPUTE_SHADER, Access::SHADER_WRITE), (Stage::TRANSFER, Access::TRANSFER_WRITE)];
+        let reads = [
+            (Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::UNIFORM_READ),
+            (Stage::TRANSFER, Access::TRANSFER_READ),
+            (Stage::HOST, Access::HOST_READ),
+        ];
+        let barrier = vk::MemoryBarrier::default()
+            .src_access_mask(access(before, &writes))
+            .dst_access_mask(access(after, &reads) | access(after, &writes));
+        let flags = vk::DependencyFlags::empty();
+        // SAFETY: the commands are being recorded, and each access belongs to its stage.
+        unsafe { self.context.device.cmd_pipeline_barrier(self.commands, before, after, flags, &[barrier], &[], &[]) };
+    }
+
+    fn copy(&self, from: &Buffer, src_offset: u64, to: &Buffer, dst_offset: u64, size: u64) {
+        assert!(
+            size > 0 && src_offset + size <= from.bytes && dst_offset + size <= to.bytes,
+            "a copy within its buffers"
+        );
+        let region = vk::BufferCopy { src_offset, dst_offset, size };
+        // SAFETY: the commands are being recorded, and the region was just checked.
+        unsafe { self.context.device.cmd_copy_buffer(self.commands, from.raw(), to.raw(), &[region]) };
+    }
+
+    fn upload(&mut self, recording: &Recording<'_>, buffers: &Buffers) -> Result<()> {
+        let mut used = 0;
+        for upload in &recording.uploads {
+            let (to, size) = (&buffers[&upload.buffer], upload.bytes.len() as u64);
+            if used + size <= self.staging.bytes {
+                self.staging.mapped()?[used as usize..][..upload.bytes.len()].copy_from_slice(&upload.bytes);
+                self.copy(&self.staging, used, to, upload.offset, size);
+                used += size;
+            } else {
+                // Not `CpuToGpu`, which would take it from the GPU's own memory where that can be mapped.
+                let mut staging = Buffer::new(&self.context, "staging", size, MemoryLocation::GpuToCpu)?;
+                staging.mapped()?[..upload.bytes.len()].copy_from_slice(&upload.bytes);
+                self.copy(&staging, 0, to, upload.offset, size);
+                self.keep_until_finished(staging);
+            }
+        }
+        Ok(())
+    }
+
+    fn timestamp(&self, index: usize) {
+        let (Some(pool), device) = (&self.timestamps, &self.context.device) else { return };
+        // SAFETY: the commands are being recorded, and the pool has a query for the start and for each zone.
+        unsafe {
+            if index == 0 {
+                device.cmd_reset_query_pool(self.commands, pool.raw, 0, self.zones as u32 + 1);
+            }
+            device.cmd_write_timestamp(self.commands, Stage::BOTTOM_OF_PIPE, pool.raw, index as u32);
+        }
+    }
+
+    fn dispatch(&mut self, recording: &Recording<'_>, buffers: &Buffers, kernels: &mut Kernels) -> Result<()> {
+        assert!(recording.zones.len() <= MAX_ZONES, "a query for every zone");
+        self.zones = recording.zones.len();
+        self.timestamp(0);
+        let (device, compute) = (&self.context.device, vk::PipelineBindPoint::COMPUTE);
+        for (index, zone) in recording.zones.iter().enumerate() {
+            for dispatch in &zone.dispatches {
+                if dispatch.after_barrier {
+                    self.barrier(Stage::COMPUTE_SHADER, Stage::COMPUTE_SHADER);
+                }
+                let (pipeline, layout, set) = kernels.get(&self.context, buffers, recording.shape, dispatch)?;
+                let [x, y, z] = dispatch.groups;
+                // SAFETY: the commands are being recorded, the set suits the pipeline, and robust buffer access keeps
+                // the kernel within its buffers.
+                unsafe {
+                    device.cmd_bind_pipeline(self.commands, compute, pipeline);
+                    device.cmd_bind_descriptor_sets(
+                        self.commands,
+                        compute,
+                        layout,
+                        0,
+                        &[set],
+                        &[dispatch.params_offset],
+                    );
+                    device.cmd_dispatch(self.commands, x, y, z);
+                }
+            }
+            self.timestamp(index + 1);
+        }
+        Ok(())
+    }
+
+    fn download(&mut self, recording: &Recording<'_>, buffers: &Buffers) -> Result<()> {
+        self.download_bytes = recording.download_bytes() as usize;
+        if self.readback.bytes < recording.download_bytes() {
+            self.readback =
+                Buffer::new(&self.context, "readback", recording.download_bytes(), MemoryLocation::GpuToCpu)?;
+        }
+        self.barrier(Stage::COMPUTE_SHADER, Stage::TRANSFER);
+        let mut end = 0;
+        for (id, bytes) in &recording.downloads {
+            self.copy(&buffers[id], 0, &self.readback, end, *bytes);
+            end += bytes;
+        }
+        self.barrier(Stage::TRANSFER, Stage::HOST);
+        Ok(())
+    }
+
+    /// If the frame is finished, hands its results to `read` and gives true.
+    pub(crate) fn collect(&mut self, wait: Wait, read: &mut dyn FnMut(Finished<'_>)) -> Result<bool> {
+        let timeout = if wait == Wait::Yes { u64::MAX } else { 0 };
+        // SAFETY: the fence is alive, and was submitted.
+        match unsafe { self.context.device.wait_for_fences(&[self.fence.raw], true, timeout) } {
+            Err(vk::Result::TIMEOUT) => return Ok(false),
+            other => other?,
+        }
+        self.kept.clear();
+        let zone_times = self.zone_times()?;
+        read(Finished { downloaded: &self.readback.mapped()?[..self.download_bytes], zone_times: &zone_times });
+        Ok(true)
+    }
+
+    fn zone_times(&self) -> Result<Vec<Duration>> {
+        let Some(pool) = &self.timestamps else { return Ok(Vec::new()) };
+        let (mut ticks, flags) =
+            (vec![0u64; self.zones + 1], vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT);
+        // SAFETY: the finished frame wrote these queries.
+        unsafe { self.context.device.get_query_pool_results(pool.raw, 0, &mut ticks, flags) }?;
+        let (mask, tick_ns) = (u64::MAX >> (64 - self.context.timestamp_bits), f64::from(self.context.tick_ns));
+        let time =
+            |pair: &[u64]| Duration::from_nanos(((pair[1].wrapping_sub(pair[0]) & mask) as f64 * tick_ns) as u64);
+        Ok(ticks.windows(2).map(time).collect())
+    }
+}

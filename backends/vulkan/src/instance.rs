@@ -1,0 +1,170 @@
+//! The loader, the instance, validation, and the physical devices that will do.
+
+use std::ffi::{CStr, c_void};
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ash::{ext, khr, vk};
+use tidemark_core::{Adapter, BackendKind, DeviceKind, RenderError};
+
+use crate::{Context, Error, Result, VulkanDevice};
+
+const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+/// Gathers the warnings and errors of the Khronos validation layer, with synchronization validation on.
+#[derive(Clone, Debug, Default)]
+pub struct Validation(Arc<Mutex<Vec<String>>>);
+
+impl Validation {
+    /// The messages since the last call.
+    pub fn take_messages(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn messenger(&self) -> vk::DebugUtilsMessengerCreateInfoEXT<'static> {
+        use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Type};
+        vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(Severity::WARNING | Severity::ERROR)
+            .message_type(Type::VALIDATION | Type::PERFORMANCE)
+            .pfn_user_callback(Some(note_message))
+            .user_data(Arc::as_ptr(&self.0).cast_mut().cast())
+    }
+}
+
+unsafe extern "system" fn note_message(
+    _: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+    messages: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: the layer passes valid data, and the instance keeps its `Validation` for longer than its messenger.
+    let (text, messages) = unsafe { ((*data).message_as_c_str(), &*messages.cast::<Mutex<Vec<String>>>()) };
+    messages.lock().unwrap_or_else(PoisonError::into_inner).push(text.unwrap_or_default().to_string_lossy().into());
+    vk::FALSE
+}
+
+pub(crate) struct Instance {
+    pub(crate) raw: ash::Instance,
+    messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
+    _validation: Option<Validation>,
+    _loader: ash::Entry,
+}
+
+pub(crate) fn offers(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool {
+    extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+}
+
+impl Instance {
+    fn new(validation: Option<&Validation>) -> Result<Self> {
+        // SAFETY: this loads the system's Vulkan loader, whose initialisers are sound to run.
+        let loader = unsafe { ash::Entry::load() }.map_err(|_| Error::Other("no Vulkan loader is installed".into()))?;
+        let application = vk::ApplicationInfo::default().application_name(c"tidemark").api_version(vk::API_VERSION_1_1);
+        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        let (mut extensions, layers) = (Vec::new(), [VALIDATION_LAYER.as_ptr()]);
+        // SAFETY: the loader is alive.
+        if offers(&unsafe { loader.enumerate_instance_extension_properties(None) }?, khr::portability_enumeration::NAME)
+        {
+            extensions.push(khr::portability_enumeration::NAME.as_ptr());
+            info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        }
+        let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
+        let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
+        if validation.is_some() {
+            extensions.extend([ext::debug_utils::NAME.as_ptr(), ext::validation_features::NAME.as_ptr()]);
+            info = info.enabled_layer_names(&layers).push_next(&mut features);
+        }
+        // SAFETY: all that `info` points to outlives the call.
+        let raw =
+            unsafe { loader.create_instance(&info.enabled_extension_names(&extensions), None) }.map_err(|error| {
+                match error {
+                    vk::Result::ERROR_INCOMPATIBLE_DRIVER => Error::Other("no Vulkan driver is installed".into()),
+                    error => error.into(),
+                }
+            })?;
+        let utils = validation.map(|it| (ext::debug_utils::Instance::new(&loader, &raw), it.messenger()));
+        let mut instance = Self { raw, messenger: None, _validation: validation.cloned(), _loader: loader };
+        if let Some((utils, info)) = utils {
+            // SAFETY: the extension is enabled, and the instance holds the messages that `info` points to.
+            let messenger = unsafe { utils.create_debug_utils_messenger(&info, None) }?;
+            instance.messenger = Some((utils, messenger));
+        }
+        Ok(instance)
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: every device holds the instance, so all are gone.
+        unsafe {
+            if let Some((utils, messenger)) = &self.messenger {
+                utils.destroy_debug_utils_messenger(*messenger, None);
+            }
+            self.raw.destroy_instance(None);
+        }
+    }
+}
+
+/// A physical device that can run the kernels.
+pub struct VulkanAdapter {
+    /// What it is.
+    pub description: Adapter,
+    pub(crate) instance: Rc<Instance>,
+    pub(crate) physical: vk::PhysicalDevice,
+    pub(crate) limits: vk::PhysicalDeviceLimits,
+    pub(crate) queue_family: u32,
+    pub(crate) timestamp_bits: u32,
+}
+
+fn unavailable(cause: impl ToString) -> RenderError {
+    RenderError::Unavailable(BackendKind::Vulkan, cause.to_string())
+}
+
+/// Every device that will do, or why there is none.
+pub fn adapters(validation: Option<&Validation>) -> Result<Vec<VulkanAdapter>, RenderError> {
+    let instance = Rc::new(Instance::new(validation).map_err(unavailable)?);
+    // SAFETY: the instance is alive.
+    let devices = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
+    let found: Vec<_> = devices.into_iter().filter_map(|physical| VulkanAdapter::new(&instance, physical)).collect();
+    if found.is_empty() {
+        return Err(unavailable("no device has Vulkan 1.1 with a compute queue and robust buffer access"));
+    }
+    Ok(found)
+}
+
+impl VulkanAdapter {
+    fn new(instance: &Rc<Instance>, physical: vk::PhysicalDevice) -> Option<Self> {
+        // SAFETY: this instance listed the device.
+        let (properties, features, families) = unsafe {
+            (
+                instance.raw.get_physical_device_properties(physical),
+                instance.raw.get_physical_device_features(physical),
+                instance.raw.get_physical_device_queue_family_properties(physical),
+            )
+        };
+        let version = properties.api_version;
+        if version < vk::API_VERSION_1_1 || features.robust_buffer_access == vk::FALSE {
+            return None;
+        }
+        let (queue_family, family) =
+            (0..).zip(families).find(|(_, it)| it.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
+        let description = Adapter {
+            backend: BackendKind::Vulkan,
+            name: properties.device_name_as_c_str().ok()?.to_string_lossy().into(),
+            kind: match properties.device_type {
+                vk::PhysicalDeviceType::DISCRETE_GPU => DeviceKind::Discrete,
+                vk::PhysicalDeviceType::INTEGRATED_GPU => DeviceKind::Integrated,
+                vk::PhysicalDeviceType::CPU => DeviceKind::Software,
+                _ => DeviceKind::OtherGpu,
+            },
+            driver: format!("Vulkan {}.{}", vk::api_version_major(version), vk::api_version_minor(version)),
+        };
+        let (instance, limits, timestamp_bits) = (Rc::clone(instance), properties.limits, family.timestamp_valid_bits);
+        Some(Self { description, instance, physical, limits, queue_family, timestamp_bits })
+    }
+
+    /// Makes a logical device.
+    pub fn open(&self) -> Result<VulkanDevice, RenderError> {
+        let context = Context::new(self).map_err(|cause| unavailable(format!("{}: {cause}", self.description.name)))?;
+        Ok(VulkanDevice::new(self.description.clone(), context))
+    }
+}

@@ -1,0 +1,107 @@
+//! Replays recordings on Vulkan 1.1, with its own memory, descriptors, pipelines and barriers.
+//!
+//! Every object is owned by a struct that destroys it when dropped, and holds the `Context` that made it. A frame in
+//! flight holds whatever the GPU may still be using.
+
+#![allow(unsafe_code, reason = "every Vulkan call is unsafe")]
+
+mod buffer;
+mod context;
+mod frame;
+mod instance;
+mod kernels;
+
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
+
+use ash::vk;
+use buffer::Buffer;
+use context::Context;
+use frame::FrameSlot;
+use gpu_allocator::MemoryLocation;
+pub use instance::{Validation, VulkanAdapter, adapters};
+use kernels::Kernels;
+use tidemark_core::{Adapter, RenderError, Wait};
+use tidemark_gpu::{BufferId, Device, Finished, Recording};
+
+type Buffers = HashMap<BufferId, Buffer>;
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Vulkan(#[from] vk::Result),
+    #[error(transparent)]
+    Memory(#[from] gpu_allocator::AllocationError),
+    #[error("{0}")]
+    Other(String),
+}
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A Vulkan device and one compute queue. [`VulkanAdapter::open`] makes one.
+pub struct VulkanDevice {
+    adapter: Adapter,
+    context: Rc<Context>,
+    buffers: Buffers,
+    kernels: Kernels,
+    in_flight: VecDeque<FrameSlot>,
+    idle: Vec<FrameSlot>,
+}
+
+impl VulkanDevice {
+    fn new(adapter: Adapter, context: Context) -> Self {
+        let (buffers, kernels, in_flight, idle) = Default::default();
+        Self { adapter, context: Rc::new(context), buffers, kernels, in_flight, idle }
+    }
+
+    fn error(&self, cause: Error) -> RenderError {
+        RenderError::Device(format!("{} (Vulkan): {cause}", self.adapter.name))
+    }
+
+    fn try_submit(&mut self, recording: &Recording<'_>) -> Result<()> {
+        for id in &recording.released {
+            let retired = (self.buffers.remove(id), self.kernels.forget(*id));
+            if let Some(newest) = self.in_flight.back_mut() {
+                newest.keep_until_finished(retired);
+            }
+        }
+        for new in &recording.created {
+            self.buffers.insert(new.id, Buffer::new(&self.context, new.label, new.bytes, MemoryLocation::GpuOnly)?);
+        }
+        let mut slot = self.idle.pop().map_or_else(|| FrameSlot::new(&self.context), Ok)?;
+        slot.submit(recording, &self.buffers, &mut self.kernels)?;
+        self.in_flight.push_back(slot);
+        Ok(())
+    }
+}
+
+impl Device for VulkanDevice {
+    fn adapter(&self) -> &Adapter {
+        &self.adapter
+    }
+
+    fn max_buffer_bytes(&self) -> u64 {
+        self.context.max_buffer_bytes
+    }
+
+    fn submit(&mut self, recording: &Recording<'_>) -> Result<(), RenderError> {
+        self.try_submit(recording).map_err(|cause| self.error(cause))
+    }
+
+    fn collect(&mut self, wait: Wait, read: &mut dyn FnMut(Finished<'_>)) -> Result<bool, RenderError> {
+        let Some(oldest) = self.in_flight.front_mut() else { return Ok(false) };
+        let is_finished = oldest.collect(wait, read).map_err(|cause| self.error(cause))?;
+        if is_finished {
+            self.idle.extend(self.in_flight.pop_front());
+        }
+        Ok(is_finished)
+    }
+}
+
+impl Drop for VulkanDevice {
+    fn drop(&mut self) {
+        // SAFETY: only this thread uses the queue. If the wait fails the device is lost, and uses nothing any more.
+        _ = unsafe { self.context.device.device_wait_idle() };
+    }
+}

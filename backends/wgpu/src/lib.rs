@@ -1,0 +1,123 @@
+//! Replays recordings on wgpu: Vulkan, Metal, DirectX 12 or WebGPU.
+
+#![forbid(unsafe_code)]
+
+mod adapters;
+mod frame;
+mod kernels;
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub use adapters::{WgpuAdapter, adapters};
+use frame::FrameSlot;
+use kernels::Kernels;
+use tidemark_core::{Adapter, RenderError, Wait};
+use tidemark_gpu::{BufferId, Device, Finished, Recording};
+
+type Buffers = HashMap<BufferId, wgpu::Buffer>;
+
+/// A wgpu device and its queue. [`WgpuAdapter::open`] makes one.
+pub struct WgpuDevice {
+    adapter: Adapter,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    buffers: Buffers,
+    kernels: Kernels,
+    in_flight: VecDeque<FrameSlot>,
+    idle: Vec<FrameSlot>,
+    /// The first thing that went wrong. wgpu reports errors to a callback, and would otherwise panic.
+    failure: Arc<Mutex<Option<String>>>,
+}
+
+impl WgpuDevice {
+    fn new(adapter: Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let failure = Arc::new(Mutex::new(None));
+        let report = |failure: Arc<Mutex<Option<String>>>| {
+            move |text: String| _ = failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(text)
+        };
+        let (on_error, on_loss) = (report(failure.clone()), report(failure.clone()));
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error(error.to_string())));
+        device.set_device_lost_callback(move |_, cause| on_loss(format!("the device was lost: {cause}")));
+        let (buffers, kernels, in_flight, idle) = Default::default();
+        Self { adapter, device, queue, buffers, kernels, in_flight, idle, failure }
+    }
+
+    fn error(&self, cause: impl ToString) -> RenderError {
+        let one_line = cause.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        RenderError::Device(format!("{} (wgpu): {one_line}", self.adapter.name))
+    }
+
+    fn check(&self) -> Result<(), RenderError> {
+        let failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner).take();
+        failure.map_or(Ok(()), |cause| Err(self.error(cause)))
+    }
+
+    fn update_buffers(&mut self, recording: &Recording<'_>) {
+        use wgpu::BufferUsages as Usages;
+        for id in &recording.released {
+            self.buffers.remove(id);
+            self.kernels.forget(*id);
+        }
+        for new in &recording.created {
+            let usage = Usages::STORAGE | Usages::UNIFORM | Usages::COPY_SRC | Usages::COPY_DST;
+            self.buffers.insert(new.id, create_buffer(&self.device, new.label, new.bytes, usage));
+        }
+    }
+}
+
+fn create_buffer(device: &wgpu::Device, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    device.create_buffer(&wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false })
+}
+
+impl Device for WgpuDevice {
+    fn adapter(&self) -> &Adapter {
+        &self.adapter
+    }
+
+    fn max_buffer_bytes(&self) -> u64 {
+        let limits = self.device.limits();
+        limits.max_buffer_size.min(limits.max_storage_buffer_binding_size)
+    }
+
+    fn submit(&mut self, recording: &Recording<'_>) -> Result<(), RenderError> {
+        self.update_buffers(recording);
+        self.check()?;
+        for upload in &recording.uploads {
+            self.queue.write_buffer(&self.buffers[&upload.buffer], upload.offset, &upload.bytes);
+        }
+        let mut slot = self.idle.pop().unwrap_or_else(|| FrameSlot::new(&self.device));
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        for (index, zone) in (0..).zip(&recording.zones) {
+            let timestamp_writes = slot.timestamp_writes(index);
+            let mut pass =
+                encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(zone.name), timestamp_writes });
+            // wgpu finds the barriers for itself.
+            for dispatch in &zone.dispatches {
+                self.kernels.bind(&self.device, &self.buffers, recording.shape, dispatch, &mut pass);
+                let [x, y, z] = dispatch.groups;
+                pass.dispatch_workgroups(x, y, z);
+            }
+        }
+        slot.read_back(&self.device, &self.buffers, recording, &mut encoder);
+        slot.submission = self.queue.submit([encoder.finish()]);
+        self.check()?;
+        self.in_flight.push_back(slot);
+        Ok(())
+    }
+
+    fn collect(&mut self, wait: Wait, read: &mut dyn FnMut(Finished<'_>)) -> Result<bool, RenderError> {
+        let Some(slot) = self.in_flight.front() else { return Ok(false) };
+        let poll = match wait {
+            Wait::No => wgpu::PollType::Poll,
+            Wait::Yes => wgpu::PollType::Wait { submission_index: slot.submission.clone(), timeout: None },
+        };
+        self.device.poll(poll).map_err(|error| self.error(error))?;
+        self.check()?;
+        let is_finished = slot.read(self.queue.get_timestamp_period(), read).map_err(|cause| self.error(cause))?;
+        if is_finished {
+            self.idle.extend(self.in_flight.pop_front());
+        }
+        Ok(is_finished)
+    }
+}

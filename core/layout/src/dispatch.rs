@@ -1,0 +1,103 @@
+//! What only the GPU kernels need: how work is cut into workgroups, and each dispatch's parameters.
+
+use glam::UVec2;
+
+use crate::splats::ScanView;
+
+shared! {
+    constants {
+        /// The side of the square of pixels that a workgroup of a per-pixel kernel covers.
+        pub const PIXEL_GROUP_SIDE: u32 = 8;
+        /// Bits that one pass of the radix sort orders.
+        pub const RADIX_BITS: u32 = 8;
+        /// Values of one digit.
+        pub const RADIX: u32 = 1 << RADIX_BITS;
+        /// A key that the first pass of the radix sort drops.
+        pub const NO_KEY: u32 = u32::MAX;
+        /// Splats that one workgroup of the binning kernels takes.
+        pub const BIN_GROUP_SPLATS: u32 = 256;
+        /// Sizes of cell that the binning kernels choose among.
+        pub const BIN_LEVELS: u32 = 8;
+        /// The most pairs that one such workgroup writes. It bounds how long the others wait for it, and stays under
+        /// the 65,535 turns after which lavapipe 22 silently ends a thread's loops.
+        pub const BIN_GROUP_PAIRS: u32 = 1 << 15;
+        /// The most cells in a frame: two digits of the sort.
+        pub const MAX_CELLS: u32 = 1 << (2 * RADIX_BITS);
+    }
+
+    /// Projects a run of chunks from one page of a scan into one page of footprints.
+    pub struct ProjectRun {
+        /// The scan and the camera.
+        pub view: ScanView,
+        /// The run's place in the frame's list of visible chunks.
+        pub first_visible: u32,
+        /// The chunk with which the scan's page starts.
+        pub page_first_chunk: u32,
+        /// The slot with which the page of footprints starts.
+        pub page_first_slot: u32,
+    }
+
+    /// One pass of the radix sort.
+    pub struct SortPass {
+        /// The digit's lowest bit.
+        pub shift: u32,
+        /// Workgroups that share the keys.
+        pub groups: u32,
+        /// If not 0: the number of keys, whose values are their indices. Else the `key_count` buffer holds the number.
+        pub unsorted: u32,
+    }
+
+    /// A run of splats, in depth order, that is binned and blended before the next.
+    pub struct Slice {
+        /// The frame, in pixels.
+        pub size: UVec2,
+        /// The frame, in tiles.
+        pub tiles: UVec2,
+        /// The rank of the slice's nearest splat.
+        pub first: u32,
+        /// The most splats that it holds.
+        pub splats: u32,
+        /// The most pairs of cell and splat that the lists hold.
+        pub max_pairs: u32,
+        /// Slots in a page of footprints.
+        pub page_slots: u32,
+        /// The slot with which the bound page of footprints starts.
+        pub page_first_slot: u32,
+        /// 1 if the layer keeps depth.
+        pub keep_depth: u32,
+    }
+}
+
+/// How the splat kernels divide their work on one kind of device. Each field is a WGSL constant, in upper case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// Threads in a workgroup that sorts or bins: at most 32, since one word ranks them.
+    pub group_threads: u32,
+    /// The side of a tile, in pixels.
+    pub tile_side: u32,
+    /// Columns of four pixels that one thread blends: 1 or 2.
+    pub blend_quads: u32,
+    /// 1 if a tile's threads fetch footprints together, through workgroup memory.
+    pub blend_staged: u32,
+}
+
+impl Shape {
+    /// For a real GPU: whole warps, and fetches in batches to hide their latency.
+    pub const HARDWARE: Self = Self { group_threads: 32, tile_side: 16, blend_quads: 1, blend_staged: 1 };
+
+    /// For a driver that runs on the CPU: a workgroup is one vector of eight lanes, so a barrier costs little.
+    pub const SOFTWARE: Self = Self { group_threads: 8, tile_side: 8, blend_quads: 2, blend_staged: 0 };
+
+    /// Every shape for which the kernels are built.
+    pub const ALL: [Self; 2] = [Self::HARDWARE, Self::SOFTWARE];
+
+    /// The WGSL constants.
+    pub fn constants(&self) -> [(&'static str, u32); 4] {
+        [
+            ("GROUP_THREADS", self.group_threads),
+            ("TILE_SIDE", self.tile_side),
+            ("BLEND_QUADS", self.blend_quads),
+            ("BLEND_STAGED", self.blend_staged),
+        ]
+    }
+}

@@ -1,0 +1,16 @@
+//! Constants and struct layouts that Rust and WGSL kernels share.
+//!
+//! Each is declared once, here. The build step of `tidemark-shaders` writes the WGSL side from [`MODULES`], and fails
+//! if naga lays a struct out differently. A `Vec3` starts on a multiple of 16 bytes in WGSL, so a scalar follows each.
+
+#![forbid(unsafe_code)]
+
+#[macro_use]
+pub mod describe;
+
+pub mod dispatch;
+pub mod splats;
+pub mod test_card;
+
+/// Everything that shaders can name.
+pub const MODULES: &[describe::Module] = &[dispatch::MODULE, splats::MODULE, test_card::MODULE];

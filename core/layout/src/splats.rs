@@ -1,0 +1,124 @@
+//! Gaussian splats: how a scan is stored, and what projection makes of it.
+//!
+//! A scan is a run of batches. A batch is a run of planes, and a plane holds one word for each of [`BATCH_SPLATS`]
+//! splats: one SIMD load on a CPU, and one memory sector on a GPU.
+
+use glam::{Vec2, Vec3};
+
+shared! {
+    constants {
+        /// Splats side by side in a plane.
+        pub const BATCH_SPLATS: u32 = 8;
+        /// Neighbouring splats that are culled together.
+        pub const CHUNK_SPLATS: u32 = 256;
+
+        /// Three `f32` planes: the centre, from the scan's origin.
+        pub const PLANE_CENTRE: u32 = 0;
+        /// Six `f32` planes: the lower triangle, row by row, of the L whose L·Lᵀ is the covariance. Unlike the
+        /// covariance itself, it gives the footprint of a long, thin splat without cancellation.
+        pub const PLANE_FACTOR: u32 = 3;
+        /// One `f32` plane: log₂ of the opacity.
+        pub const PLANE_OPACITY: u32 = 9;
+        /// Two planes of 16-bit halves, low half first: red, green and blue in [`BASE_COLOUR_STEP`]s, then the top
+        /// half of the `f32` that is the step of this splat's SH coefficients.
+        pub const PLANE_COLOUR: u32 = 10;
+        /// The remaining planes: SH coefficients as signed bytes, low byte first, as `r0 g0 b0 r1 …`.
+        pub const PLANE_SH: u32 = 12;
+        /// The unit of a stored base colour.
+        pub const BASE_COLOUR_STEP: f32 = 1.0 / 1024.0;
+
+        /// log₂ of 1/255. A splat leaves a pixel alone where its alpha is lower.
+        pub const LOG2_MIN_ALPHA: f32 = -7.994_353_3;
+        /// No splat hides more than this of what lies behind it.
+        pub const MAX_ALPHA: f32 = 0.99;
+        /// Blending may stop where less light than this gets through: the rest is under one 8-bit step.
+        pub const STOP_TRANSMITTANCE: f32 = 1.0 / 256.0;
+        /// A pixel's depth is where its transmittance first falls below this.
+        pub const DEPTH_TRANSMITTANCE: f32 = 0.5;
+        /// ½·log₂e, which turns a squared Mahalanobis distance into a power of two.
+        pub const HALF_LOG2_E: f32 = 0.5 * std::f32::consts::LOG2_E;
+        /// Footprints whose determinant, in px⁴, is larger would overflow, and are not drawn.
+        pub const MAX_DETERMINANT: f32 = 1e36;
+        /// The least part of its squared opacity that an antialiased splat keeps.
+        pub const MIN_COVERAGE_SQUARED: f32 = 0.000_025;
+        /// The width of the keys by which splats are ordered.
+        pub const DEPTH_KEY_BITS: u32 = 24;
+    }
+
+    /// One scan as one camera sees it. Vectors are in the scan's frame, and positions are from its origin.
+    pub struct ScanView {
+        /// The camera's position.
+        pub eye: Vec3,
+        /// Splats at this depth or less are dropped.
+        pub near: f32,
+        /// Gives the camera's x (right) of an offset from the eye.
+        pub right: Vec3,
+        /// The focal length.
+        pub focal_px: f32,
+        /// Gives the camera's y (down).
+        pub down: Vec3,
+        /// The variance that is added to every footprint, in px².
+        pub low_pass: f32,
+        /// Gives the depth.
+        pub forward: Vec3,
+        /// 1 if opacity makes up for the low-pass filter.
+        pub antialiased: u32,
+        /// A splat is kept where `dot(clip_normal, offset from the eye) + clip_offset >= 0`.
+        pub clip_normal: Vec3,
+        /// See `clip_normal`.
+        pub clip_offset: f32,
+        /// The largest x/z and y/z that the Jacobian sees.
+        pub slope_limit: Vec2,
+        /// The index of the last pixel on each axis.
+        pub last_px: Vec2,
+        /// The highest SH band to draw.
+        pub sh_degree: u32,
+        /// Planes in a batch.
+        pub planes: u32,
+        /// A depth's key is `(its bits - depth_base) >> depth_shift`.
+        pub depth_base: u32,
+        /// See `depth_base`.
+        pub depth_shift: u32,
+    }
+
+    /// A splat on the screen. At the offset (dx, dy) from its centre,
+    /// `log₂ alpha = log2_opacity - (across·dx + shear·dy)² - (down·dy)²`.
+    pub struct Footprint {
+        /// The centre's column, in pixel indices.
+        pub x: f32,
+        /// The centre's row.
+        pub y: f32,
+        /// See the formula.
+        pub across: f32,
+        /// See the formula.
+        pub shear: f32,
+        /// See the formula.
+        pub down: f32,
+        /// See the formula.
+        pub log2_opacity: f32,
+        /// Red, green and blue in ten bits each, low bits first, in 1023rds of 4 to the power of the top two bits.
+        pub colour: u32,
+        /// The distance along the view axis.
+        pub depth: f32,
+    }
+
+    /// What lies behind a layer.
+    pub struct Backdrop {
+        /// The display colour, 0 to 1.
+        pub colour: Vec3,
+        /// Pixels in a row of the frame.
+        pub width: u32,
+        /// Rows in the frame.
+        pub height: u32,
+    }
+}
+
+/// SH coefficients for each colour channel, beyond the base colour.
+pub const fn sh_coefficients(degree: u32) -> usize {
+    (degree * (degree + 2)) as usize
+}
+
+/// Planes in a batch of a scan of this SH degree.
+pub const fn planes(degree: u32) -> usize {
+    PLANE_SH as usize + (3 * sh_coefficients(degree)).div_ceil(4)
+}

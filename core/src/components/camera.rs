@@ -1,0 +1,54 @@
+//! The point of view.
+
+use glam::{DMat3, DVec2, DVec3};
+
+use crate::Size;
+
+/// A pinhole camera. Its own frame has x right, y down and z forward.
+#[derive(Clone, Copy, Debug)]
+pub struct Camera {
+    /// Its position.
+    pub eye: DVec3,
+    /// Its right, down and forward directions, as columns.
+    pub world_from_camera: DMat3,
+    /// The vertical field of view, in radians.
+    pub fov_y: f64,
+    /// Nothing is drawn at this depth or less.
+    pub near: f64,
+}
+
+impl Camera {
+    /// A level camera at the origin, looking along −z.
+    pub fn new(fov_y: f64, near: f64) -> Self {
+        Self { eye: DVec3::ZERO, world_from_camera: Self::orientation(0.0, 0.0), fov_y, near }
+    }
+
+    /// The axes of a camera that has turned right from −z by `yaw`, then tilted up by `pitch`.
+    pub fn orientation(yaw: f64, pitch: f64) -> DMat3 {
+        let forward = DVec3::new(yaw.sin() * pitch.cos(), pitch.sin(), -yaw.cos() * pitch.cos());
+        let right = DVec3::new(yaw.cos(), 0.0, yaw.sin());
+        DMat3::from_cols(right, forward.cross(right), forward)
+    }
+
+    /// The yaw and pitch that look along `direction`.
+    pub fn heading(direction: DVec3) -> (f64, f64) {
+        // Subtracting from zero never gives −0, so a view straight up or down has a yaw of 0 and not π.
+        (direction.x.atan2(0.0 - direction.z), direction.y.atan2(direction.x.hypot(direction.z)))
+    }
+
+    /// The focal length, in pixels.
+    pub fn focal_px(&self, size: Size) -> f64 {
+        f64::from(size.height()) / (2.0 * (self.fov_y / 2.0).tan())
+    }
+
+    /// x/z and y/z at the frame's edges.
+    pub fn edge_slopes(&self, size: Size) -> DVec2 {
+        size.sides().as_dvec2() / (2.0 * self.focal_px(size))
+    }
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self::new(50f64.to_radians(), 0.1)
+    }
+}

@@ -1,0 +1,112 @@
+//! Orbit controls: a camera that circles a target.
+
+use std::f64::consts::{FRAC_PI_2, TAU};
+use std::time::Duration;
+
+use glam::{DVec2, DVec3};
+
+use super::Camera;
+use crate::{Button, Event, Key, Size};
+
+/// What a wheel notch, or 100 pixels of dolly, leaves of the distance.
+const ZOOM_STEP: f64 = 0.95;
+const ARROW_PAN_PX: f64 = 7.0;
+/// The part of a damped motion that is still to come after 1/60 s.
+const DAMPING: f64 = 0.95;
+/// How far zooming may go from the first distance, either way.
+const ZOOM_RANGE: f64 = 1e4;
+
+/// Drives the [`Camera`] of its entity. The first button turns, the second and the arrows pan, and the middle button
+/// and the wheel zoom.
+#[derive(Clone, Copy, Debug)]
+pub struct Orbit {
+    /// The point in the middle of the picture.
+    pub target: DVec3,
+    /// From the eye to the target.
+    pub distance: f64,
+    /// The camera's yaw and pitch, as in [`Camera::orientation`].
+    pub heading: DVec2,
+    /// Whether turns and pans ease out.
+    pub damped: bool,
+    first_distance: f64,
+    drag: Option<(Button, DVec2)>,
+    coming_turn: DVec2,
+    coming_pan: DVec3,
+}
+
+/// Turns an [`Orbit`] about its target as the clock runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Turntable {
+    /// The time of one full turn.
+    pub period: Duration,
+}
+
+impl Turntable {
+    pub(crate) fn yaw(&self, clock: Duration) -> f64 {
+        TAU * (clock.as_nanos().checked_rem(self.period.as_nanos()))
+            .map_or(0.0, |part| part as f64 / self.period.as_nanos() as f64)
+    }
+}
+
+impl Orbit {
+    /// Damped controls that start from this view.
+    pub fn new(eye: DVec3, target: DVec3) -> Self {
+        let distance = eye.distance(target);
+        Self {
+            target,
+            distance,
+            heading: Camera::heading(target - eye).into(),
+            damped: true,
+            first_distance: distance,
+            drag: None,
+            coming_turn: DVec2::ZERO,
+            coming_pan: DVec3::ZERO,
+        }
+    }
+
+    pub(crate) fn react(&mut self, event: Event, camera: &Camera, size: Size) {
+        match event {
+            Event::PointerDown(at, button) => self.drag = Some((button, at.as_dvec2())),
+            Event::PointerUp(..) => self.drag = None,
+            Event::PointerMove(at) => {
+                let Some((button, last)) = &mut self.drag else { return };
+                let moved = at.as_dvec2() - std::mem::replace(last, at.as_dvec2());
+                match button {
+                    Button::First => self.coming_turn += DVec2::new(moved.x, -moved.y) * TAU / f64::from(size.height()),
+                    Button::Second => self.pan(moved, camera, size),
+                    Button::Middle => self.zoom(moved.y / 100.0),
+                }
+            }
+            Event::Wheel(notches) => self.zoom(notches.into()),
+            Event::KeyDown(Key::Up) => self.pan(DVec2::Y * ARROW_PAN_PX, camera, size),
+            Event::KeyDown(Key::Down) => self.pan(DVec2::NEG_Y * ARROW_PAN_PX, camera, size),
+            Event::KeyDown(Key::Left) => self.pan(DVec2::X * ARROW_PAN_PX, camera, size),
+            Event::KeyDown(Key::Right) => self.pan(DVec2::NEG_X * ARROW_PAN_PX, camera, size),
+            Event::KeyDown(_) | Event::KeyUp(_) => {}
+        }
+    }
+
+    /// Moves what lies at the target's depth by `moved_px` on the screen.
+    fn pan(&mut self, moved_px: DVec2, camera: &Camera, size: Size) {
+        self.coming_pan -= camera.world_from_camera * moved_px.extend(0.0) * self.distance / camera.focal_px(size);
+    }
+
+    fn zoom(&mut self, steps_away: f64) {
+        let distance = self.distance * ZOOM_STEP.powf(-steps_away);
+        self.distance = distance.max(self.first_distance / ZOOM_RANGE).min(self.first_distance * ZOOM_RANGE);
+    }
+
+    pub(crate) fn advance(&mut self, elapsed: Duration) {
+        let part = if self.damped { 1.0 - DAMPING.powf(60.0 * elapsed.as_secs_f64()) } else { 1.0 };
+        self.heading += self.coming_turn * part;
+        self.heading.y = self.heading.y.clamp(-FRAC_PI_2, FRAC_PI_2);
+        self.target += self.coming_pan * part;
+        self.coming_turn *= 1.0 - part;
+        self.coming_pan *= 1.0 - part;
+    }
+
+    pub(crate) fn place(&self, extra_yaw: f64, camera: &mut Camera) {
+        camera.world_from_camera = Camera::orientation(self.heading.x + extra_yaw, self.heading.y);
+        camera.eye = self.target - camera.world_from_camera.z_axis * self.distance;
+    }
+}

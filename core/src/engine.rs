@@ -1,0 +1,119 @@
+//! A world and a backend: the one thing that every host adapts.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use hecs::World;
+
+use crate::{Adapter, Backend, Event, Frame, FrameId, Readback, RenderError, Runtime, Size, Stages, Wait, systems};
+
+/// Runs the systems on a world, and hands its frames to a backend.
+pub struct Engine {
+    /// All lasting state. A host may change it between any two calls.
+    pub world: World,
+    /// The size of the frames to come.
+    pub size: Size,
+    backend: Box<dyn Backend>,
+    runtime: Runtime,
+    /// What the systems have spent since the last frame was submitted.
+    stages: Stages,
+    in_flight: VecDeque<Submitted>,
+    next_id: FrameId,
+}
+
+struct Submitted {
+    id: FrameId,
+    size: Size,
+    readback: Readback,
+    stages: Stages,
+}
+
+impl Engine {
+    /// An engine that has drawn nothing yet.
+    pub fn new(world: World, size: Size, backend: Box<dyn Backend>, runtime: Runtime) -> Self {
+        Self {
+            world,
+            size,
+            backend,
+            runtime,
+            stages: Stages::default(),
+            in_flight: VecDeque::new(),
+            next_id: FrameId(0),
+        }
+    }
+
+    /// What the backend draws on.
+    pub fn adapter(&self) -> &Adapter {
+        self.backend.adapter()
+    }
+
+    /// Carries on with another backend. Frames in flight are dropped with the old one.
+    pub fn set_backend(&mut self, backend: Box<dyn Backend>) {
+        self.backend = backend;
+        self.in_flight.clear();
+    }
+
+    /// Reacts to input at once.
+    pub fn event(&mut self, event: Event) {
+        systems::input(&mut self.world, self.size, event);
+    }
+
+    /// Moves the world on.
+    pub fn step(&mut self, elapsed: Duration) {
+        let mut stopwatch = self.runtime.stopwatch();
+        systems::step(&mut self.world, elapsed);
+        self.stages.add("step", stopwatch.lap());
+    }
+
+    /// Sets the clock. The world is then as if it had been stepped there from 0.
+    pub fn seek(&mut self, clock: Duration) {
+        systems::seek(&mut self.world, clock);
+    }
+
+    /// Whether [`submit`](Self::submit) would be refused until a frame is collected.
+    pub fn is_busy(&self) -> bool {
+        self.in_flight.len() >= self.backend.frames_in_flight()
+    }
+
+    /// Starts drawing the world as it stands.
+    pub fn submit(&mut self, readback: Readback) -> Result<FrameId, RenderError> {
+        if self.is_busy() {
+            return Err(RenderError::Busy);
+        }
+        let mut stages = std::mem::take(&mut self.stages);
+        let mut stopwatch = self.runtime.stopwatch();
+        systems::sort(&mut self.world, self.size);
+        stages.add("sort", stopwatch.lap());
+        let graph = systems::pack(&self.world, self.size, readback);
+        stages.add("pack", stopwatch.lap());
+        self.backend.submit(&graph)?;
+
+        let id = self.next_id;
+        self.next_id.0 += 1;
+        self.in_flight.push_back(Submitted { id, size: self.size, readback, stages });
+        Ok(id)
+    }
+
+    /// Fills `frame` with the oldest frame in flight and gives true, if there is one and it is finished.
+    pub fn collect(&mut self, wait: Wait, frame: &mut Frame) -> Result<bool, RenderError> {
+        let Some(oldest) = self.in_flight.front() else { return Ok(false) };
+        let earlier = std::mem::replace(&mut frame.stages, oldest.stages.clone());
+        if !self.backend.collect(wait, frame)? {
+            frame.stages = earlier;
+            return Ok(false);
+        }
+        (frame.id, frame.size) = (oldest.id, oldest.size);
+        if oldest.readback == Readback::PixelsAndDepth {
+            frame.depth.resize(oldest.size.area(), f32::INFINITY);
+        }
+        self.in_flight.pop_front();
+        Ok(true)
+    }
+
+    /// Draws the world as it stands and waits for the frame. Earlier frames in flight are finished and dropped.
+    pub fn draw(&mut self, readback: Readback, frame: &mut Frame) -> Result<(), RenderError> {
+        while self.collect(Wait::Yes, frame)? {}
+        self.submit(readback)?;
+        self.collect(Wait::Yes, frame).map(drop)
+    }
+}

@@ -1,0 +1,166 @@
+//! SOG 1 to 3: a `meta.json` and lossless WebP images whose pixels are splats, in a zip or a folder.
+
+mod image;
+mod meta;
+
+use std::f32::consts::{FRAC_PI_2, SQRT_2};
+use std::io::{self, Read};
+
+use glam::{DVec3, Quat, U8Vec4, Vec3};
+use image::Image;
+use meta::Meta;
+
+use super::{
+    Cause, Format, Siblings, Source, base_colour, corrupt, quaternion_from_wxyz, sh_degree_of, sigmoid, smallest_three,
+};
+use crate::Runtime;
+use crate::scan::{Scan, ScanBuilder, Splat, Traits, UpAxis};
+
+/// Palette entries in a row of the centroid image.
+const PALETTE_ROW: usize = 64;
+
+pub(super) fn read_zip(file: &mut dyn Source, runtime: &Runtime) -> Result<(Scan, Format), Cause> {
+    let mut zip =
+        zip::ZipArchive::new(file).map_err(|error| corrupt(format!("the zip is cut off or damaged: {error}")))?;
+    // Repacking often puts everything in a folder.
+    let names = zip.file_names().flatten().filter(|name| name == "meta.json" || name.ends_with("/meta.json"));
+    let meta_path = names.min_by_key(|name| name.len()).map(String::from);
+    let meta_path = meta_path.ok_or(Cause::Unknown("this zip has no meta.json, so it is not a SOG scan"))?;
+    let folder = meta_path.trim_end_matches("meta.json");
+    let meta = Meta::read(&mut zip.by_name(&meta_path).map_err(io::Error::from)?)?;
+    read(&meta, &mut |name, most| read_member(&mut zip.by_name(&format!("{folder}{name}"))?, most), runtime)
+}
+
+pub(super) fn read_folder(
+    meta: &mut dyn Read,
+    siblings: Siblings<'_>,
+    runtime: &Runtime,
+) -> Result<(Scan, Format), Cause> {
+    read(&Meta::read(meta)?, &mut |name, most| read_member(&mut siblings(name)?, most), runtime)
+}
+
+fn read_member(member: &mut dyn Read, most_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if member.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes {
+        return Err(io::Error::other("it is far larger than the scan needs"));
+    }
+    Ok(bytes)
+}
+
+/// `member` gives the bytes of a named file, if they are no more than a number.
+fn read(
+    meta: &Meta,
+    member: &mut dyn FnMut(&str, u64) -> io::Result<Vec<u8>>,
+    runtime: &Runtime,
+) -> Result<(Scan, Format), Cause> {
+    let count = meta.count()?;
+    // Images are padded to a rectangle, and a palette has up to 24 pixels for each splat, or for each 16-bit label.
+    let (per_splat, palette) = (count..=2 * count + (1 << 20), 0..=24 * (count + PALETTE_ROW).max(1 << 16));
+    let mut files = Vec::new();
+    for (index, name) in meta.files()?.into_iter().enumerate() {
+        let pixels = if index == 5 { palette.clone() } else { per_splat.clone() };
+        let bytes = member(name, 8 * *pixels.end() as u64).map_err(|error| corrupt(format!("{name:?}: {error}")))?;
+        files.push((name, bytes, pixels));
+    }
+    let images = runtime.map(files.into_iter(), |(name, bytes, pixels)| {
+        Image::decode(&bytes, pixels).map_err(|cause| corrupt(format!("{name:?}: {cause}")))
+    });
+    let decoder = Decoder::new(meta, count, images.into_iter().collect::<Result<_, _>>()?)?;
+
+    let mut builder = ScanBuilder::new(decoder.palette.as_ref().map_or(0, |palette| palette.sh_degree), runtime);
+    builder.extend(count, |index| decoder.splat(index));
+    drop(decoder);
+    let antialiased = meta.model.as_deref() == Some("antialiased");
+    Ok((builder.finish(Traits { upright: UpAxis::NegativeY.upright(), antialiased }), Format::Sog(meta.version)))
+}
+
+/// The value of each byte.
+type Table = [f32; 256];
+
+struct Palette {
+    sh_degree: u32,
+    coefficients: usize,
+    values: Table,
+}
+
+struct Decoder {
+    version: u32,
+    /// In the order of [`Meta::files`].
+    images: Vec<Image>,
+    centre_range: [DVec3; 2],
+    scales: [Table; 3],
+    colours: [Table; 3],
+    opacities: Table,
+    palette: Option<Palette>,
+}
+
+impl Decoder {
+    fn new(meta: &Meta, count: usize, images: Vec<Image>) -> Result<Self, Cause> {
+        let channels = |part: &meta::Part| Ok::<_, Cause>([part.table(0)?, part.table(1)?, part.table(2)?]);
+        let palette = |part: &meta::Part| {
+            let coefficients = images[5].width / PALETTE_ROW;
+            let sh_degree = sh_degree_of(coefficients).filter(|_| images[5].width.is_multiple_of(PALETTE_ROW));
+            let sh_degree = sh_degree.ok_or_else(|| corrupt("the SH palette's width makes no whole SH bands"))?;
+            Ok::<_, Cause>(Palette { sh_degree, coefficients, values: part.table(0)? })
+        };
+        let decoder = Self {
+            version: meta.version,
+            centre_range: meta.means.range()?,
+            scales: channels(&meta.scales)?.map(|table| table.map(f32::exp)),
+            colours: channels(&meta.sh0)?,
+            opacities: match meta.version {
+                1 => meta.sh0.table(3)?.map(sigmoid),
+                2 => std::array::from_fn(|code| code as f32 / 255.0),
+                _ => std::array::from_fn(|code| (code as f32 / 204.0).powi(2).min(1.0)),
+            },
+            palette: meta.sh.as_ref().map(palette).transpose()?,
+            images,
+        };
+        if let Some(palette) = &decoder.palette {
+            let entries = decoder.images[5].len() / palette.coefficients;
+            if (0..count).any(|index| decoder.label(index) >= entries) {
+                return Err(corrupt("a splat names an entry past the end of the SH palette"));
+            }
+        }
+        Ok(decoder)
+    }
+
+    fn label(&self, index: usize) -> usize {
+        let U8Vec4 { x, y, z, .. } = self.images[6].pixel(index);
+        u32::from_le_bytes([x, y, if self.version >= 3 { z } else { 0 }, 0]) as usize
+    }
+
+    fn rotation(&self, pixel: U8Vec4) -> Quat {
+        let codes = pixel.truncate().as_vec3();
+        if self.version < 3 {
+            return quaternion_from_wxyz(smallest_three((codes / 255.0 - 0.5) * SQRT_2, pixel.w.into()));
+        }
+        let vector = (codes - 128.0) / 127.0;
+        let (sine, cosine) = (FRAC_PI_2 * vector.length()).sin_cos();
+        Quat::from_vec4((vector.normalize_or_zero() * sine).extend(cosine))
+    }
+
+    fn splat(&self, index: usize) -> Splat {
+        let [low, high, scale, rotation, colour] = std::array::from_fn(|image| self.images[image].pixel(index));
+        let look_up =
+            |tables: &[Table; 3], pixel: U8Vec4| Vec3::from([0, 1, 2].map(|it| tables[it][usize::from(pixel[it])]));
+        let [least, greatest] = self.centre_range;
+        let warped = least + (greatest - least) * (low.as_dvec4() + 256.0 * high.as_dvec4()).truncate() / 65535.0;
+        let mut splat = Splat {
+            centre: warped.map(|it| it.abs().exp_m1().copysign(it)),
+            scale: look_up(&self.scales, scale),
+            rotation: self.rotation(rotation),
+            opacity: self.opacities[usize::from(colour.w)],
+            colour: base_colour(look_up(&self.colours, colour)),
+            sh: Default::default(),
+        };
+        if let Some(palette) = &self.palette {
+            let first = self.label(index) * palette.coefficients;
+            for (value, pixel) in splat.sh.iter_mut().zip(first..first + palette.coefficients) {
+                *value =
+                    self.images[5].pixel(pixel).truncate().to_array().map(|code| palette.values[usize::from(code)]);
+            }
+        }
+        splat
+    }
+}

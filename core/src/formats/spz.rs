@@ -1,0 +1,209 @@
+//! SPZ 1 to 4: six arrays of quantised values, under one gzip or, from version 4, one zstd stream each.
+
+use std::f32::consts::FRAC_1_SQRT_2;
+use std::io::{self, Read};
+
+use glam::{DMat3, DVec3, Quat, Vec3};
+use half::f16;
+use tidemark_layout::splats::sh_coefficients;
+
+use super::{Cause, Format, base_colour, corrupt, read_bytes, smallest_three, splat_count};
+use crate::Runtime;
+use crate::scan::{Scan, ScanBuilder, Splat, Traits};
+
+const ANTIALIASED: u8 = 0x01;
+const HAS_EXTENSIONS: u8 = 0x02;
+/// Spark's level-of-detail data: six bytes for each splat, after the SH.
+const HAS_DETAIL_LEVELS: u8 = 0x80;
+const FRAME_EXTENSION: u32 = 0xADBE_0003;
+/// Extensions can hold an environment map, but nothing near this size.
+const MAX_EXTENSION_BYTES: u64 = 64 << 20;
+
+struct Header {
+    version: u32,
+    count: usize,
+    sh_degree: u32,
+    fraction_bits: u8,
+    flags: u8,
+    streams: u8,
+}
+
+/// Centres, opacities, colours, scales, rotations and SH.
+type Arrays = [Vec<u8>; 6];
+
+/// Reads from the magic number on: `source` has already undone any gzip.
+pub(super) fn read(source: &mut dyn Read, runtime: &Runtime) -> Result<(Scan, Format), Cause> {
+    let header = Header::read(source)?;
+    let (arrays, extensions) =
+        if header.version < 4 { read_plain(source, &header)? } else { read_streams(source, &header, runtime)? };
+    let scales = std::array::from_fn(|code| (code as f32 / 16.0 - 10.0).exp());
+    let mut builder = ScanBuilder::new(header.sh_degree, runtime);
+    builder.extend(header.count, |index| header.decode(&arrays, &scales, index));
+    drop(arrays);
+    let traits = Traits { upright: stored_frame(&extensions), antialiased: header.flags & ANTIALIASED != 0 };
+    Ok((builder.finish(traits), Format::Spz(header.version)))
+}
+
+impl Header {
+    fn read(source: &mut dyn Read) -> Result<Self, Cause> {
+        if read_array(source)? != *b"NGSP" {
+            return Err(Cause::Unknown("this gzip file does not hold an SPZ scan"));
+        }
+        let version = u32::from_le_bytes(read_array(source)?);
+        if !(1..=4).contains(&version) {
+            return Err(Cause::Version("SPZ", version));
+        }
+        let count = splat_count(u32::from_le_bytes(read_array(source)?).into())?;
+        let [sh_degree, fraction_bits, flags, streams] = read_array(source)?;
+        if sh_degree > 4 {
+            return Err(corrupt(format!("the SPZ header gives SH degree {sh_degree}, and the highest is 4")));
+        }
+        Ok(Self { version, count, sh_degree: sh_degree.into(), fraction_bits, flags, streams })
+    }
+
+    /// The bytes that one splat has in each array.
+    fn widths(&self) -> [usize; 6] {
+        let (centre, rotation) = (if self.version == 1 { 6 } else { 9 }, if self.version < 3 { 3 } else { 4 });
+        [centre, 1, 3, 3, rotation, 3 * sh_coefficients(self.sh_degree)]
+    }
+
+    fn array_sizes(&self) -> [u64; 6] {
+        self.widths().map(|width| width as u64 * self.count as u64)
+    }
+
+    fn decode(&self, arrays: &Arrays, scales: &[f32; 256], index: usize) -> Splat {
+        let widths = self.widths();
+        let [centre, opacity, colour, scale, rotation, sh] =
+            std::array::from_fn(|array| &arrays[array][index * widths[array]..][..widths[array]]);
+        let triple = |bytes: &[u8]| Vec3::new(bytes[0].into(), bytes[1].into(), bytes[2].into());
+        let coordinate = |axis: usize| match self.version {
+            1 => f16::from_le_bytes([centre[2 * axis], centre[2 * axis + 1]]).to_f64(),
+            _ => {
+                let fixed = i32::from_le_bytes([0, centre[3 * axis], centre[3 * axis + 1], centre[3 * axis + 2]]) >> 8;
+                f64::from(fixed) * f64::from_bits((1023 - u64::from(self.fraction_bits)) << 52)
+            }
+        };
+        let rotation = match *rotation {
+            [a, b, c, d] => {
+                let word = u32::from_le_bytes([a, b, c, d]);
+                let field = |shift: u32| {
+                    let magnitude = (word >> shift & 511) as f32 * (FRAC_1_SQRT_2 / 511.0);
+                    f32::from_bits(magnitude.to_bits() | (word >> shift & 512) << 22)
+                };
+                smallest_three(Vec3::new(field(20), field(10), field(0)), word >> 30)
+            }
+            _ => smallest_three(triple(rotation) / 127.5 - 1.0, 3),
+        };
+        let mut splat = Splat {
+            centre: DVec3::new(coordinate(0), coordinate(1), coordinate(2)),
+            scale: Vec3::from([0, 1, 2].map(|axis| scales[usize::from(scale[axis])])),
+            rotation: Quat::from_vec4(rotation),
+            opacity: f32::from(opacity[0]) / 255.0,
+            colour: base_colour((triple(colour) / 255.0 - 0.5) / 0.15),
+            sh: Default::default(),
+        };
+        let values = splat.sh.as_flattened_mut().iter_mut();
+        values.zip(sh).for_each(|(value, &code)| *value = (f32::from(code) - 128.0) / 128.0);
+        splat
+    }
+}
+
+fn read_array<const N: usize>(source: &mut dyn Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    source.read_exact(&mut bytes).map(|()| bytes)
+}
+
+/// Versions 1 to 3: the arrays back to back, then the extensions.
+fn read_plain(source: &mut dyn Read, header: &Header) -> Result<(Arrays, Vec<u8>), Cause> {
+    let mut arrays = Arrays::default();
+    for (array, size) in arrays.iter_mut().zip(header.array_sizes()) {
+        *array = read_bytes(source, size)?;
+    }
+    if header.flags & HAS_DETAIL_LEVELS != 0 {
+        io::copy(&mut source.take(6 * header.count as u64), &mut io::sink())?;
+    }
+    // Reading to the end also makes the gzip decoder check its sum.
+    let allowed = if header.flags & HAS_EXTENSIONS != 0 { MAX_EXTENSION_BYTES } else { 0 };
+    let mut extensions = Vec::new();
+    if source.take(allowed + 1).read_to_end(&mut extensions)? as u64 > allowed {
+        return Err(corrupt("the SPZ data is longer than its header says"));
+    }
+    Ok((arrays, extensions))
+}
+
+/// Version 4: the extensions, a table of sizes, then a zstd stream for each array that is not empty.
+fn read_streams(source: &mut dyn Read, header: &Header, runtime: &Runtime) -> Result<(Arrays, Vec<u8>), Cause> {
+    let table_offset = u64::from(u32::from_le_bytes(read_array(source)?));
+    read_array::<12>(source)?;
+    let extension_bytes = table_offset.checked_sub(32).ok_or_else(|| corrupt("the SPZ table overlaps the header"))?;
+    let extensions = read_bytes(source, extension_bytes)?;
+    let table = read_bytes(source, 16 * u64::from(header.streams))?;
+    let mut table = table.as_chunks::<8>().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
+
+    let mut streams = Vec::new();
+    for size in header.array_sizes() {
+        let packed = match (size > 0).then(|| (table.next(), table.next())) {
+            None => Vec::new(),
+            Some((Some(packed), Some(plain))) if plain == size => read_bytes(source, packed)?,
+            Some(_) => return Err(corrupt("the SPZ table of streams does not match the number of splats")),
+        };
+        streams.push((packed, size));
+    }
+    // The SH, which come last, take longest.
+    let unpacked = runtime.map(streams.into_iter().rev(), |(packed, size)| unpack(&packed, size));
+    let mut arrays = Arrays::default();
+    for (array, bytes) in arrays.iter_mut().rev().zip(unpacked) {
+        *array = bytes?;
+    }
+    Ok((arrays, extensions))
+}
+
+fn unpack(packed: &[u8], size: u64) -> Result<Vec<u8>, Cause> {
+    if size == 0 {
+        return Ok(Vec::new());
+    }
+    let damaged = || corrupt("a zstd stream of the SPZ data is damaged");
+    let mut decoder = ruzstd::decoding::StreamingDecoder::new(packed).map_err(|_| damaged())?;
+    let bytes = read_bytes(&mut decoder, size).map_err(|_| damaged())?;
+    let is_whole = matches!(decoder.read(&mut [0]), Ok(0));
+    let sums = decoder.decoder.get_checksum_from_data().zip(decoder.decoder.get_calculated_checksum());
+    (is_whole && sums.is_none_or(|(stored, found)| stored == found)).then_some(bytes).ok_or_else(damaged)
+}
+
+/// The turn, or mirroring, from the frame that an extension names to right-up-back. Without one, the file is that.
+fn stored_frame(mut records: &[u8]) -> DMat3 {
+    let word = |bytes: &[u8], at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+    while let (Some(kind), Some(len)) = (word(records, 0), word(records, 4)) {
+        if let (FRAME_EXTENSION, Some(frame @ 1..=16)) = (kind, word(records, 8)) {
+            let sign = |bit: u32| if (frame - 1) & bit != 0 { 1.0 } else { -1.0 };
+            let (y, z) = if frame <= 8 { (DVec3::Y, DVec3::NEG_Z) } else { (DVec3::Z, DVec3::Y) };
+            let (y_sign, z_sign) = if frame <= 8 { (sign(2), sign(4)) } else { (sign(4), sign(2)) };
+            return DMat3::from_cols(DVec3::X * sign(1), y * y_sign, z * z_sign);
+        }
+        records = records[8..].get(len as usize..).unwrap_or_default();
+    }
+    DMat3::IDENTITY
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_frame_of_the_extension_points_where_its_letters_say() {
+        let direction = |letter| match letter {
+            'R' => DVec3::X,
+            'L' => DVec3::NEG_X,
+            'U' => DVec3::Y,
+            'D' => DVec3::NEG_Y,
+            'B' => DVec3::Z,
+            _ => DVec3::NEG_Z,
+        };
+        let frames = "LDB RDB LUB RUB LDF RDF LUF RUF LFD RFD LFU RFU LBD RBD LBU RBU";
+        for (number, letters) in (1..).zip(frames.split(' ')) {
+            let records = [7, 4, 0, FRAME_EXTENSION, 4, number].map(u32::to_le_bytes);
+            let found = stored_frame(records.as_flattened());
+            assert!((0..3).map(|axis| found.col(axis)).eq(letters.chars().map(direction)), "{letters}");
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Tidemark's simulation core. Its goals, in order:
+//!
+//! 1. The same picture on every backend.
+//! 2. Speed.
+//! 3. A core that never drives: a host feeds it events and time, asks for frames, and is never called back.
+//!
+//! All lasting state is in a [`hecs::World`] of [`components`]. The [`systems`] move it on and pack it into a
+//! [`graph::FrameGraph`], which a [`Backend`] draws. An [`Engine`] is a world and a backend; an app, from [`apps`], is
+//! a function that spawns entities.
+
+#![forbid(unsafe_code)]
+
+pub mod apps;
+mod backend;
+pub mod components;
+mod engine;
+mod event;
+pub mod formats;
+mod frame;
+pub mod graph;
+pub mod random;
+mod runtime;
+pub mod scan;
+pub mod systems;
+mod versioned;
+
+pub use backend::{Adapter, Backend, BackendKind, DeviceKind, RenderError, Wait};
+pub use engine::Engine;
+pub use event::{Button, Event, Key};
+pub use frame::{Frame, FrameId, Readback, Size, SizeError, Stages};
+pub use hecs;
+pub use runtime::{Runtime, Stopwatch, Timer};
+pub use versioned::Versioned;

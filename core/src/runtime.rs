@@ -1,0 +1,88 @@
+//! The timer and the threads that a host lends. Both are optional, since wasm may have neither.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+/// Gives the time since any fixed moment.
+pub type Timer = Arc<dyn Fn() -> Duration + Send + Sync>;
+
+/// What a host lends the core and the backends. The default has one thread and times nothing.
+#[derive(Clone, Default)]
+pub struct Runtime {
+    /// Threads that help the calling one.
+    pub helpers: Option<Arc<rayon::ThreadPool>>,
+    /// Times systems and passes.
+    pub timer: Option<Timer>,
+}
+
+impl Runtime {
+    /// The system's timer, and `threads` threads, of which the caller's is one.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn native(threads: usize) -> Result<Self, rayon::ThreadPoolBuildError> {
+        let pool = || {
+            let builder = rayon::ThreadPoolBuilder::new().thread_name(|index| format!("tidemark {}", index + 1));
+            builder.num_threads(threads - 1).build().map(Arc::new)
+        };
+        let start = std::time::Instant::now();
+        Ok(Self { helpers: (threads > 1).then(pool).transpose()?, timer: Some(Arc::new(move || start.elapsed())) })
+    }
+
+    /// Threads that work at once, the caller's among them.
+    pub fn threads(&self) -> usize {
+        1 + self.helpers.as_ref().map_or(0, |pool| pool.current_num_threads())
+    }
+
+    /// Starts timing.
+    pub fn stopwatch(&self) -> Stopwatch<'_> {
+        let timer = self.timer.as_ref();
+        Stopwatch { timer, last: timer.map_or(Duration::ZERO, |now| now()) }
+    }
+
+    /// Runs `job` on every item. Threads take items in order, so the heaviest should come first.
+    pub fn for_each<I: Iterator + Send>(&self, items: I, job: impl Fn(I::Item) + Sync) {
+        self.for_each_with(&mut Vec::new(), items, |(), item| job(item));
+    }
+
+    /// As [`for_each`](Self::for_each), lending each thread one element of `scratch`, which grows to suit.
+    pub fn for_each_with<S: Default + Send, I: Iterator + Send>(
+        &self,
+        scratch: &mut Vec<S>,
+        items: I,
+        job: impl Fn(&mut S, I::Item) + Sync,
+    ) {
+        scratch.resize_with(self.threads(), S::default);
+        let (own, others) = scratch.split_at_mut(1);
+        let others = others.iter_mut().take(items.size_hint().1.unwrap_or(usize::MAX).saturating_sub(1));
+        let items = Mutex::new(items);
+        let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work = &|scratch: &mut S| std::iter::from_fn(next).for_each(|item| job(scratch, item));
+        match &self.helpers {
+            None => work(&mut own[0]),
+            Some(pool) => pool.in_place_scope(|scope| {
+                others.for_each(|scratch| scope.spawn(move |_| work(scratch)));
+                work(&mut own[0]);
+            }),
+        }
+    }
+
+    /// Runs `job` on every item, and gives the results in the items' order.
+    pub fn map<I: ExactSizeIterator + Send, T: Send>(&self, items: I, job: impl Fn(I::Item) -> T + Sync) -> Vec<T> {
+        let mut results: Vec<_> = (0..items.len()).map(|_| None).collect();
+        self.for_each(items.zip(&mut results), |(item, result)| *result = Some(job(item)));
+        results.into_iter().flatten().collect()
+    }
+}
+
+/// Times one thing after another. Without a timer every lap is zero.
+pub struct Stopwatch<'a> {
+    timer: Option<&'a Timer>,
+    last: Duration,
+}
+
+impl Stopwatch<'_> {
+    /// The time since the last lap, or since the start.
+    pub fn lap(&mut self) -> Duration {
+        let now = self.timer.map_or(Duration::ZERO, |now| now());
+        now.saturating_sub(std::mem::replace(&mut self.last, now))
+    }
+}

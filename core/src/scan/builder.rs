@@ -1,0 +1,129 @@
+//! Gathers splats as a file gives them, then puts them in Morton order.
+
+use glam::{DVec3, Vec3};
+use tidemark_layout::splats::{BATCH_SPLATS, CHUNK_SPLATS, PLANE_CENTRE, PLANE_OPACITY, planes, sh_coefficients};
+
+use super::encode::{HIDDEN, reach};
+use super::{Bulk, Chunk, MAX_SH_DEGREE, Plane, Scan, Splat, Traits, planes_per_chunk};
+use crate::Runtime;
+
+/// Splats that one thread encodes at a time.
+const BLOCK_SPLATS: usize = 4096;
+/// Splats that are looked at to find the bulk.
+const SAMPLE_SPLATS: usize = 8192;
+/// Bits of a Morton code for each axis. A splat's place among the blocks takes the rest of 64.
+const MORTON_BITS: u32 = 11;
+const PLACE_BITS: u32 = 64 - 3 * MORTON_BITS;
+
+/// Encoded splats in the file's order. Centres stay `f64` until the origin is known.
+#[derive(Default)]
+struct Block {
+    centres: Vec<DVec3>,
+    words: Vec<u32>,
+}
+
+/// Makes a [`Scan`] on all of a runtime's threads.
+pub struct ScanBuilder<'a> {
+    runtime: &'a Runtime,
+    sh_degree: u32,
+    blocks: Vec<Block>,
+    offered: usize,
+}
+
+impl<'a> ScanBuilder<'a> {
+    /// Starts a scan that keeps SH bands up to `sh_degree`, and at most to [`MAX_SH_DEGREE`].
+    pub fn new(sh_degree: u32, runtime: &'a Runtime) -> Self {
+        Self { runtime, sh_degree: sh_degree.min(MAX_SH_DEGREE), blocks: Vec::new(), offered: 0 }
+    }
+
+    /// Adds `splat(0)` to `splat(count - 1)`. Those that cannot be drawn are dropped and counted.
+    pub fn extend(&mut self, count: usize, splat: impl Fn(usize) -> Splat + Sync) {
+        let (stride, coefficients) = (planes(self.sh_degree), sh_coefficients(self.sh_degree));
+        let encode = |first: usize| {
+            let len = BLOCK_SPLATS.min(count - first);
+            let mut block = Block { centres: Vec::with_capacity(len), words: vec![0; len * stride] };
+            for index in first..first + len {
+                let splat = splat(index);
+                if splat.encode(coefficients, &mut block.words[block.centres.len() * stride..][..stride]).is_some() {
+                    block.centres.push(splat.centre);
+                }
+            }
+            block
+        };
+        self.blocks.extend(self.runtime.map((0..count).step_by(BLOCK_SPLATS), encode));
+        self.offered += count;
+    }
+
+    /// Orders the splats and packs them into batches.
+    pub fn finish(self, traits: Traits) -> Scan {
+        let len = self.blocks.iter().map(|block| block.centres.len()).sum::<usize>();
+        let sample = self.places().step_by(len / SAMPLE_SPLATS + 1).map(|place| self.stored(place));
+        let bulk = Bulk::of(&sample.map(|(centre, words)| (centre, f64::from(reach(words)) / 2.0)).collect::<Vec<_>>());
+
+        let mut order: Vec<u64> = self.places().collect();
+        self.runtime.for_each(order.chunks_mut(BLOCK_SPLATS), |places| {
+            places.iter_mut().for_each(|place| *place |= morton(self.stored(*place).0, bulk) << PLACE_BITS);
+        });
+        sort_on_threads(&mut order, self.runtime);
+
+        let runs = order.chunks(CHUNK_SPLATS as usize);
+        let mut planes = vec![Plane::default(); runs.len() * planes_per_chunk(self.sh_degree)];
+        let jobs = runs.zip(planes.chunks_mut(planes_per_chunk(self.sh_degree)));
+        let chunks = self.runtime.map(jobs, |(places, planes)| self.pack_chunk(places, bulk.centre, planes));
+        let (dropped, sh_degree) = (self.offered - len, self.sh_degree);
+        Scan { traits, planes, chunks, len, dropped, sh_degree, origin: bulk.centre, bulk }
+    }
+
+    fn places(&self) -> impl Iterator<Item = u64> {
+        let blocks = (0..).step_by(BLOCK_SPLATS).zip(&self.blocks);
+        blocks.flat_map(|(first, block)| first..first + block.centres.len() as u64)
+    }
+
+    fn stored(&self, place: u64) -> (DVec3, &[u32]) {
+        let (place, stride) = ((place % (1 << PLACE_BITS)) as usize, planes(self.sh_degree));
+        let (block, row) = (&self.blocks[place / BLOCK_SPLATS], place % BLOCK_SPLATS);
+        (block.centres[row], &block.words[row * stride..][..stride])
+    }
+
+    fn pack_chunk(&self, places: &[u64], origin: DVec3, out: &mut [Plane]) -> Chunk {
+        let mut chunk = Chunk { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY, reach: 0.0 };
+        let mut places = places.iter();
+        for batch in out.chunks_mut(planes(self.sh_degree)) {
+            batch[PLANE_OPACITY as usize].0.fill(HIDDEN.to_bits());
+            for (lane, &place) in (0..BATCH_SPLATS as usize).zip(&mut places) {
+                let (centre, words) = self.stored(place);
+                let centre = (centre - origin).as_vec3();
+                batch.iter_mut().zip(words).for_each(|(plane, &word)| plane.0[lane] = word);
+                (0..3).for_each(|axis| batch[PLANE_CENTRE as usize + axis].0[lane] = centre[axis].to_bits());
+                chunk = Chunk {
+                    min: chunk.min.min(centre),
+                    max: chunk.max.max(centre),
+                    reach: chunk.reach.max(reach(words)),
+                };
+            }
+        }
+        chunk
+    }
+}
+
+/// Splits the keys at their quantiles, and sorts each part on a thread of its own.
+fn sort_on_threads(keys: &mut [u64], runtime: &Runtime) {
+    let mut parts = vec![keys];
+    while parts.len() < runtime.threads() && parts[0].len() > BLOCK_SPLATS {
+        let halve = |part: &'_ mut [u64]| _ = part.select_nth_unstable(part.len() / 2);
+        runtime.for_each(parts.iter_mut(), |part| halve(part));
+        parts = parts.into_iter().flat_map(|part| <[_; 2]>::from(part.split_at_mut(part.len() / 2))).collect();
+    }
+    runtime.for_each(parts.into_iter(), <[u64]>::sort_unstable);
+}
+
+/// All of space is squeezed into the grid, most of which the bulk gets.
+fn morton(centre: DVec3, bulk: Bulk) -> u64 {
+    let offset = (centre - bulk.centre) / bulk.radius;
+    let cell = ((offset / (offset.abs() + 1.0) + 1.0) * f64::from((1 << (MORTON_BITS - 1)) - 1)).as_u64vec3();
+    let spread = |bits: u64| {
+        let steps = [(16, 0xff00_00ff), (8, 0x0f00_f00f), (4, 0xc30c_30c3), (2, 0x4924_9249)];
+        steps.iter().fold(bits, |bits, (shift, mask)| (bits | bits << shift) & mask)
+    };
+    spread(cell.x) | spread(cell.y) << 1 | spread(cell.z) << 2
+}

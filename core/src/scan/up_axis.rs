@@ -1,0 +1,45 @@
+//! Which way is up in a file.
+
+use std::str::FromStr;
+
+use glam::{DMat3, DVec3};
+
+/// The axis of a file that points up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UpAxis {
+    /// As in the world.
+    Y,
+    /// The habit of training tools.
+    NegativeY,
+    /// The habit of surveying and CAD.
+    Z,
+    /// The habit of aviation.
+    NegativeZ,
+}
+
+impl UpAxis {
+    /// The turn about x that brings this axis up.
+    pub fn upright(self) -> DMat3 {
+        let (y, z) = match self {
+            Self::Y => (DVec3::Y, DVec3::Z),
+            Self::NegativeY => (DVec3::NEG_Y, DVec3::NEG_Z),
+            Self::Z => (DVec3::NEG_Z, DVec3::Y),
+            Self::NegativeZ => (DVec3::Z, DVec3::NEG_Y),
+        };
+        DMat3::from_cols(DVec3::X, y, z)
+    }
+}
+
+impl FromStr for UpAxis {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_ascii_lowercase().as_str() {
+            "y" | "+y" => Ok(Self::Y),
+            "-y" => Ok(Self::NegativeY),
+            "z" | "+z" => Ok(Self::Z),
+            "-z" => Ok(Self::NegativeZ),
+            _ => Err("the up axis is y, -y, z or -z"),
+        }
+    }
+}

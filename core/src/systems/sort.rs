@@ -1,0 +1,104 @@
+//! Culls chunks of splats against the view, and fits the depth keys to what is left.
+//!
+//! The keys define the order of all splats of all scans; each backend then sorts by them where that is fastest. Chunks
+//! stay in storage order, so that splats of equal depth do not swap places as the camera moves.
+
+use glam::{DAffine3, DVec3, Vec2, Vec3};
+use hecs::World;
+use tidemark_layout::splats::{DEPTH_KEY_BITS, ScanView, planes};
+
+use crate::Size;
+use crate::components::{Camera, ClipPlane, Splats, Transform, single};
+use crate::scan::Chunk;
+
+/// The Jacobian sees a splat at most this many half frames from the middle.
+const SLOPE_LIMIT: f64 = 1.3;
+/// How far the low-pass filter can widen a footprint.
+const LOW_PASS_REACH_PX: f32 = 2.0;
+
+/// Finds what the camera may see of every scan.
+pub fn sort(world: &mut World, size: Size) {
+    let _span = tracing::info_span!("sort").entered();
+    let camera = single::<Camera>(world).unwrap_or_default();
+    let clip = single::<ClipPlane>(world);
+    let (mut nearest, mut farthest) = (f32::INFINITY, 0f32);
+    for (splats, transform) in world.query_mut::<(&mut Splats, Option<&Transform>)>() {
+        splats.view = scan_view(splats, transform.map_or(DAffine3::IDENTITY, |it| it.0), &camera, clip, size);
+        let frustum = Frustum::new(&splats.view);
+        let visible = splats.visible.edit();
+        visible.clear();
+        for (index, chunk) in (0..).zip(splats.scan.chunks()) {
+            if let Some((front, back)) = frustum.depths(chunk) {
+                visible.push(index);
+                (nearest, farthest) = (nearest.min(front), farthest.max(back));
+            }
+        }
+    }
+    // Positive floats order as their bits do, and equal steps of those are equal ratios: far strays cost little.
+    let range = farthest.to_bits().saturating_sub(nearest.to_bits());
+    for splats in world.query_mut::<&mut Splats>() {
+        splats.view.depth_base = nearest.to_bits();
+        splats.view.depth_shift = (u32::BITS - range.leading_zeros()).saturating_sub(DEPTH_KEY_BITS);
+    }
+}
+
+/// Moves the camera into the scan's frame in `f64`, so that kernels see only small numbers.
+fn scan_view(
+    splats: &Splats,
+    world_from_scan: DAffine3,
+    camera: &Camera,
+    clip: Option<ClipPlane>,
+    size: Size,
+) -> ScanView {
+    let scan = &splats.scan;
+    let covector = |world_axis: DVec3| (world_from_scan.matrix3.transpose() * world_axis).as_vec3();
+    ScanView {
+        eye: (world_from_scan.inverse().transform_point3(camera.eye) - scan.origin()).as_vec3(),
+        near: (camera.near as f32).max(f32::MIN_POSITIVE),
+        right: covector(camera.world_from_camera.x_axis),
+        focal_px: camera.focal_px(size) as f32,
+        down: covector(camera.world_from_camera.y_axis),
+        low_pass: if scan.traits.antialiased { 0.1 } else { 0.3 },
+        forward: covector(camera.world_from_camera.z_axis),
+        antialiased: scan.traits.antialiased.into(),
+        clip_normal: clip.map_or(Vec3::ZERO, |plane| covector(plane.normal)),
+        clip_offset: clip.map_or(0.0, |plane| plane.normal.dot(camera.eye - plane.point) as f32),
+        slope_limit: (camera.edge_slopes(size) * SLOPE_LIMIT).as_vec2(),
+        last_px: size.sides().as_vec2() - 1.0,
+        sh_degree: splats.sh_degree.min(scan.sh_degree()),
+        planes: planes(scan.sh_degree()) as u32,
+        depth_base: 0,
+        depth_shift: 0,
+    }
+}
+
+struct Frustum<'a> {
+    view: &'a ScanView,
+    /// For each edge of the frame: a normal that points inward, and how far out a splat of unit reach can still show.
+    sides: [(Vec3, f32); 4],
+}
+
+impl<'a> Frustum<'a> {
+    fn new(view: &'a ScanView) -> Self {
+        let edge: Vec2 = (view.last_px / 2.0 + LOW_PASS_REACH_PX) / view.focal_px;
+        let side = |axis: Vec3, edge: f32, limit: f32| {
+            let longest_row = (axis + view.forward * limit).length().max((axis - view.forward * limit).length());
+            (view.forward * edge - axis, longest_row)
+        };
+        let (x, y) = (|axis| side(axis, edge.x, view.slope_limit.x), |axis| side(axis, edge.y, view.slope_limit.y));
+        Self { view, sides: [x(view.right), x(-view.right), y(view.down), y(-view.down)] }
+    }
+
+    /// The least and greatest depth of the chunk's centres, if any of its splats may show.
+    fn depths(&self, chunk: &Chunk) -> Option<(f32, f32)> {
+        let view = self.view;
+        let (middle, half) = (chunk.min.midpoint(chunk.max) - view.eye, (chunk.max - chunk.min) / 2.0);
+        // The kernels round differently; this covers a few units in the last place.
+        let half = half + (middle.abs() + half) * 1e-6;
+        let most = |normal: Vec3| normal.dot(middle) + normal.abs().dot(half);
+        let seen = most(view.forward) > view.near
+            && most(view.clip_normal) + view.clip_offset >= 0.0
+            && self.sides.iter().all(|&(normal, spread)| most(normal) + spread * chunk.reach >= 0.0);
+        seen.then(|| ((-most(-view.forward)).max(view.near), most(view.forward)))
+    }
+}

@@ -1,0 +1,184 @@
+//! The command line. Scripts depend on these spellings.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand, value_parser};
+use glam::DVec3;
+use tidemark_core::apps::Options;
+use tidemark_core::scan::UpAxis;
+use tidemark_core::{Runtime, Size};
+
+use crate::values::{self, Wanted};
+
+const EXAMPLES: &str = "Examples:
+  tidemark render scan.spz -o scan.png --size 1280x720
+  tidemark render splat --frames 0..900 -o 'turn%04d.png'
+  tidemark bench scan.ply --backend cpu,vulkan";
+
+/// Draws Gaussian-splat scans on the CPU, wgpu or Vulkan.
+#[derive(Parser)]
+#[command(name = "tidemark", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+    #[command(flatten)]
+    pub(crate) view: ViewArgs,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Show a subject, as a picture in this folder (the default)
+    View(ViewArgs),
+    /// Write a picture, or a range of frames
+    Render(RenderArgs),
+    /// Time the backends side by side
+    Bench(BenchArgs),
+    /// Describe a scan
+    Info(InfoArgs),
+    /// List each backend and adapter, or why it is unavailable
+    Backends(BackendsArgs),
+}
+
+/// Options that are each valid and do not go together. The exit status is 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct UsageError(pub(crate) String);
+
+#[derive(Args)]
+pub(crate) struct ViewArgs {
+    /// An app (core, splat) or a scan file
+    #[arg(default_value = "splat")]
+    pub(crate) subject: PathBuf,
+    #[command(flatten)]
+    pub(crate) still: StillArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct StillArgs {
+    /// auto, cpu, wgpu or vulkan; auto takes a real GPU if there is one
+    #[arg(long, env = "TIDEMARK_BACKEND", default_value = "auto", value_parser = values::backend)]
+    pub(crate) backend: Wanted,
+    /// The clock of a still
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = values::seconds, allow_hyphen_values = true)]
+    pub(crate) time: Duration,
+    #[command(flatten)]
+    pub(crate) common: CommonArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct RenderArgs {
+    /// An app (core, splat) or a scan file
+    pub(crate) subject: PathBuf,
+    /// A .png or .ppm file, with %04d for the number of a frame; or - for raw RGBA
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: PathBuf,
+    /// Draw frames A to B, without B; frame N is at N / fps seconds
+    #[arg(long, value_name = "A..B", value_parser = values::frames, conflicts_with = "time")]
+    pub(crate) frames: Option<Range<u32>>,
+    /// Frames in a second
+    #[arg(long, default_value = "60", value_parser = values::positive)]
+    pub(crate) fps: f64,
+    /// Also write each pixel's distance along the view axis
+    #[arg(long, value_name = "OUT.pfm")]
+    pub(crate) depth: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) still: StillArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct BenchArgs {
+    /// An app (core, splat) or a scan file
+    pub(crate) subject: PathBuf,
+    /// The backends to time, such as cpu,vulkan [default: all that are available]
+    #[arg(long, env = "TIDEMARK_BACKEND", value_delimiter = ',', value_parser = values::backend)]
+    pub(crate) backend: Vec<Wanted>,
+    /// Frames to time on each
+    #[arg(long, default_value_t = 180, value_parser = value_parser!(u32).range(1..))]
+    pub(crate) frames: u32,
+    /// Print JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) common: CommonArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct InfoArgs {
+    /// A scan
+    pub(crate) file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) threads: Threads,
+}
+
+#[derive(Args)]
+pub(crate) struct BackendsArgs {
+    /// Print JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Threads {
+    /// CPU threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    pub(crate) fn runtime(&self) -> Result<Runtime> {
+        let threads =
+            self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
+        Runtime::native(threads).with_context(|| format!("cannot start {threads} threads"))
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct CommonArgs {
+    /// Part of a GPU's name, as `tidemark backends` lists it
+    #[arg(long, value_name = "NAME")]
+    pub(crate) adapter: Option<String>,
+    #[command(flatten)]
+    pub(crate) threads: Threads,
+    /// The frame, in pixels
+    #[arg(long, value_name = "WxH", default_value_t)]
+    pub(crate) size: Size,
+    /// The camera's position; y is up [default: where the subject fits]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true, help_heading = "Camera")]
+    eye: Option<DVec3>,
+    /// The point that it looks at [default: the subject's middle]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true, help_heading = "Camera")]
+    target: Option<DVec3>,
+    /// The vertical field of view
+    #[arg(long, value_name = "DEGREES", value_parser = values::field_of_view, allow_hyphen_values = true, help_heading = "Camera")]
+    fov: Option<f64>,
+    /// Nothing nearer is drawn [default: a hundredth of the subject's radius]
+    #[arg(long, value_name = "DISTANCE", value_parser = values::positive, allow_hyphen_values = true, help_heading = "Camera")]
+    near: Option<f64>,
+    /// The file's axis that points up: y, -y, z or -z [default: the file's hint, or its format's habit]
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true, help_heading = "Scans")]
+    up_axis: Option<UpAxis>,
+    /// The colour behind everything
+    #[arg(long, value_name = "RRGGBB", value_parser = values::colour, help_heading = "Scans")]
+    background: Option<[u8; 3]>,
+    /// The highest band of spherical harmonics to draw
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=4), help_heading = "Scans")]
+    sh_degree: Option<u32>,
+}
+
+impl CommonArgs {
+    pub(crate) fn options(&self, still: bool) -> Result<Options> {
+        let Self { size, eye, target, fov: fov_y, near, up_axis, background, sh_degree, .. } = *self;
+        if eye.is_some() && eye == target {
+            return Err(
+                UsageError("--eye and --target are the same point, so the camera has no direction".into()).into()
+            );
+        }
+        Ok(Options { size, still, eye, target, fov_y, near, up_axis, background, sh_degree })
+    }
+}

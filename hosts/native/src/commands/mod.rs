@@ -1,0 +1,26 @@
+//! One function for each command.
+
+mod backends;
+mod bench;
+mod info;
+mod render;
+
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+pub(crate) use backends::backends;
+pub(crate) use bench::bench;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+pub(crate) use info::info;
+pub(crate) use render::{render, view};
+
+/// Unlike `println!`, it does not panic on a closed pipe.
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    writeln!(io::stdout(), "{text}").context("standard output")
+}
+
+/// It shows only on a terminal.
+fn frame_progress(label: &'static str, frames: usize) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{msg:7} {wide_bar} {pos}/{len} frames, {eta} left")?;
+    Ok(ProgressBar::new(frames as u64).with_style(style).with_message(label).with_finish(ProgressFinish::AndClear))
+}

@@ -1,0 +1,109 @@
+//! Where frames go, and in which format.
+
+use std::fs;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use tidemark_core::Frame;
+
+use crate::cli::UsageError;
+
+#[derive(Clone, Copy)]
+enum Encoding {
+    Png,
+    Ppm,
+    Pfm,
+}
+
+pub(crate) struct Output(Option<(PathBuf, Encoding)>);
+
+impl Output {
+    pub(crate) fn pictures(path: &Path, is_sequence: bool) -> Result<Self> {
+        if path != "-" {
+            return Self::file(path, is_sequence, &[("png", Encoding::Png), ("ppm", Encoding::Ppm)], ".png or .ppm");
+        }
+        if io::stdout().is_terminal() {
+            bail!(UsageError("-o - writes raw RGBA: send it to a file or a pipe".into()));
+        }
+        Ok(Self(None))
+    }
+
+    pub(crate) fn depths(path: &Path, is_sequence: bool) -> Result<Self> {
+        Self::file(path, is_sequence, &[("pfm", Encoding::Pfm)], ".pfm")
+    }
+
+    fn file(path: &Path, is_sequence: bool, encodings: &[(&str, Encoding)], endings: &str) -> Result<Self> {
+        let name = path.display();
+        let ends_in = |ending| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+        let Some(&(_, encoding)) = encodings.iter().find(|(ending, _)| ends_in(ending)) else {
+            bail!(UsageError(format!("{name}: the name must end in {endings}")));
+        };
+        if is_sequence && numbered(path, 0).is_none() {
+            bail!(UsageError(format!("{name}: a range of frames needs a place for the number, such as f%04d")));
+        }
+        Ok(Self(Some((path.into(), encoding))))
+    }
+
+    /// Writes a still, or one frame of a range. It refuses to replace `input`.
+    pub(crate) fn write(&self, frame: &Frame, number: Option<u32>, input: &Path) -> Result<()> {
+        let Some((path, encoding)) = &self.0 else {
+            let mut out = io::stdout().lock();
+            return out.write_all(frame.pixels.as_flattened()).and_then(|()| out.flush()).context("standard output");
+        };
+        let path = number.and_then(|number| numbered(path, number)).unwrap_or_else(|| path.clone());
+        let existing = fs::canonicalize(&path).ok();
+        if existing.is_some() && existing == fs::canonicalize(input).ok() {
+            bail!("{}: the output would replace the input", path.display());
+        }
+        replace(existing.as_ref().unwrap_or(&path), |out| encode(frame, *encoding, out))
+            .context(path.display().to_string())
+    }
+}
+
+/// Fills in the first `%d` or `%04d` of a file's name.
+fn numbered(pattern: &Path, number: u32) -> Option<PathBuf> {
+    let name = pattern.file_name()?.to_str()?;
+    name.match_indices('%').find_map(|(at, _)| {
+        let (digits, after) = name[at + 1..].split_once('d')?;
+        let width = if digits.is_empty() { 0 } else { usize::from(digits.parse::<u8>().ok()?) };
+        Some(pattern.with_file_name(format!("{}{number:0width$}{after}", &name[..at])))
+    })
+}
+
+/// Writes beside `path` and then renames, so that a failure leaves what was there.
+fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let create = |path: &Path| fs::File::create_new(path);
+    let mut file = tempfile::Builder::new().prefix(".tidemark").make_in(folder, create)?;
+    let mut out = BufWriter::new(file.as_file_mut());
+    write(&mut out)?;
+    out.flush()?;
+    drop(out);
+    Ok(file.persist(path).map(drop)?)
+}
+
+fn encode(frame: &Frame, encoding: Encoding, out: &mut dyn Write) -> io::Result<()> {
+    let (width, height) = (frame.size.width(), frame.size.height());
+    let rgb =
+        || frame.pixels.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect::<Vec<_>>().into_flattened();
+    match encoding {
+        Encoding::Png => {
+            let mut encoder = png::Encoder::new(out, width, height);
+            encoder.set_color(png::ColorType::Rgb);
+            encoder.set_compression(png::Compression::Fast);
+            let mut writer = encoder.write_header()?;
+            writer.write_image_data(&rgb())?;
+            Ok(writer.finish()?)
+        }
+        Encoding::Ppm => {
+            write!(out, "P6\n{width} {height}\n255\n")?;
+            out.write_all(&rgb())
+        }
+        // A negative scale means little-endian, and the bottom row comes first.
+        Encoding::Pfm => {
+            write!(out, "Pf\n{width} {height}\n-1.0\n")?;
+            frame.depth.chunks(width as usize).rev().flatten().try_for_each(|depth| out.write_all(&depth.to_le_bytes()))
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Times a run of frames on one backend.
+
+use std::time::Duration;
+
+use serde::{Serialize, Serializer};
+use tidemark_core::{DeviceKind, Engine, Frame, Readback, RenderError, Runtime, Stages};
+
+/// How far the clock moves between frames.
+const FRAME_STEP: Duration = Duration::from_nanos(1_000_000_000 / 60);
+/// Frames that are drawn first and not timed, beyond the one that makes the picture.
+const WARM_UP_FRAMES: usize = 3;
+
+/// One backend's results. Times are in milliseconds.
+#[derive(Clone, Debug, Serialize)]
+pub struct Run {
+    /// The backend's name.
+    pub backend: &'static str,
+    /// The adapter's name.
+    pub device: String,
+    /// The API and driver beneath, or the SIMD level.
+    pub driver: String,
+    /// Whether the device is a GPU driver that runs on the CPU, whose times say little about a real GPU.
+    pub software_gpu: bool,
+    /// Width and height.
+    pub size: [u32; 2],
+    /// The host's threads.
+    pub threads: usize,
+    /// Frames that were timed.
+    pub frames: usize,
+    /// Reading or generating the subject. The caller fills it in.
+    pub load_ms: f64,
+    /// The first frame, with its uploads and shader compilation.
+    pub first_frame_ms: f64,
+    /// From `step` until the backend has finished, without readback.
+    pub frame_ms: Spread,
+    /// The mean CPU time that a GPU backend spends recording and submitting a frame.
+    pub submit_ms: f64,
+    /// The mean time of each system and pass.
+    #[serde(serialize_with = "as_map")]
+    pub stages: Vec<(&'static str, f64)>,
+    /// The picture at clock 0 against the CPU backend's; `None` if they are equal. The caller fills it in.
+    pub psnr_db: Option<f64>,
+    /// The picture at clock 0.
+    #[serde(skip)]
+    pub picture: Vec<[u8; 4]>,
+}
+
+fn as_map<S: Serializer>(pairs: &[(&'static str, f64)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().copied())
+}
+
+/// A summary of many times.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Spread {
+    /// Their mean.
+    pub mean: f64,
+    /// Half are no longer than this.
+    pub median: f64,
+    /// 99 in 100 are no longer than this.
+    pub p99: f64,
+}
+
+impl Spread {
+    fn of(mut times: Vec<f64>) -> Self {
+        times.sort_by(f64::total_cmp);
+        let rank = |percent: usize| times.get((times.len() * percent).div_ceil(100).max(1) - 1).copied().unwrap_or(0.0);
+        Self { mean: times.iter().sum::<f64>() / times.len().max(1) as f64, median: rank(50), p99: rank(99) }
+    }
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_secs_f64() * 1e3
+}
+
+/// Warms up, then draws `frames` frames, 1/60 s apart on the clock, waiting for each. `progress` is called after each.
+pub fn measure(engine: &mut Engine, runtime: &Runtime, frames: usize, progress: impl Fn()) -> Result<Run, RenderError> {
+    let (mut frame, mut stopwatch) = (Frame::default(), runtime.stopwatch());
+    engine.draw(Readback::Pixels, &mut frame)?;
+    let (first_frame_ms, picture) = (milliseconds(stopwatch.lap()), std::mem::take(&mut frame.pixels));
+
+    let (mut times, mut stages, mut submitting) = (Vec::new(), Stages::default(), Duration::ZERO);
+    for index in 0..WARM_UP_FRAMES + frames {
+        stopwatch.lap();
+        engine.step(FRAME_STEP);
+        engine.draw(Readback::Nothing, &mut frame)?;
+        if index >= WARM_UP_FRAMES {
+            times.push(milliseconds(stopwatch.lap()));
+            stages.extend(frame.stages.iter());
+            submitting += frame.submit_time;
+            progress();
+        }
+    }
+    let (adapter, mean) = (engine.adapter(), |total| milliseconds(total) / frames.max(1) as f64);
+    Ok(Run {
+        backend: adapter.backend.name(),
+        device: adapter.name.clone(),
+        driver: adapter.driver.clone(),
+        software_gpu: adapter.kind == DeviceKind::Software,
+        size: engine.size.sides().into(),
+        threads: runtime.threads(),
+        frames,
+        load_ms: 0.0,
+        first_frame_ms,
+        frame_ms: Spread::of(times),
+        submit_ms: mean(submitting),
+        stages: stages.iter().map(|(name, total)| (name, mean(total))).collect(),
+        psnr_db: None,
+        picture,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn percentiles_take_the_nearest_rank() {
+        assert_eq!(
+            Spread::of((1..=200).rev().map(f64::from).collect()),
+            Spread { mean: 100.5, median: 100.0, p99: 198.0 }
+        );
+        assert_eq!(Spread::of(vec![3.0]), Spread { mean: 3.0, median: 3.0, p99: 3.0 });
+    }
+}

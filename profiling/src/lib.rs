@@ -1,0 +1,26 @@
+//! Measures frames, and reports on them.
+
+#![forbid(unsafe_code)]
+
+mod bench;
+mod table;
+
+pub use bench::{Run, Spread, measure};
+pub use table::table;
+
+/// The peak signal-to-noise ratio of two pictures of one size, over red, green and blue, in dB. Equal pictures give
+/// infinity.
+pub fn psnr(a: &[[u8; 4]], b: &[[u8; 4]]) -> f64 {
+    assert_eq!(a.len(), b.len(), "pictures of one size");
+    let errors = a.iter().zip(b).flat_map(|(a, b)| (0..3).map(|channel| u64::from(a[channel].abs_diff(b[channel]))));
+    let mean_square = errors.map(|error| error * error).sum::<u64>() as f64 / (3 * a.len()) as f64;
+    10.0 * (255.0 * 255.0 / mean_square).log10()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn one_step_of_error_everywhere_is_48_db() {
+        assert!((super::psnr(&[[10, 20, 30, 0]; 5], &[[11, 19, 31, 255]; 5]) - 48.13).abs() < 0.01);
+    }
+}

@@ -1,0 +1,16 @@
+// Lays a layer over a plain colour, and rounds to bytes.
+
+#include "common/layer.wgsl"
+
+@group(0) @binding(0) var<uniform> backdrop: Backdrop;
+@group(0) @binding(1) var<storage> layer: array<vec2u>;
+@group(0) @binding(2) var<storage, read_write> picture: array<u32>;
+
+@compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
+fn composite(@builtin(global_invocation_id) id: vec3u) {
+    if id.x < backdrop.width && id.y < backdrop.height {
+        let index = id.y * backdrop.width + id.x;
+        let pixel = unpack_layer(layer[index]);
+        picture[index] = pack4x8unorm(vec4(pixel.rgb + pixel.a * backdrop.colour, 1));
+    }
+}

@@ -1,0 +1,196 @@
+// Blends one slice into the layer from front to back, one tile a workgroup.
+//
+// A thread owns one or two quads: columns of four pixels, which share the terms of a footprint that depend on x.
+
+#include "common/layer.wgsl"
+#include "splats/cells.wgsl"
+
+@group(0) @binding(0) var<uniform> slice: Slice;
+@group(0) @binding(1) var<storage> level: u32;
+@group(0) @binding(2) var<storage> ranges: array<vec2u>;
+@group(0) @binding(3) var<storage> pair_splats: array<u32>;
+@group(0) @binding(4) var<storage> boxes: array<TileBox>;
+@group(0) @binding(5) var<storage> footprints: array<Footprint>;
+// 1 for a tile that still lets light through somewhere.
+@group(0) @binding(6) var<storage, read_write> open_tiles: array<u32>;
+@group(0) @binding(7) var<storage, read_write> layer: array<vec2u>;
+// The bits of each depth, since WGSL has no infinity.
+@group(0) @binding(8) var<storage, read_write> depths: array<u32>;
+
+const THREAD_ROWS = 4 * BLEND_QUADS;
+const BLEND_THREADS = TILE_SIDE * TILE_SIDE / THREAD_ROWS;
+const INFINITY_BITS = 0x7f800000u;
+// A prime above any number of tiles along a side. Stepping by it spreads the busy tiles evenly over a CPU's threads.
+const TILE_STRIDE = 1031u;
+
+struct Quad {
+    rows: vec4f,
+    red: vec4f,
+    green: vec4f,
+    blue: vec4f,
+    transmittance: vec4f,
+    // The depth of the last splat in this slice that met at least half the light, or zero.
+    depth: vec4f,
+}
+
+var<private> column: f32;
+var<private> upper: Quad;
+var<private> lower: Quad;
+
+var<workgroup> staged: array<Footprint, BLEND_THREADS>;
+var<workgroup> was_open: u32;
+var<workgroup> dark_threads: atomic<u32>;
+
+@compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
+fn clear_layer(@builtin(global_invocation_id) id: vec3u) {
+    if all(id.xy < slice.size) {
+        layer[id.y * slice.size.x + id.x] = pack_layer(vec4(0, 0, 0, 1));
+        if slice.keep_depth != 0 {
+            depths[id.y * slice.size.x + id.x] = INFINITY_BITS;
+        }
+    }
+    if all(id.xy < slice.tiles) {
+        open_tiles[id.y * slice.tiles.x + id.x] = 1;
+    }
+}
+
+@compute @workgroup_size(BLEND_THREADS)
+fn blend_splats(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let tile = vec2(group.x, group.y * TILE_STRIDE % slice.tiles.y);
+    let shift = cell_shift(level);
+    let range = ranges[(tile.y >> shift) * cells_in(slice.tiles, shift).x + (tile.x >> shift)];
+    if range.y == 0 {
+        return;
+    }
+    if thread == 0 {
+        was_open = open_tiles[tile.y * slice.tiles.x + tile.x];
+        atomicStore(&dark_threads, 0);
+    }
+    if workgroupUniformLoad(&was_open) == 0 {
+        return;
+    }
+
+    let top = tile * TILE_SIDE + vec2(thread % TILE_SIDE, thread / TILE_SIDE * THREAD_ROWS);
+    column = f32(top.x);
+    upper = load_quad(top);
+    if BLEND_QUADS > 1 {
+        lower = load_quad(top + vec2(0, 4));
+    }
+    if BLEND_STAGED != 0 {
+        blend_together(tile, range, thread);
+    } else {
+        blend_alone(tile, range);
+    }
+    store_quad(top, upper);
+    if BLEND_QUADS > 1 {
+        store_quad(top + vec2(0, 4), lower);
+    }
+    workgroupBarrier();
+    if thread == 0 && atomicLoad(&dark_threads) == BLEND_THREADS {
+        open_tiles[tile.y * slice.tiles.x + tile.x] = 0;
+    }
+}
+
+// Each thread fetches every footprint for itself.
+fn blend_alone(tile: vec2u, range: vec2u) {
+    for (var pair = range.x; pair < range.y; pair++) {
+        let splat = pair_splats[pair];
+        if covers(boxes[splat], tile) {
+            blend(footprints[splat]);
+            if is_dark() {
+                atomicAdd(&dark_threads, 1);
+                break;
+            }
+        }
+    }
+}
+
+// The threads fetch one footprint each, and then all blend all of them.
+fn blend_together(tile: vec2u, range: vec2u, thread: u32) {
+    var is_done = false;
+    for (var first = range.x; first < range.y && workgroupUniformLoad(&dark_threads) < BLEND_THREADS; first += BLEND_THREADS) {
+        let splat = pair_splats[min(first + thread, range.y - 1)];
+        staged[thread].depth = 0;
+        if covers(boxes[splat], tile) {
+            staged[thread] = footprints[splat];
+        }
+        workgroupBarrier();
+        if !is_done {
+            for (var index = 0u; index < min(range.y - first, BLEND_THREADS); index++) {
+                if staged[index].depth > 0 {
+                    blend(staged[index]);
+                }
+            }
+            is_done = is_dark();
+            if is_done {
+                atomicAdd(&dark_threads, 1);
+            }
+        }
+    }
+}
+
+fn covers(tiles: TileBox, tile: vec2u) -> bool {
+    return all(unpack_tile(tiles.x) <= tile) & all(tile <= unpack_tile(tiles.y));
+}
+
+fn is_dark() -> bool {
+    return all(max(upper.transmittance, lower.transmittance) < vec4(STOP_TRANSMITTANCE));
+}
+
+fn blend(footprint: Footprint) {
+    let colour = unpack_colour(footprint.colour);
+    blend_quad(&upper, footprint, colour);
+    if BLEND_QUADS > 1 {
+        blend_quad(&lower, footprint, colour);
+    }
+}
+
+fn blend_quad(quad: ptr<private, Quad>, footprint: Footprint, colour: vec3f) {
+    let dy = quad.rows - footprint.y;
+    let u = footprint.across * (column - footprint.x) + footprint.shear * dy;
+    let v = footprint.down * dy;
+    let log2_alpha = footprint.log2_opacity - u * u - v * v;
+    let alpha = select(vec4(0), min(exp2(log2_alpha), vec4(MAX_ALPHA)), log2_alpha >= vec4(LOG2_MIN_ALPHA));
+    quad.depth = select(quad.depth, vec4(footprint.depth), quad.transmittance >= vec4(DEPTH_TRANSMITTANCE));
+    let weight = alpha * quad.transmittance;
+    quad.red += weight * colour.r;
+    quad.green += weight * colour.g;
+    quad.blue += weight * colour.b;
+    quad.transmittance -= weight;
+}
+
+fn unpack_colour(packed: u32) -> vec3f {
+    return vec3f((vec3(packed) >> vec3(0, 10, 20)) & vec3(1023)) * (f32(1u << (2 * (packed >> 30))) / 1023);
+}
+
+// A pixel outside the frame starts dark, so that it keeps no tile open.
+fn load_pixel(pixel: vec2u) -> vec4f {
+    if all(pixel < slice.size) {
+        return unpack_layer(layer[pixel.y * slice.size.x + pixel.x]);
+    }
+    return vec4(0);
+}
+
+fn load_quad(top: vec2u) -> Quad {
+    let pixels = mat4x4(load_pixel(top), load_pixel(top + vec2(0, 1)), load_pixel(top + vec2(0, 2)), load_pixel(top + vec2(0, 3)));
+    let channels = transpose(pixels);
+    return Quad(f32(top.y) + vec4f(0, 1, 2, 3), channels[0], channels[1], channels[2], channels[3], vec4(0));
+}
+
+fn store_pixel(pixel: vec2u, value: vec4f, depth: f32) {
+    if all(pixel < slice.size) {
+        let words = pack_layer(value);
+        layer[pixel.y * slice.size.x + pixel.x] = words;
+        if slice.keep_depth != 0 && depth > 0 && unpack_layer(words).a < DEPTH_TRANSMITTANCE {
+            depths[pixel.y * slice.size.x + pixel.x] = bitcast<u32>(depth);
+        }
+    }
+}
+
+fn store_quad(top: vec2u, quad: Quad) {
+    let pixels = transpose(mat4x4(quad.red, quad.green, quad.blue, quad.transmittance));
+    store_pixel(top, pixels[0], quad.depth[0]);
+    store_pixel(top + vec2(0, 1), pixels[1], quad.depth[1]);
+    store_pixel(top + vec2(0, 2), pixels[2], quad.depth[2]);
+    store_pixel(top + vec2(0, 3), pixels[3], quad.depth[3]);
+}

@@ -1,0 +1,109 @@
+// Turns splats into footprints and depth keys, one chunk a workgroup.
+
+#include "splats/sh.wgsl"
+
+@group(0) @binding(0) var<uniform> run: ProjectRun;
+@group(0) @binding(1) var<storage> visible_chunks: array<u32>;
+@group(0) @binding(2) var<storage> scan: array<u32>;
+@group(0) @binding(3) var<storage, read_write> footprints: array<Footprint>;
+@group(0) @binding(4) var<storage, read_write> keys: array<u32>;
+
+// Where this thread's splat has its word of the first plane.
+var<private> first_word: u32;
+
+fn word(plane: u32) -> u32 {
+    return scan[first_word + plane * BATCH_SPLATS];
+}
+
+fn floats(plane: u32) -> vec3f {
+    return bitcast<vec3f>(vec3(word(plane), word(plane + 1), word(plane + 2)));
+}
+
+@compute @workgroup_size(CHUNK_SPLATS)
+fn project_splats(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let rank = run.first_visible + group.x;
+    let splat = (visible_chunks[rank] - run.page_first_chunk) * CHUNK_SPLATS + thread;
+    first_word = splat / BATCH_SPLATS * run.view.planes * BATCH_SPLATS + splat % BATCH_SPLATS;
+    let slot = rank * CHUNK_SPLATS + thread;
+    keys[slot] = project(run.view, slot - run.page_first_slot);
+}
+
+// Writes the footprint of a splat that shows, and gives its key.
+fn project(view: ScanView, out: u32) -> u32 {
+    let offset = floats(PLANE_CENTRE) - view.eye;
+    let depth = dot(offset, view.forward);
+    if !(depth > view.near && dot(offset, view.clip_normal) >= -view.clip_offset) {
+        return NO_KEY;
+    }
+    let slope = vec2(dot(offset, view.right), dot(offset, view.down)) / depth;
+    let centre = slope * view.focal_px + view.last_px / 2;
+
+    // The rows of J·W·L: the footprint's covariance is their dot products, and its determinant their cross product's.
+    let upper = floats(PLANE_FACTOR);
+    let factor = mat3x3(vec3(upper.x, 0, 0), vec3(upper.yz, 0), floats(PLANE_FACTOR + 3));
+    let limited = clamp(slope, -view.slope_limit, view.slope_limit);
+    let across = factor * (view.right - limited.x * view.forward) * (view.focal_px / depth);
+    let down = factor * (view.down - limited.y * view.forward) * (view.focal_px / depth);
+    let variance = vec2(dot(across, across), dot(down, down)) + view.low_pass;
+    let normal = cross(across, down);
+    let sharp_determinant = dot(normal, normal);
+    let full_determinant = (variance.x + variance.y - view.low_pass) * view.low_pass + sharp_determinant;
+
+    var log2_opacity = bitcast<f32>(word(PLANE_OPACITY));
+    if view.antialiased != 0 {
+        log2_opacity += log2(max(sharp_determinant / full_determinant, MIN_COVERAGE_SQUARED)) * 0.5;
+    }
+    let reach_squared = (log2_opacity - LOG2_MIN_ALPHA) / HALF_LOG2_E;
+    let reach = sqrt(variance * max(reach_squared, 0));
+    let has_pixels = all(max(ceil(centre - reach), vec2(0)) <= min(floor(centre + reach), view.last_px));
+    if !(reach_squared >= 0 && full_determinant < MAX_DETERMINANT && has_pixels) {
+        return NO_KEY;
+    }
+
+    let falloff = sqrt(variance.y * HALF_LOG2_E / full_determinant);
+    let shear = -dot(across, down) / variance.y * falloff;
+    let colour = pack_colour(shade(offset, view.sh_degree));
+    footprints[out] = Footprint(centre.x, centre.y, falloff, shear, sqrt(HALF_LOG2_E / variance.y), log2_opacity, colour, depth);
+    let key = (max(bitcast<u32>(depth), view.depth_base) - view.depth_base) >> view.depth_shift;
+    return min(key, (1u << DEPTH_KEY_BITS) - 1);
+}
+
+// Four SH functions times their coefficients, which take three planes.
+fn weigh(first_plane: u32, basis: vec4f) -> vec3f {
+    let a = signed_bytes(word(first_plane));
+    let b = signed_bytes(word(first_plane + 1));
+    let c = signed_bytes(word(first_plane + 2));
+    return mat4x3(a.xyz, vec3(a.w, b.xy), vec3(b.zw, c.x), c.yzw) * basis;
+}
+
+fn signed_bytes(packed: u32) -> vec4f {
+    return vec4f((vec4(bitcast<i32>(packed)) << vec4(24, 16, 8, 0)) >> vec4(24));
+}
+
+// The colour that the splat shows to the eye.
+fn shade(offset: vec3f, sh_degree: u32) -> vec3f {
+    let words = bitcast<vec2i>(vec2(word(PLANE_COLOUR), word(PLANE_COLOUR + 1)));
+    let base = vec3f((words.xxy << vec3(16, 0, 16)) >> vec3(16)) * BASE_COLOUR_STEP;
+    if sh_degree == 0 {
+        return base;
+    }
+    let direction = normalize(offset);
+    let basis = sh_basis(direction.x, direction.y, direction.z);
+    var sum = weigh(PLANE_SH, vec4(basis[0], basis[1], basis[2], select(0, basis[3], sh_degree >= 2)));
+    if sh_degree >= 2 {
+        sum += weigh(PLANE_SH + 3, vec4(basis[4], basis[5], basis[6], basis[7]));
+    }
+    if sh_degree >= 3 {
+        sum += weigh(PLANE_SH + 6, vec4(basis[8], basis[9], basis[10], basis[11]));
+        sum += weigh(PLANE_SH + 9, vec4(basis[12], basis[13], basis[14], 0));
+    }
+    return base + sum * bitcast<f32>(words.y & -0x10000);
+}
+
+// As `Footprint::colour` describes.
+fn pack_colour(colour: vec3f) -> u32 {
+    let brightest = max(max(colour.r, colour.g), colour.b);
+    let range = u32(brightest >= 1) + u32(brightest >= 4) + u32(brightest >= 16);
+    let steps = vec3u(clamp(colour * (1023 / f32(1u << (2 * range))) + 0.5, vec3(0), vec3(1023)));
+    return steps.r | (steps.g << 10) | (steps.b << 20) | (range << 30);
+}
