@@ -2,9 +2,10 @@
 
 #![forbid(unsafe_code)]
 
+use pollster::block_on;
 use tidemark_core::{Adapter, Backend, BackendKind, DeviceKind, RenderError, Runtime};
 use tidemark_cpu::CpuBackend;
-use tidemark_gpu::GpuBackend;
+use tidemark_gpu::{Device, GpuBackend};
 
 /// What a user asked for.
 #[derive(Clone, Debug, Default)]
@@ -15,33 +16,41 @@ pub struct Choice {
     pub adapter: Option<String>,
 }
 
-type Open = Box<dyn Fn(&Runtime) -> Result<Box<dyn Backend>, RenderError>>;
+type OpenDevice = Box<dyn Fn() -> Result<Box<dyn Device>, RenderError>>;
 
-/// An adapter, and the way to draw on it.
+/// An adapter and, if it is a GPU, the way to open it.
 struct Candidate {
     adapter: Adapter,
-    open: Open,
+    device: Option<OpenDevice>,
+}
+
+impl Candidate {
+    fn gpu<D: Device + 'static>(adapter: Adapter, open: impl Fn() -> Result<D, RenderError> + 'static) -> Self {
+        Self { adapter, device: Some(Box::new(move || Ok(Box::new(open()?)))) }
+    }
+
+    fn open(&self, runtime: &Runtime) -> Result<Box<dyn Backend>, RenderError> {
+        Ok(match &self.device {
+            Some(open) => Box::new(GpuBackend::new(open()?, runtime.clone())),
+            None => Box::new(CpuBackend::new(runtime.clone())),
+        })
+    }
 }
 
 /// The most wanted first.
 fn candidates(kind: BackendKind) -> Result<Vec<Candidate>, RenderError> {
-    let mut found: Vec<_> = match kind {
-        BackendKind::Cpu => vec![Candidate {
-            adapter: CpuBackend::new(Runtime::default()).adapter().clone(),
-            open: Box::new(|runtime| Ok(Box::new(CpuBackend::new(runtime.clone())))),
-        }],
-        BackendKind::Wgpu => {
-            Vec::from_iter(pollster::block_on(tidemark_wgpu::adapters())?.into_iter().map(|it| Candidate {
-                adapter: it.description.clone(),
-                open: Box::new(move |runtime| {
-                    Ok(Box::new(GpuBackend::new(pollster::block_on(it.open())?, runtime.clone())))
-                }),
-            }))
+    let mut found = match kind {
+        BackendKind::Cpu => {
+            vec![Candidate { adapter: CpuBackend::new(Runtime::default()).adapter().clone(), device: None }]
         }
-        BackendKind::Vulkan => Vec::from_iter(tidemark_vulkan::adapters(None)?.into_iter().map(|it| Candidate {
-            adapter: it.description.clone(),
-            open: Box::new(move |runtime| Ok(Box::new(GpuBackend::new(it.open()?, runtime.clone())))),
-        })),
+        BackendKind::Wgpu => {
+            let adapters = block_on(tidemark_wgpu::adapters())?.into_iter();
+            adapters.map(|it| Candidate::gpu(it.description.clone(), move || block_on(it.open()))).collect()
+        }
+        BackendKind::Vulkan => {
+            let adapters = tidemark_vulkan::adapters(None)?.into_iter();
+            adapters.map(|it| Candidate::gpu(it.description.clone(), move || it.open())).collect()
+        }
     };
     found.sort_by_key(|candidate| candidate.adapter.kind);
     Ok(found)
@@ -56,14 +65,14 @@ pub fn adapters(kind: BackendKind) -> Result<Vec<Adapter>, RenderError> {
 pub fn open(choice: &Choice, runtime: &Runtime) -> Result<Box<dyn Backend>, RenderError> {
     let name = choice.adapter.as_deref();
     if let Some(kind) = choice.backend {
-        return (best(kind, name.filter(|_| kind != BackendKind::Cpu))?.open)(runtime);
+        return best(kind, name.filter(|_| kind != BackendKind::Cpu))?.open(runtime);
     }
     if name.is_some() {
-        return (best(BackendKind::Wgpu, name)?.open)(runtime);
+        return best(BackendKind::Wgpu, name)?.open(runtime);
     }
     // wgpu first, since it reaches a GPU on every platform. A software GPU is always slower than the CPU backend.
     let gpus = [BackendKind::Wgpu, BackendKind::Vulkan].into_iter().flat_map(candidates).flatten();
-    let gpu = gpus.filter(|it| it.adapter.kind != DeviceKind::Software).find_map(|it| (it.open)(runtime).ok());
+    let gpu = gpus.filter(|it| it.adapter.kind != DeviceKind::Software).find_map(|it| it.open(runtime).ok());
     Ok(gpu.unwrap_or_else(|| Box::new(CpuBackend::new(runtime.clone()))))
 }
 

@@ -1,1 +1,56 @@
-//! x
+//! What the whole-product tests share.
+//!
+//! A test that needs more than a CPU is `#[ignore]`d, and has `wgpu::`, `vulkan::` or `samples::` in its path.
+//! `cargo xtask test` runs those whose needs it can meet, and names the rest.
+
+#![forbid(unsafe_code)]
+
+pub mod exact;
+pub mod generate;
+mod pictures;
+mod rig;
+pub mod writers;
+
+pub use pictures::{assert_psnr, fnv1a, read_png};
+pub use rig::{Rig, draw, runtime};
+
+/// The folder of real scans and reference pictures.
+pub fn samples() -> std::path::PathBuf {
+    std::env::var_os("TIDEMARK_SAMPLES").expect("TIDEMARK_SAMPLES names the folder of samples").into()
+}
+
+/// A quick, repeatable run of property tests.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}
+
+/// Makes a test of each `fn(&Rig)` for each backend.
+#[macro_export]
+macro_rules! on_every_backend {
+    ($(#[$cpu:meta])? [$($test:ident),* $(,)?]) => {
+        $crate::on_every_backend!(@ cpu, Cpu, ($(#[$cpu])?), $($test)*);
+        $crate::on_gpu_backends!([$($test),*]);
+    };
+    (@ $module:ident, $kind:ident, $attributes:tt, $($test:ident)*) => {
+        mod $module {
+            $($crate::on_every_backend!(@test $kind, $attributes, $test);)*
+        }
+    };
+    (@test $kind:ident, ($($attributes:tt)*), $test:ident) => {
+        #[test]
+        $($attributes)*
+        fn $test() {
+            $crate::Rig::run(tidemark_core::BackendKind::$kind, super::$test);
+        }
+    };
+}
+
+/// Makes a test of each `fn(&Rig)` for wgpu and for Vulkan.
+#[macro_export]
+macro_rules! on_gpu_backends {
+    ([$($test:ident),* $(,)?]) => {
+        $crate::on_every_backend!(@ wgpu, Wgpu, (#[ignore = "needs a wgpu adapter"]), $($test)*);
+        $crate::on_every_backend!(@ vulkan, Vulkan, (#[ignore = "needs a Vulkan driver"]), $($test)*);
+    };
+}

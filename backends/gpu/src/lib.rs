@@ -23,8 +23,8 @@ use tidemark_core::{Adapter, Backend, Frame, RenderError, Runtime, Wait};
 pub use tuning::Tuning;
 
 /// Draws frame graphs on a [`Device`].
-pub struct GpuBackend<D> {
-    device: D,
+pub struct GpuBackend {
+    device: Box<dyn Device>,
     tuning: Tuning,
     runtime: Runtime,
     pool: Pool,
@@ -37,15 +37,15 @@ struct InFlight {
     submit_time: Duration,
 }
 
-impl<D: Device> GpuBackend<D> {
+impl GpuBackend {
     /// Cuts the work to suit the kind of device.
-    pub fn new(device: D, runtime: Runtime) -> Self {
+    pub fn new(device: Box<dyn Device>, runtime: Runtime) -> Self {
         let tuning = Tuning::for_device(device.adapter().kind);
         Self::with_tuning(device, tuning, runtime)
     }
 
     /// Cuts the work as told. Every tuning draws the same picture.
-    pub fn with_tuning(device: D, tuning: Tuning, runtime: Runtime) -> Self {
+    pub fn with_tuning(device: Box<dyn Device>, tuning: Tuning, runtime: Runtime) -> Self {
         Self { pool: Pool::new(device.max_buffer_bytes()), device, tuning, runtime, in_flight: VecDeque::new() }
     }
 }
@@ -57,7 +57,7 @@ pub fn lower<'a>(graph: &'a FrameGraph, pool: &mut Pool, tuning: Tuning) -> Resu
     recorder.finish()
 }
 
-impl<D: Device> Backend for GpuBackend<D> {
+impl Backend for GpuBackend {
     fn adapter(&self) -> &Adapter {
         self.device.adapter()
     }

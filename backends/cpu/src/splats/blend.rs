@@ -9,14 +9,17 @@ use glam::{UVec2, Vec2};
 use tidemark_core::Size;
 use tidemark_layout::splats::{DEPTH_TRANSMITTANCE, Footprint, LOG2_MIN_ALPHA, MAX_ALPHA, STOP_TRANSMITTANCE};
 
+use super::Slot;
 use super::bins::Entry;
 use crate::layer::{BLOCK_PIXELS, BLOCK_SIDE, BLOCKS, Block, TILE_BLOCKS, TILE_SIDE, Tile};
-use crate::simd::{Floats, Ints, exp2, set_bits};
+use crate::simd::{Floats, Ints, LANES, exp2, set_bits, transpose};
 
 /// Splats in a round.
 const ROUND: usize = 64;
 /// Pairs are written this many at a time, and the surplus overwritten.
 const PAIRS_AT_ONCE: usize = 6;
+/// Pairs whose alphas are worked out before any is blended.
+const PAIRS_IN_STEP: usize = 64;
 /// With more live blocks than this in a splat's box, it pays to find those that its ellipse touches.
 const MAX_BOXED_BLOCKS: u32 = 6;
 
@@ -39,36 +42,65 @@ struct Positions([[[f32; BLOCK_PIXELS]; 2]; BLOCKS]);
 pub(super) struct Job<'a> {
     /// Nearest first.
     pub(super) entries: &'a [Entry],
-    pub(super) footprints: &'a [Footprint],
+    pub(super) footprints: &'a [Slot],
     /// The tile's column and row.
     pub(super) at: UVec2,
     pub(super) size: Size,
     pub(super) keep_depth: bool,
 }
 
-/// A footprint in the tile's own frame.
-#[derive(Clone, Copy, Default)]
+/// One field of every splat of a round.
+type Field = [f32; ROUND];
+
+/// A round's footprints, in the tile's own frame.
 #[repr(align(64))]
-struct Local {
-    colour: [f32; 4],
-    across: f32,
-    shear: f32,
-    down: f32,
-    /// The two squared terms of the footprint's formula, at the tile's first pixel.
-    origin: Vec2,
-    log2_opacity: f32,
-    depth: f32,
+struct Round {
+    across: Field,
+    shear: Field,
+    down: Field,
+    /// The two terms of the footprint's formula that are squared, at the tile's first pixel.
+    origin: [Field; 2],
+    log2_opacity: Field,
+    colour: [Field; 3],
+    depth: Field,
 }
 
+#[repr(align(64))]
 pub(super) struct Blender {
-    splats: [Local; ROUND],
-    /// A splat's place in the round, times [`BLOCKS`], plus a block.
-    pairs: Vec<u16>,
+    alphas: [[f32; BLOCK_PIXELS]; PAIRS_IN_STEP],
+    round: Round,
+    /// The slot of each splat of the round, and the live blocks that its box touches.
+    chosen: [(usize, u64); ROUND],
+    fetched: [Slot; ROUND],
+    pairs: [Pair; ROUND * BLOCKS + PAIRS_AT_ONCE],
+}
+
+/// A splat's place in the round, times [`BLOCKS`], plus a block.
+#[derive(Clone, Copy)]
+struct Pair(u16);
+
+impl Pair {
+    #[inline(always)]
+    fn splat(self) -> usize {
+        usize::from(self.0) / BLOCKS % ROUND
+    }
+
+    #[inline(always)]
+    fn block(self) -> usize {
+        usize::from(self.0) % BLOCKS
+    }
 }
 
 impl Default for Blender {
     fn default() -> Self {
-        Self { splats: [Local::default(); ROUND], pairs: vec![0; ROUND * BLOCKS + PAIRS_AT_ONCE] }
+        let (across, shear, down, log2_opacity, depth) = [[0.0; ROUND]; 5].into();
+        Self {
+            alphas: [[0.0; _]; _],
+            round: Round { across, shear, down, origin: [[0.0; _]; _], log2_opacity, colour: [[0.0; _]; _], depth },
+            chosen: [(0, 0); _],
+            fetched: [Slot::default(); _],
+            pairs: [Pair(0); _],
+        }
     }
 }
 
@@ -86,65 +118,93 @@ impl Blender {
         let corner = job.at * TILE_SIDE as u32;
         let (mut live, mut entries) = (blocks_in_frame(job.size.sides() - corner), job.entries);
         while live != 0 && !entries.is_empty() {
-            let (pairs, touched) = self.next_round(simd, &mut entries, job.footprints, corner.as_vec2(), live);
-            let pairs = self.pairs[..pairs]
-                .iter()
-                .map(|&pair| (usize::from(pair) / BLOCKS % ROUND, usize::from(pair) % BLOCKS));
-            if job.keep_depth {
-                for (splat, block) in pairs {
-                    track_depth(simd, self.splats[splat].depth, &blocks[block], &mut tile.depths[block]);
-                    blend_block(simd, &self.splats[splat], block, &mut blocks[block]);
+            let splats = self.choose(&mut entries, live);
+            self.fetch(simd, splats, job.footprints, corner.as_vec2());
+            let (pairs, touched) = self.list_pairs(simd, splats, corner.as_vec2());
+            for pairs in self.pairs[..pairs].chunks(PAIRS_IN_STEP) {
+                // Three short loops run faster than one, whose chain of dependent steps would stall the CPU.
+                let alphas = &mut self.alphas[..pairs.len()];
+                for (out, &pair) in alphas.iter_mut().zip(pairs) {
+                    *out = *log2_alpha(simd, &self.round, pair);
                 }
-            } else {
-                for (splat, block) in pairs {
-                    blend_block(simd, &self.splats[splat], block, &mut blocks[block]);
+                for value in alphas.iter_mut() {
+                    *value = *alpha(f32x16::load_array(simd, *value));
+                }
+                for (alpha, &pair) in alphas.iter().zip(pairs) {
+                    if let Some(depths) = tile.depths.first_chunk_mut::<BLOCKS>() {
+                        track_depth(
+                            simd,
+                            self.round.depth[pair.splat()],
+                            &blocks[pair.block()],
+                            &mut depths[pair.block()],
+                        );
+                    }
+                    accumulate(f32x16::load_array(simd, *alpha), &self.round, pair.splat(), &mut blocks[pair.block()]);
                 }
             }
             for block in set_bits(touched) {
-                let is_dark =
-                    f32x16::load_array(simd, blocks[block].transmittance).simd_lt(STOP_TRANSMITTANCE).all_true();
-                live &= !(u64::from(is_dark) << block);
+                let transmittance = f32x16::load_array(simd, blocks[block].transmittance);
+                live &= !(u64::from(transmittance.simd_lt(STOP_TRANSMITTANCE).all_true()) << block);
             }
         }
     }
 
-    /// Takes splats off `entries`, and gives the number of pairs and the blocks that they touch.
+    /// Takes a round's splats off `entries`, and gives their number.
     #[inline(always)]
-    fn next_round<S: Simd>(
-        &mut self,
-        simd: S,
-        entries: &mut &[Entry],
-        footprints: &[Footprint],
-        corner: Vec2,
-        live: u64,
-    ) -> (usize, u64) {
-        let (mut chosen, mut count, mut seen) = ([(0, 0); ROUND], 0, 0);
+    fn choose(&mut self, entries: &mut &[Entry], live: u64) -> usize {
+        let (mut count, mut seen) = (0, 0);
         while count < ROUND && seen < entries.len() {
             let blocks = entries[seen].parts() & live;
-            chosen[count] = (entries[seen].slot(), blocks);
+            self.chosen[count] = (entries[seen].slot(), blocks);
             (count, seen) = (count + usize::from(blocks != 0), seen + 1);
         }
         *entries = &entries[seen..];
+        count
+    }
 
+    #[inline(always)]
+    fn fetch<S: Simd>(&mut self, simd: S, splats: usize, footprints: &[Slot], corner: Vec2) {
         // On its own, this loop lets the cache misses overlap.
-        let mut fetched = [Footprint::default(); ROUND];
-        for (footprint, &(slot, _)) in fetched.iter_mut().zip(&chosen[..count]) {
+        for (footprint, &(slot, _)) in self.fetched.iter_mut().zip(&self.chosen[..splats]) {
             *footprint = footprints[slot];
         }
-
-        let (mut pairs, mut touched) = (0, 0);
-        for (index, (footprint, &(_, mut blocks))) in fetched.iter().zip(&chosen[..count]).enumerate() {
-            let centre = Vec2::new(footprint.x, footprint.y) - corner;
-            if blocks.count_ones() > MAX_BOXED_BLOCKS {
-                blocks &= blocks_in_ellipse(simd, footprint, centre);
+        for (batch, fetched) in self.fetched.as_chunks::<LANES>().0.iter().take(splats.div_ceil(LANES)).enumerate() {
+            let mut fields = [Floats::splat(simd, 0.0); LANES];
+            for (field, footprint) in fields.iter_mut().zip(fetched) {
+                *field = Floats::load_array(simd, bytemuck::cast(*footprint));
             }
-            self.splats[index] = localise(footprint, centre);
+            let [x, y, across, shear, down, log2_opacity, colour, depth] = transpose(fields);
+            let (dx, dy, round) = (corner.x - x, corner.y - y, &mut self.round);
+            let store = |field: &mut Field, values: [f32; LANES]| field.as_chunks_mut().0[batch] = values;
+            store(&mut round.across, *across);
+            store(&mut round.shear, *shear);
+            store(&mut round.down, *down);
+            store(&mut round.origin[0], *across.mul_add(dx, shear * dy));
+            store(&mut round.origin[1], *(down * dy));
+            store(&mut round.log2_opacity, *log2_opacity);
+            store(&mut round.depth, *depth);
+            for (channel, field) in (0..).zip(&mut round.colour) {
+                store(field, *unpack_colour(colour.bitcast(), channel));
+            }
+        }
+    }
+
+    /// Gives the number of pairs, and the blocks that they touch.
+    #[inline(always)]
+    fn list_pairs<S: Simd>(&mut self, simd: S, splats: usize, corner: Vec2) -> (usize, u64) {
+        let is_large =
+            |(splat, &(_, blocks)): (usize, &(usize, u64))| u64::from(blocks.count_ones() > MAX_BOXED_BLOCKS) << splat;
+        for splat in set_bits(self.chosen[..splats].iter().enumerate().map(is_large).sum()) {
+            self.chosen[splat].1 &= blocks_in_ellipse(simd, &self.fetched[splat].0, corner);
+        }
+        let (mut pairs, mut touched) = (0, 0);
+        for (splat, &(_, mut blocks)) in self.chosen[..splats].iter().enumerate() {
             touched |= blocks;
             let mut at = pairs;
             pairs += blocks.count_ones() as usize;
             loop {
-                for pair in &mut self.pairs[at..at + PAIRS_AT_ONCE] {
-                    *pair = (index * BLOCKS) as u16 + blocks.trailing_zeros() as u16;
+                for pair in &mut self.pairs[at..][..PAIRS_AT_ONCE] {
+                    *pair = Pair((splat * BLOCKS) as u16 + blocks.trailing_zeros() as u16);
                     blocks &= blocks.wrapping_sub(1);
                 }
                 if blocks == 0 {
@@ -165,10 +225,11 @@ fn blocks_in_frame(room: UVec2) -> u64 {
 
 /// Finds, for all rows of blocks at once, how far left and right the footprint shows.
 #[inline(always)]
-fn blocks_in_ellipse<S: Simd>(simd: S, footprint: &Footprint, centre: Vec2) -> u64 {
+fn blocks_in_ellipse<S: Simd>(simd: S, footprint: &Footprint, corner: Vec2) -> u64 {
     /// Covers rounding, in pixels.
     const SLACK: f32 = 0.01;
     let Footprint { across, shear, down, log2_opacity, .. } = *footprint;
+    let centre = Vec2::new(footprint.x, footprint.y) - corner;
     let headroom = log2_opacity - LOG2_MIN_ALPHA;
     let top = Floats::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).mul_add(BLOCK_SIDE as f32, -centre.y);
     let bottom = top + (BLOCK_SIDE - 1) as f32;
@@ -190,30 +251,31 @@ fn blocks_in_ellipse<S: Simd>(simd: S, footprint: &Footprint, centre: Vec2) -> u
 }
 
 #[inline(always)]
-fn localise(footprint: &Footprint, centre: Vec2) -> Local {
-    let Footprint { across, shear, down, log2_opacity, colour, depth, .. } = *footprint;
-    let origin = -Vec2::new(across * centre.x + shear * centre.y, down * centre.y);
-    Local { colour: unpack_colour(colour), across, shear, down, origin, log2_opacity, depth }
+fn unpack_colour<S: Simd>(packed: Ints<S>, channel: u32) -> Floats<S> {
+    let step = ((packed >> 6) & (3 << 24)) + (1f32 / 1023.0).to_bits() as i32;
+    ((packed >> (10 * channel)) & 1023).to_float::<Floats<S>>() * step.bitcast::<Floats<S>>()
 }
 
 #[inline(always)]
-fn unpack_colour(packed: u32) -> [f32; 4] {
-    let step = f32::from_bits((1f32 / 1023.0).to_bits() + (packed >> 30 << 24));
-    [0, 10, 20, 20].map(|shift| (packed >> shift & 1023) as i32 as f32 * step)
+fn log2_alpha<S: Simd>(simd: S, round: &Round, pair: Pair) -> f32x16<S> {
+    let (splat, [x, y]) = (pair.splat(), POSITIONS.0[pair.block()]);
+    let (x, y) = (f32x16::load_array(simd, x), f32x16::load_array(simd, y));
+    let u = x.mul_add(round.across[splat], y.mul_add(round.shear[splat], round.origin[0][splat]));
+    let v = y.mul_add(round.down[splat], round.origin[1][splat]);
+    (-u).mul_add(u, (-v).mul_add(v, round.log2_opacity[splat]))
 }
 
 #[inline(always)]
-fn blend_block<S: Simd>(simd: S, splat: &Local, index: usize, block: &mut Block) {
-    let (x, y) = (f32x16::load_array(simd, POSITIONS.0[index][0]), f32x16::load_array(simd, POSITIONS.0[index][1]));
-    let u = x.mul_add(splat.across, y.mul_add(splat.shear, splat.origin.x));
-    let v = y.mul_add(splat.down, splat.origin.y);
-    let log2_alpha = (-u).mul_add(u, (-v).mul_add(v, splat.log2_opacity));
-    let alpha = log2_alpha.simd_ge(LOG2_MIN_ALPHA).select(exp2(log2_alpha).min(MAX_ALPHA), f32x16::splat(simd, 0.0));
+fn alpha<S: Simd>(log2_alpha: f32x16<S>) -> f32x16<S> {
+    log2_alpha.simd_ge(LOG2_MIN_ALPHA).select(exp2(log2_alpha).min(MAX_ALPHA), f32x16::splat(log2_alpha.simd, 0.0))
+}
 
-    let transmittance = f32x16::load_array(simd, block.transmittance);
+#[inline(always)]
+fn accumulate<S: Simd>(alpha: f32x16<S>, round: &Round, splat: usize, block: &mut Block) {
+    let transmittance = f32x16::load_array(alpha.simd, block.transmittance);
     let weight = alpha * transmittance;
-    for (sum, colour) in block.colour.iter_mut().zip(splat.colour) {
-        *sum = *weight.mul_add(colour, f32x16::load_array(simd, *sum));
+    for (sum, colour) in block.colour.iter_mut().zip(&round.colour) {
+        *sum = *weight.mul_add(colour[splat], f32x16::load_array(alpha.simd, *sum));
     }
     block.transmittance = *(transmittance - weight);
 }

@@ -23,11 +23,16 @@ use crate::layer::{Layer, Tile};
 /// Runs of chunks for each thread: enough that they finish together.
 const RUNS_PER_THREAD: usize = 4;
 
+/// A footprint that never straddles two cache lines.
+#[repr(C, align(32))]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+struct Slot(Footprint);
+
 /// Memory that lasts from frame to frame.
 #[derive(Default)]
 pub(crate) struct Renderer {
     /// A slot for every splat of every visible chunk.
-    footprints: Vec<Footprint>,
+    footprints: Vec<Slot>,
     /// One for each run. Taken in order, they hold the splats in the order of their slots.
     bins: Vec<Bins>,
     /// Tiles with their weights, the heaviest first.
@@ -79,7 +84,7 @@ impl Renderer {
         let chunks = pass.slots() / CHUNK_SPLATS as usize;
         let runs = if machine.runtime.threads() == 1 { 1 } else { machine.runtime.threads() * RUNS_PER_THREAD };
         let (run_chunks, chunk_slots) = (chunks.div_ceil(runs).max(1), CHUNK_SPLATS as usize);
-        self.footprints.resize(self.footprints.len().max(chunks * chunk_slots), Footprint::default());
+        self.footprints.resize(self.footprints.len().max(chunks * chunk_slots), Slot::default());
         self.bins.resize_with(chunks.div_ceil(run_chunks), Bins::default);
 
         let jobs = self.footprints[..chunks * chunk_slots].chunks_mut(run_chunks * chunk_slots).zip(&mut self.bins);

@@ -7,6 +7,7 @@ use tidemark_core::scan::Plane;
 use tidemark_core::scan::sh::sh_basis;
 use tidemark_layout::splats::*;
 
+use super::Slot;
 use super::bins::{Bins, Entry, Grid, PART_BITS, span};
 use crate::layer::BLOCK_SIDE;
 use crate::simd::{Floats, Ints, LANES, log2, set_bits, transpose};
@@ -42,7 +43,7 @@ pub(super) fn chunk<S: Simd>(
     view: &ScanView,
     planes: &[Plane],
     first_slot: usize,
-    out: &mut [Footprint],
+    out: &mut [Slot],
     grid: &Grid,
     bins: &mut Bins,
 ) {
@@ -63,7 +64,7 @@ struct Placed<S: Simd> {
 }
 
 #[inline(always)]
-fn project<S: Simd>(batch: &Batch<'_, S>, view: &ScanView, out: &mut [Footprint; LANES]) -> Option<Placed<S>> {
+fn project<S: Simd>(batch: &Batch<'_, S>, view: &ScanView, out: &mut [Slot; LANES]) -> Option<Placed<S>> {
     let offset = [
         batch.floats(PLANE_CENTRE) - view.eye.x,
         batch.floats(PLANE_CENTRE + 1) - view.eye.y,

@@ -20,6 +20,7 @@ pub struct Lists {
     pub values: BufferId,
     /// The most that there can be.
     pub capacity: u32,
+    name: &'static str,
 }
 
 impl Lists {
@@ -32,6 +33,7 @@ impl Lists {
                 keys: words(1, capacity)?,
                 values: words(2, capacity)?,
                 capacity: capacity as u32,
+                name,
             })
         };
         Ok([lists(0)?, lists(3)?])
@@ -54,7 +56,7 @@ pub fn sort(
     is_fresh: bool,
 ) -> Result<Lists, RenderError> {
     let groups = from.groups(recorder);
-    let counts = recorder.buffer::<u32>("digit counts", (RADIX * groups) as usize)?;
+    let counts = recorder.nth_buffer::<u32>(from.name, 6, (RADIX * groups) as usize)?;
     let totals = recorder.buffer::<u32>("digit totals", RADIX as usize)?;
     for shift in (0..bits).step_by(RADIX_BITS as usize) {
         let params = SortPass { shift, groups, unsorted: if is_fresh && shift == 0 { from.capacity } else { 0 } };

@@ -1,0 +1,171 @@
+//! The command line, as scripts use it.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+use tidemark_tests::generate::cloud;
+use tidemark_tests::{fnv1a, read_png, writers};
+
+/// An empty folder but for `scan.ply`.
+struct Shell(TempDir);
+
+impl Shell {
+    fn new() -> Self {
+        let shell = Self(TempDir::new().unwrap());
+        fs::write(shell.0.path().join("scan.ply"), writers::ply(&cloud(1, 500, 0.08, 1), 1)).unwrap();
+        shell
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tidemark"));
+        command.args(line.split_whitespace()).current_dir(self.0.path()).env("TIDEMARK_BACKEND", "cpu");
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+        command
+    }
+
+    fn ok(&self, line: &str) -> Vec<u8> {
+        let output = self.command(line).output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        output.stdout
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_slice(&self.ok(line)).unwrap()
+    }
+
+    fn fails(&self, line: &str, status: i32) -> String {
+        let output = self.command(line).output().unwrap();
+        assert_eq!(output.status.code(), Some(status), "{line}");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    fn picture(&self, name: &str) -> Vec<[u8; 4]> {
+        read_png(&self.0.path().join(name)).1
+    }
+}
+
+#[test]
+fn the_bare_command_draws_the_still_life_and_replaces_nothing() {
+    let shell = Shell::new();
+    fs::write(shell.0.path().join("tidemark.png"), "mine").unwrap();
+    assert!(String::from_utf8(shell.ok("")).unwrap().contains("tidemark-2.png"));
+    assert_eq!(shell.read("tidemark.png"), b"mine");
+    let tomato = |pixel: &&[u8; 4]| pixel[0] > 150 && pixel[1] < 80;
+    assert!(shell.picture("tidemark-2.png").iter().filter(tomato).count() > 3000);
+}
+
+#[test]
+fn every_kind_of_output_holds_the_same_picture() {
+    let shell = Shell::new();
+    shell.ok("render core --size 96x64 --time 1.00002 -o a.PNG");
+    let pixels = shell.picture("a.PNG");
+    assert_eq!(fnv1a(&pixels), 658073559776311977);
+    assert_eq!(shell.ok("render core --size 96x64 --time 1.00002 -o -"), pixels.as_flattened());
+    shell.ok("render core --size 96x64 --time 1.00002 -o a.ppm");
+    let rgb = pixels.iter().flat_map(|pixel| &pixel[..3]);
+    assert!(shell.read("a.ppm").iter().eq(b"P6\n96 64\n255\n".iter().chain(rgb)));
+}
+
+#[test]
+fn a_frame_is_the_same_in_any_range() {
+    let shell = Shell::new();
+    shell.ok("render scan.ply --size 64x48 --fps 2 --frames 0..4 -o a%03d.png");
+    shell.ok("render scan.ply --size 64x48 --fps 2 --frames 3..4 -o b%d.png");
+    assert_eq!(shell.picture("a003.png"), shell.picture("b3.png"));
+    assert_ne!(shell.picture("a003.png"), shell.picture("a002.png"));
+    assert!(!shell.0.path().join("a004.png").exists());
+}
+
+#[test]
+fn negative_numbers_need_no_equals_sign() {
+    let shell = Shell::new();
+    let spaced = shell.ok("render scan.ply --size 64x48 -o - --eye -1,-2,3 --target -0.1,0,0 --up-axis -z");
+    assert_eq!(spaced, shell.ok("render scan.ply --size 64x48 -o - --eye=-1,-2,3 --target=-0.1,0,0 --up-axis=-z"));
+    assert_ne!(spaced, shell.ok("render scan.ply --size 64x48 -o - --eye=-1,-2,3 --target=-0.1,0,0"));
+}
+
+#[test]
+fn depth_is_written_bottom_row_first() {
+    let shell = Shell::new();
+    shell.ok("render scan.ply --size 40x40 --eye 0,1.2,5 --target 0,1.2,0 -o a.png --depth a.pfm");
+    let file = shell.read("a.pfm");
+    let floats = file.strip_prefix(b"Pf\n40 40\n-1.0\n").unwrap().as_chunks().0;
+    let depths: Vec<_> = floats.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+    assert!(depths[..800].iter().filter(|depth| (4.0..6.0).contains(*depth)).count() > 100);
+    assert_eq!(depths[900..], [f32::INFINITY; 700]);
+}
+
+#[test]
+fn json_has_the_promised_keys() {
+    let shell = Shell::new();
+    let info = shell.json("info scan.ply --json");
+    assert!(info["format"] == "ply" && info["splats"] == 500 && info["sh_degree"] == 1 && info["dropped"] == 0);
+    assert!((-1.0..-0.9).contains(&info["bounds"]["min"][0].as_f64().unwrap()));
+    let run = &shell.json("bench scan.ply --size 64x48 --frames 5 --threads 3 --json")["runs"][0];
+    assert!(run["backend"] == "cpu" && run["size"][1] == 48 && run["threads"] == 3 && run["frames"] == 5);
+    for pointer in ["/load_ms", "/frame_ms/mean", "/frame_ms/median", "/frame_ms/p99", "/stages/step", "/stages/sort"] {
+        assert!(run.pointer(pointer).unwrap().as_f64().unwrap() > 0.0, "{pointer}");
+    }
+    assert_eq!(shell.json("backends --json")["backends"][0]["available"], true);
+}
+
+#[test]
+fn a_failure_is_one_line_and_leaves_the_old_picture() {
+    let shell = Shell::new();
+    fs::write(shell.0.path().join("cut.ply"), &shell.read("scan.ply")[..2000]).unwrap();
+    fs::write(shell.0.path().join("a.png"), "old").unwrap();
+    assert_eq!(shell.fails("render cut.ply -o a.png", 1), "tidemark: cut.ply: the file is cut off\n");
+    assert_eq!(shell.read("a.png"), b"old");
+    assert!(shell.fails("info missing.spz", 1).contains("missing.spz"));
+    assert!(shell.fails("render core -o nowhere/a.png", 1).contains("nowhere/a.png"));
+    fs::write(shell.0.path().join("scan.png"), shell.read("scan.ply")).unwrap();
+    assert!(shell.fails("render scan.png -o ./scan.png", 1).contains("replace the input"));
+}
+
+#[test]
+fn wrong_usage_gives_status_2() {
+    let shell = Shell::new();
+    let options =
+        ["--size 0x5", "--size 9000x9000", "--fov 180", "--eye 1,2", "--eye nan,0,0", "--backend metal", "--time -1"];
+    for option in
+        options.iter().chain(&["--frames 0..2", "--frames 5..5", "--eye 1,1,1 --target 1,1,1", "--depth a.png"])
+    {
+        shell.fails(&format!("render core -o a.png {option}"), 2);
+    }
+    shell.fails("render core -o a.jpg", 2);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn with_no_driver_auto_takes_the_cpu_and_a_named_gpu_fails() {
+    let shell = Shell::new();
+    let run = |backend: &str| {
+        let mut command = shell.command(&format!("core --backend {backend}"));
+        command.env("VK_DRIVER_FILES", "none.json").env_remove("VK_ADD_DRIVER_FILES").output().unwrap()
+    };
+    assert!(String::from_utf8(run("auto").stdout).unwrap().contains("cpu backend"));
+    for output in ["wgpu", "vulkan"].map(run) {
+        assert_eq!(output.status.code(), Some(1));
+        assert!(String::from_utf8(output.stderr).unwrap().contains("backend is unavailable"));
+    }
+}
+
+mod vulkan {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a Vulkan driver"]
+    fn bench_compares_backends() {
+        let shell = Shell::new();
+        let runs = &shell.json("bench scan.ply --size 64x48 --frames 2 --backend cpu,vulkan --json")["runs"];
+        assert!(runs[0]["psnr_db"].is_null() && runs[1]["psnr_db"].as_f64().unwrap() >= 45.0);
+        assert!(runs[1]["submit_ms"].as_f64().unwrap() > 0.0);
+        assert!(shell.fails("render core -o a.png --backend vulkan --adapter abacus", 1).contains("abacus"));
+    }
+}

@@ -1,0 +1,79 @@
+//! Backends under test.
+
+use tidemark_core::hecs::World;
+use tidemark_core::{Backend, BackendKind, Engine, Frame, Readback, Runtime, Size};
+use tidemark_cpu::{CpuBackend, simd_levels};
+use tidemark_gpu::{Device, GpuBackend, Tuning};
+use tidemark_vulkan::Validation;
+
+/// Two threads and a timer.
+pub fn runtime() -> Runtime {
+    Runtime::native(2).unwrap()
+}
+
+/// One frame of a world, with depth.
+pub fn draw(world: World, size: Size, backend: Box<dyn Backend>) -> Frame {
+    let mut frame = Frame::default();
+    Engine::new(world, size, backend, runtime()).draw(Readback::PixelsAndDepth, &mut frame).unwrap();
+    frame
+}
+
+/// Makes backends of one kind.
+pub struct Rig {
+    /// The kind.
+    pub kind: BackendKind,
+    validation: Option<Validation>,
+}
+
+impl Rig {
+    /// Runs a test. With `TIDEMARK_VALIDATE` set, Vulkan must stay silent under synchronization validation.
+    pub fn run(kind: BackendKind, test: fn(&Self)) {
+        let rig = Self { kind, validation: std::env::var_os("TIDEMARK_VALIDATE").map(|_| Validation::default()) };
+        test(&rig);
+        let messages = rig.validation_messages();
+        assert!(messages.is_empty(), "{}", messages.join("\n\n"));
+    }
+
+    /// What the validation layer has said since the last call.
+    pub fn validation_messages(&self) -> Vec<String> {
+        self.validation.as_ref().map_or(Vec::new(), Validation::take_messages)
+    }
+
+    /// The best GPU of this kind.
+    pub fn device(&self) -> Box<dyn Device> {
+        if self.kind == BackendKind::Wgpu {
+            let adapters = pollster::block_on(tidemark_wgpu::adapters()).unwrap();
+            let best = adapters.iter().min_by_key(|adapter| adapter.description.kind).unwrap();
+            return Box::new(pollster::block_on(best.open()).unwrap());
+        }
+        let adapters = tidemark_vulkan::adapters(self.validation.as_ref()).unwrap();
+        Box::new(adapters.iter().min_by_key(|adapter| adapter.description.kind).unwrap().open().unwrap())
+    }
+
+    /// The backend as a user gets it.
+    pub fn backend(&self) -> Box<dyn Backend> {
+        match self.kind {
+            BackendKind::Cpu => Box::new(CpuBackend::new(runtime())),
+            _ => Box::new(GpuBackend::new(self.device(), runtime())),
+        }
+    }
+
+    /// The CPU backend at every SIMD level. Or a GPU backend in each shape, and once with pages, slices and lists so
+    /// small that a small scan crosses every boundary.
+    pub fn variants(&self) -> Vec<(String, Box<dyn Backend>)> {
+        let named = |detail: &str, backend: Box<dyn Backend>| (format!("{}-{detail}", self.kind), backend);
+        if self.kind == BackendKind::Cpu {
+            let backends = simd_levels().into_iter().map(|level| Box::new(CpuBackend::with_level(runtime(), level)));
+            return backends.map(|backend| named(&backend.adapter().driver.clone(), backend)).collect();
+        }
+        let cramped = Tuning {
+            slice_splats: 700,
+            pairs_per_splat: 2,
+            sort_group_keys: 100,
+            page_bytes: 50_000,
+            ..Tuning::SOFTWARE
+        };
+        let tunings = [("hardware", Tuning::HARDWARE), ("software", Tuning::SOFTWARE), ("cramped", cramped)];
+        tunings.map(|(name, it)| named(name, Box::new(GpuBackend::with_tuning(self.device(), it, runtime())))).into()
+    }
+}

@@ -1,0 +1,108 @@
+//! Framing and orbit controls.
+
+use std::time::Duration;
+
+use glam::{DVec2, DVec3, Vec2, dvec3};
+use tidemark_core::apps::{self, Options};
+use tidemark_core::components::{Camera, Orbit, single};
+use tidemark_core::hecs::World;
+use tidemark_core::scan::{Splat, Traits, UpAxis};
+use tidemark_core::{Button, Event, Key, Size, Versioned, systems};
+use tidemark_tests::generate::{cloud, scan};
+
+fn viewer(splats: &[Splat], options: &Options) -> World {
+    apps::splat(Versioned::new(scan(splats, 0, Traits::default())), options)
+}
+
+fn head_on(still: bool) -> World {
+    viewer(
+        &cloud(1, 100, 0.01, 0),
+        &Options { still, eye: Some(DVec3::Z * 4.0), target: Some(DVec3::ZERO), ..Options::default() },
+    )
+}
+
+/// The camera once the events have played out.
+fn after(events: &[Event]) -> Camera {
+    let mut world = head_on(true);
+    events.iter().for_each(|&event| systems::input(&mut world, Size::default(), event));
+    systems::step(&mut world, Duration::from_secs(60));
+    single(&world).unwrap()
+}
+
+fn drag(button: Button, x: f32, y: f32) -> Camera {
+    let (from, to) = (Vec2::splat(100.0), Vec2::new(100.0 + x, 100.0 + y));
+    after(&[
+        Event::PointerDown(from, button),
+        Event::PointerMove(to),
+        Event::PointerUp(to, button),
+        Event::PointerMove(from),
+    ])
+}
+
+/// Where a point is seen, from the middle of the frame.
+fn seen_at(camera: &Camera, point: DVec3, size: Size) -> DVec2 {
+    let local = camera.world_from_camera.transpose() * (point - camera.eye);
+    local.truncate() / local.z * camera.focal_px(size)
+}
+
+#[test]
+fn a_drag_of_one_frame_height_is_a_full_turn() {
+    assert!(drag(Button::First, 90.0, 0.0).eye.abs_diff_eq(dvec3(-4.0, 0.0, 0.0), 1e-9));
+    assert!(drag(Button::First, 0.0, 300.0).eye.abs_diff_eq(dvec3(0.0, 4.0, 0.0), 1e-9), "it stops overhead");
+}
+
+#[test]
+fn panning_keeps_the_target_under_the_pointer() {
+    let target = |camera| seen_at(&camera, DVec3::ZERO, Size::default());
+    assert!(target(drag(Button::Second, 35.0, -20.0)).abs_diff_eq(DVec2::new(35.0, -20.0), 1e-9));
+    assert!(target(after(&[Event::KeyDown(Key::Left)])).abs_diff_eq(DVec2::new(7.0, 0.0), 1e-9));
+}
+
+#[test]
+fn zooming_goes_by_five_percent() {
+    assert!((after(&[Event::Wheel(-2.0)]).eye.z - 4.0 * 0.95 * 0.95).abs() < 1e-9);
+    assert!((drag(Button::Middle, 0.0, 100.0).eye.z - 4.0 / 0.95).abs() < 1e-9);
+    assert!(after(&[Event::Wheel(f32::NAN), Event::Wheel(1e30)]).eye.is_finite());
+}
+
+#[test]
+fn damping_does_not_depend_on_the_frame_rate() {
+    let yaw = |steps: u32| {
+        let mut world = head_on(true);
+        systems::input(&mut world, Size::default(), Event::PointerDown(Vec2::ZERO, Button::First));
+        systems::input(&mut world, Size::default(), Event::PointerMove(Vec2::X * 90.0));
+        (0..steps).for_each(|_| systems::step(&mut world, Duration::from_millis(200) / steps));
+        single::<Orbit>(&world).unwrap().heading.x
+    };
+    assert!((yaw(4) - yaw(50)).abs() < 1e-9 && (0.3..1.2).contains(&yaw(4)));
+}
+
+#[test]
+fn the_camera_turns_once_in_15_seconds_until_space() {
+    let mut world = head_on(false);
+    systems::step(&mut world, Duration::from_millis(7500));
+    systems::input(&mut world, Size::default(), Event::KeyDown(Key::Character(' ')));
+    systems::step(&mut world, Duration::from_secs(3));
+    assert!(single::<Camera>(&world).unwrap().eye.abs_diff_eq(DVec3::Z * -4.0, 1e-9));
+}
+
+#[test]
+fn framing_fits_the_bulk_and_ignores_strays() {
+    let mut splats = cloud(2, 5000, 0.01, 0);
+    splats[..20].iter_mut().for_each(|splat| splat.centre *= 1e6);
+    for size in [Size::default(), Size::new(200, 600).unwrap()] {
+        let camera: Camera = single(&viewer(&splats, &Options { size, ..Options::default() })).unwrap();
+        let fits =
+            |splat: &&Splat| seen_at(&camera, splat.centre, size).abs().cmplt(size.sides().as_dvec2() / 2.0).all();
+        assert!(splats.iter().filter(fits).count() > 4900);
+        assert!(camera.eye.length() < 12.0 && camera.near < 0.02);
+    }
+}
+
+#[test]
+fn each_up_axis_is_turned_up_about_x() {
+    for (name, axis) in [("y", DVec3::Y), ("-y", DVec3::NEG_Y), ("z", DVec3::Z), ("-z", DVec3::NEG_Z)] {
+        let upright = name.parse::<UpAxis>().unwrap().upright();
+        assert_eq!((upright * axis, upright * DVec3::X, upright.determinant()), (DVec3::Y, DVec3::X, 1.0));
+    }
+}

@@ -1,0 +1,9 @@
+//! Whole-product tests, in one program so that they link once.
+
+mod controls;
+mod engine;
+mod formats;
+mod lowering;
+mod samples;
+mod splats;
+mod test_card;

@@ -1,0 +1,91 @@
+//! Fetches test tools from conda-forge into the ignored folder `.tools`.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::{command, output, run};
+
+type Environment = Vec<(&'static str, OsString)>;
+
+const WASM: &str = "wasm32-unknown-unknown";
+const LAYER_MANIFEST: &str = "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json";
+
+/// A folder of tools, which `make` fills unless an earlier run finished doing so.
+fn tool(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let folder = std::path::absolute(Path::new(".tools").join(name))?;
+    if !folder.join(".complete").exists() {
+        _ = fs::remove_dir_all(&folder);
+        fs::create_dir_all(".tools")?;
+        make(&folder)?;
+        fs::write(folder.join(".complete"), "")?;
+    }
+    Ok(folder)
+}
+
+fn conda(name: &str, packages: &str) -> Result<PathBuf> {
+    tool(name, |folder| run(command(&format!("micromamba create -q -y -c conda-forge {packages} -p")).arg(folder)))
+}
+
+fn vulkan_tools() -> Result<PathBuf> {
+    ensure!(cfg!(target_os = "linux"), "lavapipe is fetched on Linux only");
+    conda("vulkan", "mesa-lavapipe vulkan-validation-layers")
+}
+
+/// Adds lavapipe to the system's drivers.
+pub(crate) fn software_vulkan() -> Result<Environment> {
+    let manifest = format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH);
+    // Mesa's layer for choosing a device complains in every test where there is no display.
+    Ok(vec![("VK_ADD_DRIVER_FILES", vulkan_tools()?.join(manifest).into()), ("NODEVICE_SELECT", "1".into())])
+}
+
+/// Makes the tests run Vulkan under synchronization validation.
+pub(crate) fn validation_layer() -> Result<Environment> {
+    let mut environment = vec![
+        ("TIDEMARK_VALIDATE", "1".into()),
+        ("VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "1".into()),
+        // naga lays out workgroup arrays explicitly, which drivers accept. wgpu silences this too.
+        ("VK_LAYER_MESSAGE_ID_FILTER", "VUID-StandaloneSpirv-None-10684".into()),
+    ];
+    let Ok(tools) = vulkan_tools() else {
+        ensure!(Path::new("/usr").join(LAYER_MANIFEST).exists(), "install micromamba, or the Vulkan validation layers");
+        return Ok(environment);
+    };
+    // With a bare library name, the system's older layer would be loaded in its place.
+    let mut manifest: Value = serde_json::from_slice(&fs::read(tools.join(LAYER_MANIFEST))?)?;
+    manifest["layer"]["library_path"] = tools.join("lib/libVkLayer_khronos_validation.so").to_str().into();
+    fs::create_dir_all(tools.join("layer"))?;
+    fs::write(tools.join("layer/validation.json"), manifest.to_string())?;
+    environment.push(("VK_LAYER_PATH", tools.join("layer").into()));
+    Ok(environment)
+}
+
+/// A cargo command for wasm32: on the installed target, else on rustup's, else on a standard library built from source.
+pub(crate) fn wasm_cargo(task: &str) -> Result<Command> {
+    let arguments = [task, "--target", WASM, "--target-dir", "target/wasm"];
+    let sysroot = PathBuf::from(output(&mut command("rustc --print sysroot"))?);
+    let version =
+        output(&mut command("rustc --version"))?.split(' ').nth(1).context("rustc gave no version")?.to_owned();
+    let name = format!("rust-{version}");
+    let rustup_adds = || command(&format!("rustup target add {WASM}")).output().is_ok_and(|it| it.status.success());
+    if sysroot.join("lib/rustlib").join(WASM).exists() || (!Path::new(".tools").join(&name).exists() && rustup_adds()) {
+        let mut cargo = command("cargo");
+        cargo.args(arguments);
+        return Ok(cargo);
+    }
+    let source = conda(&format!("rust-src-{version}"), &format!("--no-deps rust-src={version}"))?;
+    let toolchain = tool(&name, |folder| {
+        fs::create_dir(folder)?;
+        run(command("cp -a").args([sysroot.join("bin"), sysroot.join("lib")]).arg(folder))?;
+        run(command("cp -a").arg(source.join("lib/rustlib/src")).arg(folder.join("lib/rustlib")))
+    })?;
+    let mut cargo = Command::new(toolchain.join("bin/cargo"));
+    cargo.args(arguments).arg("-Zbuild-std=std,panic_abort").env("RUSTC_BOOTSTRAP", "1");
+    // rustc takes its sysroot from where its libraries are.
+    cargo.env("RUSTC", toolchain.join("bin/rustc")).env_remove("LD_LIBRARY_PATH");
+    Ok(cargo)
+}
