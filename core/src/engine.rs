@@ -84,6 +84,9 @@ impl Engine {
         let mut stopwatch = self.runtime.stopwatch();
         systems::sort(&mut self.world, self.size);
         stages.add("sort", stopwatch.lap());
+        if systems::glare(&mut self.world, self.size, &self.runtime) {
+            stages.add("glare", stopwatch.lap());
+        }
         let graph = systems::pack(&self.world, self.size, readback);
         stages.add("pack", stopwatch.lap());
         self.backend.submit(&graph)?;

@@ -12,17 +12,21 @@
 
 pub mod apps;
 mod backend;
+pub mod colour;
 pub mod components;
 mod engine;
 mod event;
 pub mod formats;
 mod frame;
 pub mod graph;
+pub mod lens;
 pub mod random;
 mod runtime;
 pub mod scan;
 pub mod systems;
+mod texture;
 mod versioned;
+pub mod water;
 
 pub use backend::{Adapter, Backend, BackendKind, DeviceKind, RenderError, Wait};
 pub use engine::Engine;
@@ -30,4 +34,5 @@ pub use event::{Button, Event, Key};
 pub use frame::{Frame, FrameId, Readback, Size, SizeError, Stages};
 pub use hecs;
 pub use runtime::{Runtime, Stopwatch, Timer};
+pub use texture::Texture;
 pub use versioned::Versioned;

@@ -7,22 +7,32 @@
 
 mod composite;
 mod layer;
+mod lens;
 mod simd;
 mod splats;
 mod test_card;
+mod texture;
+mod water;
 
 pub use fearless_simd::Level;
 use layer::Layer;
+use lens::Image;
 pub use simd::simd_levels;
-use tidemark_core::graph::{FrameGraph, Pass};
-use tidemark_core::{Adapter, Backend, BackendKind, DeviceKind, Frame, Readback, RenderError, Runtime, Wait};
+use tidemark_core::graph::{Depth, FrameGraph, Handle, Pass};
+use tidemark_core::lens::Convolver;
+use tidemark_core::{Adapter, Backend, BackendKind, DeviceKind, Frame, Readback, RenderError, Runtime, Texture, Wait};
 
 /// Draws on the host's threads. A frame is finished when `submit` returns.
 pub struct CpuBackend {
     adapter: Adapter,
     machine: Machine,
     splats: splats::Renderer,
+    ocean: water::Ocean,
+    caustics: water::Caustics,
+    convolver: Convolver,
     layers: Vec<Layer>,
+    textures: Vec<Texture>,
+    images: Vec<Image>,
     frame: Frame,
     /// What is wanted from `frame`, until it is collected.
     finished: Option<Readback>,
@@ -47,25 +57,60 @@ impl CpuBackend {
             adapter: Adapter { backend: BackendKind::Cpu, name, kind: DeviceKind::Cpu, driver },
             machine: Machine { runtime, level },
             splats: splats::Renderer::default(),
+            ocean: water::Ocean::default(),
+            caustics: water::Caustics::default(),
+            convolver: Convolver::default(),
             layers: Vec::new(),
+            textures: Vec::new(),
+            images: Vec::new(),
             frame: Frame::default(),
             finished: None,
         }
     }
 
+    fn fit_resources(&mut self, graph: &FrameGraph) {
+        self.frame.pixels.resize(graph.size.area(), [0; 4]);
+        self.layers.resize_with(graph.layers, Layer::default);
+        self.images.resize_with(graph.images.len(), Image::default);
+        self.images.iter_mut().zip(&graph.images).for_each(|(image, &size)| image.resize(size));
+        self.textures.resize_with(graph.textures.len(), Texture::default);
+        for (texture, &top) in
+            self.textures.iter_mut().zip(&graph.textures).filter(|(texture, top)| texture.top() != **top)
+        {
+            *texture = Texture::new(top);
+        }
+    }
+
     fn run(&mut self, pass: &Pass, graph: &FrameGraph) -> Result<(), RenderError> {
         let _span = tracing::info_span!("pass", name = pass.name()).entered();
-        let (machine, Frame { pixels, stages, .. }) = (&self.machine, &mut self.frame);
+        let Self { machine, layers, textures, images, frame: Frame { pixels, stages, .. }, .. } = self;
         let mut stopwatch = machine.runtime.stopwatch();
         match pass {
             Pass::TestCard(card) => test_card::draw(machine, card, pixels),
+            // It times its own stages.
             Pass::Splats(pass) => {
-                let layer = slot(&mut self.layers, pass.layer.index());
-                // It times its own stages.
-                return self.splats.draw(machine, pass, graph.size, layer, stages);
+                return self.splats.draw(machine, pass, graph.size, &mut layers[pass.layer.index()], stages);
             }
-            Pass::Composite { layer, backdrop } => {
-                composite::draw(machine, &self.layers[layer.index()], backdrop, pixels)
+            Pass::Composite { layer, backdrop } => composite::draw(machine, &layers[layer.index()], backdrop, pixels),
+            Pass::Ocean { modes, time, surface } => {
+                self.ocean.draw(machine, modes, *time, &mut textures[surface.index()])
+            }
+            Pass::Caustics { surface, focus, caustics } => {
+                let (surface, caustics) = read_and_write(textures, *surface, *caustics);
+                self.caustics.draw(machine, surface, focus, caustics);
+            }
+            Pass::Radiance(pass) => water::draw_radiance(machine, pass, textures, &mut images[pass.radiance.index()]),
+            Pass::Shrink { source, params, out, .. } => {
+                lens::shrink(machine, params, read_and_write(images, *source, *out))
+            }
+            Pass::Blur { source, params, out } => lens::blur(machine, params, read_and_write(images, *source, *out)),
+            Pass::Glare { source, spectrum, out } => {
+                let (source, out) = read_and_write(images, *source, *out);
+                self.convolver.convolve(&machine.runtime, spectrum, source.texels(), out.texels_mut());
+            }
+            Pass::Grade(pass) => lens::draw_grade(machine, pass, images, pixels),
+            Pass::Swatch { texture, params } => {
+                texture::draw_swatch(machine, &textures[texture.index()], params, pixels)
             }
         }
         stages.add(pass.name(), stopwatch.lap());
@@ -73,10 +118,10 @@ impl CpuBackend {
     }
 }
 
-/// The resource that a handle names, made on first use.
-fn slot<T: Default>(resources: &mut Vec<T>, index: usize) -> &mut T {
-    resources.resize_with(resources.len().max(index + 1), T::default);
-    &mut resources[index]
+/// A pass reads only what was declared before the resource that it writes.
+fn read_and_write<K, T>(resources: &mut [T], read: Handle<K>, written: Handle<K>) -> (&T, &mut T) {
+    let (earlier, rest) = resources.split_at_mut(written.index());
+    (&earlier[read.index()], &mut rest[0])
 }
 
 impl Backend for CpuBackend {
@@ -90,11 +135,15 @@ impl Backend for CpuBackend {
 
     fn submit(&mut self, graph: &FrameGraph) -> Result<(), RenderError> {
         self.frame.stages.clear();
-        self.frame.pixels.resize(graph.size.area(), [0; 4]);
+        self.fit_resources(graph);
         graph.passes.iter().try_for_each(|pass| self.run(pass, graph))?;
         self.frame.depth.clear();
-        if let Some(layer) = graph.depth {
-            self.layers[layer.index()].read_depth(graph.size, &mut self.frame.depth);
+        match graph.depth {
+            Some(Depth::Layer(layer)) => self.layers[layer.index()].read_depth(graph.size, &mut self.frame.depth),
+            Some(Depth::Radiance(image)) => {
+                self.frame.depth.extend(self.images[image.index()].texels().iter().map(|it| it[3]))
+            }
+            None => {}
         }
         self.finished = Some(graph.readback);
         Ok(())

@@ -8,6 +8,8 @@ shared! {
     constants {
         /// The side of the square of pixels that a workgroup of a per-pixel kernel covers.
         pub const PIXEL_GROUP_SIDE: u32 = 8;
+        /// Depths are stored as their bits, since WGSL has no infinity.
+        pub const INFINITY_BITS: u32 = f32::INFINITY.to_bits();
         /// Bits that one pass of the radix sort orders.
         pub const RADIX_BITS: u32 = 8;
         /// Values of one digit.
@@ -68,11 +70,13 @@ shared! {
     }
 }
 
-/// How the splat kernels divide their work on one kind of device. Each field is a WGSL constant, in upper case.
+/// How the kernels divide their work on one kind of device. Each field is a WGSL constant, in upper case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     /// Threads in a workgroup that sorts or bins: at most 32, since one word ranks them.
     pub group_threads: u32,
+    /// Threads that share one FFT.
+    pub fft_threads: u32,
     /// The side of a tile, in pixels.
     pub tile_side: u32,
     /// Columns of four pixels that one thread blends: 1 or 2.
@@ -83,18 +87,20 @@ pub struct Shape {
 
 impl Shape {
     /// For a real GPU: whole warps, and fetches in batches to hide their latency.
-    pub const HARDWARE: Self = Self { group_threads: 32, tile_side: 16, blend_quads: 1, blend_staged: 1 };
+    pub const HARDWARE: Self =
+        Self { group_threads: 32, fft_threads: 128, tile_side: 16, blend_quads: 1, blend_staged: 1 };
 
     /// For a driver that runs on the CPU: a workgroup is one vector of eight lanes, so a barrier costs little.
-    pub const SOFTWARE: Self = Self { group_threads: 8, tile_side: 8, blend_quads: 2, blend_staged: 0 };
+    pub const SOFTWARE: Self = Self { group_threads: 8, fft_threads: 8, tile_side: 8, blend_quads: 2, blend_staged: 0 };
 
     /// Every shape for which the kernels are built.
     pub const ALL: [Self; 2] = [Self::HARDWARE, Self::SOFTWARE];
 
     /// The WGSL constants.
-    pub fn constants(&self) -> [(&'static str, u32); 4] {
+    pub fn constants(&self) -> [(&'static str, u32); 5] {
         [
             ("GROUP_THREADS", self.group_threads),
+            ("FFT_THREADS", self.fft_threads),
             ("TILE_SIDE", self.tile_side),
             ("BLEND_QUADS", self.blend_quads),
             ("BLEND_STAGED", self.blend_staged),

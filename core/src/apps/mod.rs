@@ -2,13 +2,15 @@
 
 mod splat;
 mod still_life;
+mod water;
 
 use glam::DVec3;
 use hecs::World;
 pub use splat::splat;
 pub use still_life::still_life;
+pub use water::water;
 
-use crate::components::{Clock, TestCard};
+use crate::components::{Bed, Clock, Lens, Sun, TestCard, Water};
 use crate::scan::UpAxis;
 use crate::{Runtime, Size, Versioned};
 
@@ -33,6 +35,16 @@ pub struct Options {
     pub background: Option<[u8; 3]>,
     /// The highest SH band to draw.
     pub sh_degree: Option<u32>,
+    /// The water's camera tilt, in radians, positive upward.
+    pub pitch: Option<f64>,
+    /// The water's settings.
+    pub water: Water,
+    /// The stones on its bed.
+    pub bed: Option<Bed>,
+    /// The sun.
+    pub sun: Sun,
+    /// The lens through which water is seen.
+    pub lens: Lens,
 }
 
 /// An app that needs no file.
@@ -40,18 +52,21 @@ pub struct Options {
 pub enum App {
     /// The [`test_card`].
     Core,
+    /// The [`water()`].
+    Water,
     /// The [`still_life`], in the [`splat`] viewer.
     Splat,
 }
 
 impl App {
     /// Every app.
-    pub const ALL: [Self; 2] = [Self::Core, Self::Splat];
+    pub const ALL: [Self; 3] = [Self::Core, Self::Water, Self::Splat];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
         match self {
             Self::Core => "core",
+            Self::Water => "water",
             Self::Splat => "splat",
         }
     }
@@ -65,6 +80,7 @@ impl App {
     pub fn world(self, options: &Options, runtime: &Runtime) -> World {
         match self {
             Self::Core => test_card(),
+            Self::Water => water(options, runtime),
             Self::Splat => splat(Versioned::new(still_life(runtime)), options),
         }
     }

@@ -41,6 +41,11 @@ impl Camera {
         f64::from(size.height()) / (2.0 * (self.fov_y / 2.0).tan())
     }
 
+    /// The direction, not of unit length, of the ray through a point of the frame.
+    pub fn ray(&self, size: Size, at_px: DVec2) -> DVec3 {
+        self.world_from_camera * (at_px - size.sides().as_dvec2() / 2.0).extend(self.focal_px(size))
+    }
+
     /// x/z and y/z at the frame's edges.
     pub fn edge_slopes(&self, size: Size) -> DVec2 {
         size.sides().as_dvec2() / (2.0 * self.focal_px(size))

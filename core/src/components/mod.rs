@@ -1,14 +1,18 @@
 //! All that a world can hold. Space is y-up and right-handed.
 
 mod camera;
+mod look;
 mod orbit;
+mod water;
 
 use std::time::Duration;
 
 pub use camera::Camera;
 use glam::{DAffine3, DVec3, Vec2};
+pub use look::{Look, Sway};
 pub use orbit::{Orbit, Turntable};
 use tidemark_layout::splats::ScanView;
+pub use water::{Bed, Diagnostic, Lens, Sun, Water};
 
 use crate::Versioned;
 use crate::scan::Scan;
@@ -20,6 +24,16 @@ pub struct Clock {
     pub elapsed: Duration,
     /// Whether steps leave it alone.
     pub paused: bool,
+}
+
+impl Clock {
+    /// What carries state advances this many times a second.
+    pub const TICKS_PER_SECOND: u32 = 60;
+
+    /// Whole ticks so far. A microsecond's grace lets steps that were rounded down still reach their tick.
+    pub fn ticks(&self) -> u64 {
+        ((self.elapsed.as_nanos() + 1000) * u128::from(Self::TICKS_PER_SECOND) / 1_000_000_000) as u64
+    }
 }
 
 /// The sRGB colour behind everything.

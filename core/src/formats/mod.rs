@@ -1,5 +1,6 @@
-//! Reads scans. A format is recognised by its first bytes, never by its name.
+//! Reads scans and images. A format is recognised by its first bytes, never by its name.
 
+mod jpeg;
 mod ply;
 mod sog;
 mod spz;
@@ -8,6 +9,7 @@ use std::fmt;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use glam::{Vec3, Vec4};
+pub use jpeg::load_bed;
 
 use crate::Runtime;
 use crate::scan::{MAX_SPLATS, Scan};

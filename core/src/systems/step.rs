@@ -2,29 +2,43 @@
 
 use std::time::Duration;
 
+use glam::Vec3Swizzles;
 use hecs::World;
 
-use crate::components::{Camera, Clock, Orbit, TestCard, Turntable, single};
+use crate::components::{Camera, Clock, Look, Orbit, Sway, TestCard, Turntable, Water, single};
+use crate::water::{Ocean, Ripples};
 use crate::{Event, Key, Size};
 
 /// Moves the world on by `elapsed`. Camera controls keep moving while the clock is paused.
 pub fn step(world: &mut World, elapsed: Duration) {
     let _span = tracing::info_span!("step").entered();
-    for clock in world.query_mut::<&mut Clock>().into_iter().filter(|clock| !clock.paused) {
-        clock.elapsed = clock.elapsed.saturating_add(elapsed);
-    }
-    let clock = single::<Clock>(world).unwrap_or_default().elapsed;
-    for (camera, orbit, turntable) in world.query_mut::<(&mut Camera, &mut Orbit, Option<&Turntable>)>() {
-        orbit.advance(elapsed);
-        orbit.place(turntable.map_or(0.0, |turntable| turntable.yaw(clock)), camera);
+    let before = single::<Clock>(world).unwrap_or_default();
+    let now = if before.paused { before.elapsed } else { before.elapsed.saturating_add(elapsed) };
+    world.query_mut::<&mut Clock>().into_iter().for_each(|clock| clock.elapsed = now);
+    let ticks = single::<Clock>(world).unwrap_or_default().ticks().wrapping_sub(before.ticks());
+
+    move_cameras(world, now, elapsed);
+    for (water, ocean, ripples) in world.query_mut::<(&Water, &mut Ocean, &mut Ripples)>() {
+        ocean.follow(water);
+        ripples.advance(ticks);
     }
 }
 
-/// Sets the clock, and brings all that follows it up to date.
-pub fn seek(world: &mut World, to: Duration) {
-    for clock in world.query_mut::<&mut Clock>() {
-        clock.elapsed = to;
+fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
+    for (camera, orbit, turntable) in world.query_mut::<(&mut Camera, &mut Orbit, Option<&Turntable>)>() {
+        orbit.advance(elapsed);
+        orbit.place(turntable.map_or(0.0, |turntable| turntable.yaw(now)), camera);
     }
+    for (camera, look, sway) in world.query_mut::<(&mut Camera, &mut Look, Option<&Sway>)>() {
+        look.advance(elapsed);
+        look.place(sway.map(|_| now), camera);
+    }
+}
+
+/// Sets the clock, and brings all that follows it up to date. The rings of earlier taps are gone.
+pub fn seek(world: &mut World, to: Duration) {
+    world.query_mut::<&mut Clock>().into_iter().for_each(|clock| clock.elapsed = to);
+    world.query_mut::<&mut Ripples>().into_iter().for_each(|ripples| *ripples = Ripples::default());
     step(world, Duration::ZERO);
 }
 
@@ -42,5 +56,11 @@ pub fn input(world: &mut World, size: Size, event: Event) {
     for (camera, orbit) in world.query_mut::<(&Camera, &mut Orbit)>() {
         orbit.react(event, camera, size);
     }
-    step(world, Duration::ZERO);
+    for (camera, look) in &mut world.query::<(&Camera, &mut Look)>() {
+        if let Some(ray) = look.react(event, size).map(|tap| camera.ray(size, tap)).filter(|ray| ray.y < 0.0) {
+            let on_water = camera.eye.xz() - ray.xz() * camera.eye.y / ray.y;
+            world.query::<&mut Ripples>().iter().for_each(|ripples| ripples.drop_pebble(on_water));
+        }
+    }
+    move_cameras(world, single::<Clock>(world).unwrap_or_default().elapsed, Duration::ZERO);
 }

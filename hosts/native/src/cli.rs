@@ -12,13 +12,15 @@ use tidemark_core::scan::UpAxis;
 use tidemark_core::{Runtime, Size};
 
 use crate::values::{self, Wanted};
+use crate::water_args::WaterArgs;
 
 const EXAMPLES: &str = "Examples:
+  tidemark render water -o water.png --time 5 --pitch -0.22
   tidemark render scan.spz -o scan.png --size 1280x720
   tidemark render splat --frames 0..900 -o 'turn%04d.png'
   tidemark bench scan.ply --backend cpu,vulkan";
 
-/// Draws Gaussian-splat scans on the CPU, wgpu or Vulkan.
+/// Draws shallow water and Gaussian-splat scans on the CPU, wgpu or Vulkan.
 #[derive(Parser)]
 #[command(name = "tidemark", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 pub(crate) struct Cli {
@@ -49,7 +51,7 @@ pub(crate) struct UsageError(pub(crate) String);
 
 #[derive(Args)]
 pub(crate) struct ViewArgs {
-    /// An app (core, splat) or a scan file
+    /// An app (core, water, splat) or a scan file
     #[arg(default_value = "splat")]
     pub(crate) subject: PathBuf,
     #[command(flatten)]
@@ -70,7 +72,7 @@ pub(crate) struct StillArgs {
 
 #[derive(Args)]
 pub(crate) struct RenderArgs {
-    /// An app (core, splat) or a scan file
+    /// An app (core, water, splat) or a scan file
     pub(crate) subject: PathBuf,
     /// A .png or .ppm file, with %04d for the number of a frame; or - for raw RGBA
     #[arg(short, long, value_name = "OUT")]
@@ -90,7 +92,7 @@ pub(crate) struct RenderArgs {
 
 #[derive(Args)]
 pub(crate) struct BenchArgs {
-    /// An app (core, splat) or a scan file
+    /// An app (core, water, splat) or a scan file
     pub(crate) subject: PathBuf,
     /// The backends to time, such as cpu,vulkan [default: all that are available]
     #[arg(long, env = "TIDEMARK_BACKEND", value_delimiter = ',', value_parser = values::backend)]
@@ -169,16 +171,29 @@ pub(crate) struct CommonArgs {
     /// The highest band of spherical harmonics to draw
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=4), help_heading = "Scans")]
     sh_degree: Option<u32>,
+    #[command(flatten)]
+    water: WaterArgs,
 }
 
 impl CommonArgs {
-    pub(crate) fn options(&self, still: bool) -> Result<Options> {
+    pub(crate) fn options(&self, still: bool, runtime: &Runtime) -> Result<Options> {
         let Self { size, eye, target, fov: fov_y, near, up_axis, background, sh_degree, .. } = *self;
         if eye.is_some() && eye == target {
             return Err(
                 UsageError("--eye and --target are the same point, so the camera has no direction".into()).into()
             );
         }
-        Ok(Options { size, still, eye, target, fov_y, near, up_axis, background, sh_degree })
+        Ok(Options {
+            size,
+            still,
+            eye,
+            target,
+            fov_y,
+            near,
+            up_axis,
+            background,
+            sh_degree,
+            ..self.water.options(runtime)?
+        })
     }
 }

@@ -7,6 +7,7 @@ mod commands;
 mod output;
 mod subject;
 mod values;
+mod water_args;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

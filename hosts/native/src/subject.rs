@@ -11,6 +11,8 @@ use tidemark_core::hecs::World;
 use tidemark_core::scan::Scan;
 use tidemark_core::{Runtime, Versioned};
 
+use crate::cli::UsageError;
+
 pub(crate) enum Subject {
     App(App),
     Scan(Versioned<Scan>),
@@ -32,11 +34,14 @@ impl Subject {
         Ok(Self::Scan(Versioned::new(scan)))
     }
 
-    pub(crate) fn world(&self, options: &Options, runtime: &Runtime) -> World {
-        match self {
+    pub(crate) fn world(&self, options: &Options, runtime: &Runtime) -> Result<World> {
+        Ok(match self {
+            Self::App(App::Water) if options.eye.is_some_and(|eye| eye.y <= 0.0) => {
+                bail!(UsageError("--eye must be above the water, whose surface is y = 0".into()))
+            }
             Self::App(app) => app.world(options, runtime),
             Self::Scan(scan) => apps::splat(scan.clone(), options),
-        }
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! How option values are spelled.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
 use glam::DVec3;
@@ -14,6 +14,17 @@ fn finite(text: &str) -> Parsed<f64> {
 
 pub(crate) fn positive(text: &str) -> Parsed<f64> {
     finite(text).ok().filter(|&number| number > 0.0).ok_or("expected a number above 0")
+}
+
+pub(crate) fn within(range: RangeInclusive<f32>) -> impl Fn(&str) -> Result<f32, String> + Clone {
+    move |text| {
+        let number = finite(text).ok().map(|number| number as f32).filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))
+    }
+}
+
+pub(crate) fn pitch(text: &str) -> Parsed<f64> {
+    finite(text).ok().filter(|pitch| pitch.abs() <= 1.571).ok_or("expected radians from -1.57 to 1.57")
 }
 
 pub(crate) fn point(text: &str) -> Parsed<DVec3> {

@@ -14,12 +14,10 @@
 // 1 for a tile that still lets light through somewhere.
 @group(0) @binding(6) var<storage, read_write> open_tiles: array<u32>;
 @group(0) @binding(7) var<storage, read_write> layer: array<vec2u>;
-// The bits of each depth, since WGSL has no infinity.
 @group(0) @binding(8) var<storage, read_write> depths: array<u32>;
 
 const THREAD_ROWS = 4 * BLEND_QUADS;
 const BLEND_THREADS = TILE_SIDE * TILE_SIDE / THREAD_ROWS;
-const INFINITY_BITS = 0x7f800000u;
 // A prime above any number of tiles along a side. Stepping by it spreads the busy tiles evenly over a CPU's threads.
 const TILE_STRIDE = 1031u;
 

@@ -12,7 +12,7 @@ use tidemark_layout::splats::{DEPTH_TRANSMITTANCE, Footprint, LOG2_MIN_ALPHA, MA
 use super::Slot;
 use super::bins::Entry;
 use crate::layer::{BLOCK_PIXELS, BLOCK_SIDE, BLOCKS, Block, TILE_BLOCKS, TILE_SIDE, Tile};
-use crate::simd::{Floats, Ints, LANES, exp2, set_bits, transpose};
+use crate::simd::{Floats, Ints, LANES, exp2, lane_indices, set_bits, transpose};
 
 /// Splats in a round.
 const ROUND: usize = 64;
@@ -231,7 +231,7 @@ fn blocks_in_ellipse<S: Simd>(simd: S, footprint: &Footprint, corner: Vec2) -> u
     let Footprint { across, shear, down, log2_opacity, .. } = *footprint;
     let centre = Vec2::new(footprint.x, footprint.y) - corner;
     let headroom = log2_opacity - LOG2_MIN_ALPHA;
-    let top = Floats::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).mul_add(BLOCK_SIDE as f32, -centre.y);
+    let top = lane_indices(simd).mul_add(BLOCK_SIDE as f32, -centre.y);
     let bottom = top + (BLOCK_SIDE - 1) as f32;
 
     // The outline is convex, so within a row it is widest at the dy nearest to that of its own widest point.

@@ -10,9 +10,7 @@ use tidemark_layout::splats::*;
 use super::Slot;
 use super::bins::{Bins, Entry, Grid, PART_BITS, span};
 use crate::layer::BLOCK_SIDE;
-use crate::simd::{Floats, Ints, LANES, log2, set_bits, transpose};
-
-type Vector<S> = [Floats<S>; 3];
+use crate::simd::{Floats, Ints, LANES, V3, log2, set_bits, transpose};
 
 struct Batch<'a, S> {
     simd: S,
@@ -65,24 +63,21 @@ struct Placed<S: Simd> {
 
 #[inline(always)]
 fn project<S: Simd>(batch: &Batch<'_, S>, view: &ScanView, out: &mut [Slot; LANES]) -> Option<Placed<S>> {
-    let offset = [
-        batch.floats(PLANE_CENTRE) - view.eye.x,
-        batch.floats(PLANE_CENTRE + 1) - view.eye.y,
-        batch.floats(PLANE_CENTRE + 2) - view.eye.z,
-    ];
-    let depth = along(offset, view.forward);
+    let offset =
+        V3::new(batch.floats(PLANE_CENTRE), batch.floats(PLANE_CENTRE + 1), batch.floats(PLANE_CENTRE + 2)) - view.eye;
+    let depth = offset.dot(view.forward);
     let inverse_depth = 1.0 / depth;
-    let (slope_x, slope_y) = (along(offset, view.right) * inverse_depth, along(offset, view.down) * inverse_depth);
+    let (slope_x, slope_y) = (offset.dot(view.right) * inverse_depth, offset.dot(view.down) * inverse_depth);
     let x = slope_x.mul_add(view.focal_px, view.last_px.x / 2.0);
     let y = slope_y.mul_add(view.focal_px, view.last_px.y / 2.0);
 
     // The rows of J·W·L: the footprint's covariance is their dot products, and its determinant their cross product's.
     let across = spread(batch, view.right, view.forward, slope_x.max(-view.slope_limit.x).min(view.slope_limit.x));
     let down = spread(batch, view.down, view.forward, slope_y.max(-view.slope_limit.y).min(view.slope_limit.y));
-    let (across, down) = (scaled(across, inverse_depth * view.focal_px), scaled(down, inverse_depth * view.focal_px));
-    let (xx, xy, yy) = (dot(across, across) + view.low_pass, dot(across, down), dot(down, down) + view.low_pass);
-    let normal = cross(across, down);
-    let sharp_determinant = dot(normal, normal);
+    let (across, down) = (across * (inverse_depth * view.focal_px), down * (inverse_depth * view.focal_px));
+    let (xx, xy, yy) = (across.dot(across) + view.low_pass, across.dot(down), down.dot(down) + view.low_pass);
+    let normal = across.cross(down);
+    let sharp_determinant = normal.dot(normal);
     let determinant = (xx + yy - view.low_pass).mul_add(view.low_pass, sharp_determinant);
 
     let mut log2_opacity = batch.floats(PLANE_OPACITY);
@@ -93,7 +88,7 @@ fn project<S: Simd>(batch: &Batch<'_, S>, view: &ScanView, out: &mut [Slot; LANE
     let (columns, rows) =
         (pixels(x, xx * reach_squared, view.last_px.x), pixels(y, yy * reach_squared, view.last_px.y));
     let visible = depth.simd_gt(view.near)
-        & along(offset, view.clip_normal).simd_ge(-view.clip_offset)
+        & offset.dot(view.clip_normal).simd_ge(-view.clip_offset)
         & reach_squared.simd_ge(0.0)
         & determinant.simd_lt(MAX_DETERMINANT)
         & columns[0].simd_le(columns[1])
@@ -117,13 +112,13 @@ fn project<S: Simd>(batch: &Batch<'_, S>, view: &ScanView, out: &mut [Slot; LANE
 
 /// One row of the Jacobian, without its factor of focal length over depth, times the covariance's factor.
 #[inline(always)]
-fn spread<S: Simd>(batch: &Batch<'_, S>, axis: Vec3, forward: Vec3, slope: Floats<S>) -> Vector<S> {
+fn spread<S: Simd>(batch: &Batch<'_, S>, axis: Vec3, forward: Vec3, slope: Floats<S>) -> V3<S> {
     let x = slope.mul_add(-forward.x, axis.x);
     let y = slope.mul_add(-forward.y, axis.y);
     let z = slope.mul_add(-forward.z, axis.z);
     let (xx, yx, yy) = (batch.floats(PLANE_FACTOR), batch.floats(PLANE_FACTOR + 1), batch.floats(PLANE_FACTOR + 2));
     let (zx, zy, zz) = (batch.floats(PLANE_FACTOR + 3), batch.floats(PLANE_FACTOR + 4), batch.floats(PLANE_FACTOR + 5));
-    [dot([x, y, z], [xx, yx, zx]), y.mul_add(yy, z * zy), z * zz]
+    V3::new(V3::new(x, y, z).dot(V3::new(xx, yx, zx)), y.mul_add(yy, z * zy), z * zz)
 }
 
 /// The first and last pixel of the frame, on one axis, that lie within reach of a centre.
@@ -140,14 +135,14 @@ fn block<S: Simd>(pixel: Floats<S>) -> Ints<S> {
 
 /// The colour that each splat shows to the eye.
 #[inline(always)]
-fn shade<S: Simd>(batch: &Batch<'_, S>, offset: Vector<S>, sh_degree: u32) -> Vector<S> {
+fn shade<S: Simd>(batch: &Batch<'_, S>, offset: V3<S>, sh_degree: u32) -> V3<S> {
     let base =
         [batch.signed(PLANE_COLOUR, 0, 16), batch.signed(PLANE_COLOUR, 16, 16), batch.signed(PLANE_COLOUR + 1, 0, 16)];
-    let base = scaled(base, Floats::splat(batch.simd, BASE_COLOUR_STEP));
+    let base = V3::from(base) * BASE_COLOUR_STEP;
     if sh_degree == 0 {
         return base;
     }
-    let [x, y, z] = scaled(offset, 1.0 / dot(offset, offset).sqrt());
+    let V3 { x, y, z } = offset.normalize();
     let basis = sh_basis(x, y, z);
     let mut sum = [Floats::splat(batch.simd, 0.0); 3];
     add_band::<S, 1>(batch, &basis, &mut sum);
@@ -158,11 +153,11 @@ fn shade<S: Simd>(batch: &Batch<'_, S>, offset: Vector<S>, sh_degree: u32) -> Ve
         add_band::<S, 3>(batch, &basis, &mut sum);
     }
     let step = (batch.words(PLANE_COLOUR + 1) & (-1 << 16)).bitcast::<Floats<S>>();
-    [sum[0].mul_add(step, base[0]), sum[1].mul_add(step, base[1]), sum[2].mul_add(step, base[2])]
+    V3::from(sum).mul_add(step, base)
 }
 
 #[inline(always)]
-fn add_band<S: Simd, const BAND: u32>(batch: &Batch<'_, S>, basis: &[Floats<S>; 15], sum: &mut Vector<S>) {
+fn add_band<S: Simd, const BAND: u32>(batch: &Batch<'_, S>, basis: &[Floats<S>; 15], sum: &mut [Floats<S>; 3]) {
     let batch = Batch { simd: batch.simd, planes: &batch.planes[..planes(BAND)] };
     for index in BAND * BAND - 1..BAND * (BAND + 2) {
         for (byte, sum) in (3 * index..).zip(sum.iter_mut()) {
@@ -173,12 +168,12 @@ fn add_band<S: Simd, const BAND: u32>(batch: &Batch<'_, S>, basis: &[Floats<S>; 
 
 /// As [`Footprint::colour`] describes.
 #[inline(always)]
-fn pack_colour<S: Simd>(colour: Vector<S>) -> Ints<S> {
-    let brightest = colour[0].max(colour[1]).max(colour[2]).bitcast::<Ints<S>>();
+fn pack_colour<S: Simd>(colour: V3<S>) -> Ints<S> {
+    let brightest = colour.max_element().bitcast::<Ints<S>>();
     let range = (((brightest.max(0) >> 23) - 125) >> 1).max(0).min(3);
     let steps = (1023f32.to_bits() as i32 - (range << 24)).bitcast::<Floats<S>>();
     let mut packed = range << 30;
-    for (channel, value) in (0..).zip(colour) {
+    for (channel, value) in (0..).zip(colour.to_array()) {
         packed |= value.mul_add(steps, 0.5).min(1023.0).to_int::<Ints<S>>().max(0) << (10 * channel as u32);
     }
     packed
@@ -201,24 +196,4 @@ fn bin<S: Simd>(placed: &Placed<S>, first_slot: usize, grid: &Grid, bins: &mut B
             (UVec2::new(left[lane] as u32, top[lane] as u32), UVec2::new(right[lane] as u32, bottom[lane] as u32));
         bins.add(grid, first, last, placed.keys[lane] as u32, first_slot + lane);
     }
-}
-
-#[inline(always)]
-fn along<S: Simd>(vector: Vector<S>, axis: Vec3) -> Floats<S> {
-    vector[0].mul_add(axis.x, vector[1].mul_add(axis.y, vector[2] * axis.z))
-}
-
-#[inline(always)]
-fn dot<S: Simd>(a: Vector<S>, b: Vector<S>) -> Floats<S> {
-    a[0].mul_add(b[0], a[1].mul_add(b[1], a[2] * b[2]))
-}
-
-#[inline(always)]
-fn cross<S: Simd>(a: Vector<S>, b: Vector<S>) -> Vector<S> {
-    [a[1].mul_sub(b[2], a[2] * b[1]), a[2].mul_sub(b[0], a[0] * b[2]), a[0].mul_sub(b[1], a[1] * b[0])]
-}
-
-#[inline(always)]
-fn scaled<S: Simd>(vector: Vector<S>, factor: Floats<S>) -> Vector<S> {
-    [vector[0] * factor, vector[1] * factor, vector[2] * factor]
 }

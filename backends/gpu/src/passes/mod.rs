@@ -1,43 +1,72 @@
 //! The dispatches of each pass.
 
+mod lens;
+mod resources;
 pub(crate) mod sort;
 mod splats;
+mod water;
 
-use tidemark_core::graph::{FrameGraph, Handle, Layer, Pass};
-use tidemark_core::{Readback, RenderError, Size};
-use tidemark_shaders::launch::{Composite, DrawTestCard};
+use resources::{image_buffer, layer_depths, layer_pixels, radiance_depths, texture_buffer};
+use tidemark_core::graph::{Depth, FrameGraph, Pass};
+use tidemark_core::{Readback, RenderError};
+use tidemark_shaders::launch::{BlurImage, Composite, DrawSwatch, DrawTestCard, ShrinkImage};
 
 use crate::{BufferId, Recorder};
 
 pub(crate) fn lower<'a>(recorder: &mut Recorder<'_, 'a>, graph: &'a FrameGraph) -> Result<(), RenderError> {
-    let size = graph.size;
-    let picture = recorder.buffer::<[u8; 4]>("picture", size.area())?;
+    let area = graph.size.area();
+    let picture = recorder.buffer::<[u8; 4]>("picture", area)?;
     for pass in &graph.passes {
         let _span = tracing::info_span!("pass", name = pass.name()).entered();
         recorder.zone(pass.name());
-        match *pass {
-            Pass::TestCard(params) => recorder.dispatch_pixels(size.sides(), DrawTestCard { params, picture }),
-            Pass::Splats(ref pass) => splats::lower(recorder, pass, size)?,
-            Pass::Composite { layer, backdrop } => {
-                let layer = layer_pixels(recorder, layer, size)?;
-                recorder.dispatch_pixels(size.sides(), Composite { params: backdrop, layer, picture });
-            }
-        }
+        lower_pass(recorder, graph, pass, picture)?;
     }
     if graph.readback != Readback::Nothing {
-        recorder.download::<[u8; 4]>(picture, size.area());
+        recorder.download::<[u8; 4]>(picture, area);
     }
-    if let Some(layer) = graph.depth {
-        let depths = layer_depths(recorder, layer, size.area())?;
-        recorder.download::<f32>(depths, size.area());
-    }
+    let depths = match graph.depth {
+        Some(Depth::Layer(layer)) => layer_depths(recorder, layer, area)?,
+        Some(Depth::Radiance(_)) => radiance_depths(recorder, area)?,
+        None => return Ok(()),
+    };
+    recorder.download::<f32>(depths, area);
     Ok(())
 }
 
-fn layer_pixels(recorder: &mut Recorder<'_, '_>, layer: Handle<Layer>, size: Size) -> Result<BufferId, RenderError> {
-    recorder.nth_buffer::<[u16; 4]>("layer", layer.index(), size.area())
-}
-
-fn layer_depths(recorder: &mut Recorder<'_, '_>, layer: Handle<Layer>, len: usize) -> Result<BufferId, RenderError> {
-    recorder.nth_buffer::<f32>("layer depths", layer.index(), len)
+fn lower_pass<'a>(
+    recorder: &mut Recorder<'_, 'a>,
+    graph: &FrameGraph,
+    pass: &'a Pass,
+    picture: BufferId,
+) -> Result<(), RenderError> {
+    let mut images = |source, out| Ok([image_buffer(recorder, graph, source)?, image_buffer(recorder, graph, out)?]);
+    match *pass {
+        Pass::TestCard(params) => recorder.dispatch_pixels(params.size, DrawTestCard { params, picture }),
+        Pass::Splats(ref pass) => splats::lower(recorder, pass, graph.size)?,
+        Pass::Composite { layer, backdrop } => {
+            let layer = layer_pixels(recorder, layer, graph.size)?;
+            recorder.dispatch_pixels(graph.size.sides(), Composite { params: backdrop, layer, picture });
+        }
+        Pass::Ocean { ref modes, time, surface } => water::ocean(recorder, graph, modes, time, surface)?,
+        Pass::Caustics { surface, focus, caustics } => water::caustics(recorder, graph, surface, focus, caustics)?,
+        Pass::Radiance(ref pass) => water::radiance(recorder, graph, pass)?,
+        Pass::Shrink { source, params, out, .. } => {
+            let [source, out] = images(source, out)?;
+            recorder.dispatch_pixels(params.size, ShrinkImage { params, source, out });
+        }
+        Pass::Blur { source, params, out } => {
+            let [source, out] = images(source, out)?;
+            recorder.dispatch_pixels(params.size, BlurImage { params, source, out });
+        }
+        Pass::Glare { source, ref spectrum, out } => {
+            let images = images(source, out)?;
+            lens::glare(recorder, images, spectrum)?;
+        }
+        Pass::Grade(ref pass) => lens::grade(recorder, graph, pass, picture)?,
+        Pass::Swatch { texture, params } => {
+            let texels = texture_buffer(recorder, graph, texture)?;
+            recorder.dispatch_pixels(params.size, DrawSwatch { params, texels, picture });
+        }
+    }
+    Ok(())
 }

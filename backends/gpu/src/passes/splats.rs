@@ -10,8 +10,8 @@ use tidemark_layout::dispatch::{BIN_GROUP_SPLATS, BIN_LEVELS, MAX_CELLS, Project
 use tidemark_layout::splats::{CHUNK_SPLATS, DEPTH_KEY_BITS, Footprint};
 use tidemark_shaders::launch::*;
 
+use super::resources::{layer_depths, layer_pixels};
 use super::sort::{Lists, sort};
-use super::{layer_depths, layer_pixels};
 use crate::{BufferId, Recorder};
 
 const CHUNK_SLOTS: usize = CHUNK_SPLATS as usize;

@@ -17,7 +17,8 @@ use crate::subject::Subject;
 const TURN: Duration = Duration::from_secs(3);
 
 pub(crate) fn bench(args: &BenchArgs) -> Result<()> {
-    let (options, runtime) = (args.common.options(false)?, args.common.threads.runtime()?);
+    let runtime = args.common.threads.runtime()?;
+    let options = args.common.options(false, &runtime)?;
     let open = |backend| tidemark_backends::open(&Choice { backend, adapter: args.common.adapter.clone() }, &runtime);
     let mut backends = args.backend.iter().map(|wanted| open(wanted.0)).collect::<Result<Vec<_>, _>>()?;
     for kind in BackendKind::ALL.into_iter().filter(|_| args.backend.is_empty()) {
@@ -28,7 +29,7 @@ pub(crate) fn bench(args: &BenchArgs) -> Result<()> {
     }
 
     let mut stopwatch = runtime.stopwatch();
-    let mut world = Subject::open(&args.subject, &runtime)?.world(&options, &runtime);
+    let mut world = Subject::open(&args.subject, &runtime)?.world(&options, &runtime)?;
     let load_ms = stopwatch.lap().as_secs_f64() * 1e3;
     world.query_mut::<&mut Turntable>().into_iter().for_each(|turntable| turntable.period = TURN);
     let mut engine = Engine::new(world, options.size, open(Some(BackendKind::Cpu))?, runtime.clone());

@@ -58,9 +58,10 @@ pub(crate) fn render(args: &RenderArgs) -> Result<()> {
 }
 
 fn start(subject: &Path, args: &StillArgs, is_still: bool) -> Result<Engine> {
-    let (options, runtime) = (args.common.options(is_still)?, args.common.threads.runtime()?);
+    let runtime = args.common.threads.runtime()?;
+    let options = args.common.options(is_still, &runtime)?;
     let backend =
         tidemark_backends::open(&Choice { backend: args.backend.0, adapter: args.common.adapter.clone() }, &runtime)?;
-    let world = Subject::open(subject, &runtime)?.world(&options, &runtime);
+    let world = Subject::open(subject, &runtime)?.world(&options, &runtime)?;
     Ok(Engine::new(world, options.size, backend, runtime))
 }

@@ -2,8 +2,13 @@
 //!
 //! Whatever takes lanes is `#[inline(always)]`, so that it is compiled for the level that `dispatch!` chose.
 
+mod maths;
+mod vector;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x8, i32x8};
+pub(crate) use maths::*;
+pub(crate) use vector::{V2, V3};
 
 pub(crate) const LANES: usize = 8;
 pub(crate) type Floats<S> = f32x8<S>;
@@ -25,25 +30,10 @@ pub(crate) fn name(level: Level) -> String {
     format!("{level:?}").split('(').next().unwrap_or_default().replace('_', ".").to_uppercase()
 }
 
-/// 2ˣ within 0.011%, for x from −126 to 127.
+/// 0, 1, 2 and so on.
 #[inline(always)]
-pub(crate) fn exp2<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
-    // Adding this leaves the nearest integer in the lowest bits.
-    const ROUNDER: f32 = 12_582_912.0;
-    let rounded = x + ROUNDER;
-    let rest = x - (rounded - ROUNDER);
-    let power = rest.mul_add(0.055_008_93, 0.242_210_96).mul_add(rest, 0.693_282_9).mul_add(rest, 1.0);
-    V::from_bits(power.to_bits() + (rounded.to_bits() << 23))
-}
-
-/// log₂x within 0.0001, for a positive normal x.
-#[inline(always)]
-pub(crate) fn log2<S: Simd>(x: Floats<S>) -> Floats<S> {
-    let bits = x.bitcast::<Ints<S>>();
-    let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let mantissa = (bits - (exponent << 23)).bitcast::<Floats<S>>();
-    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
-    (ratio * ratio).mul_add(0.979_12, 2.885_228_6).mul_add(ratio, exponent.to_float::<Floats<S>>())
+pub(crate) fn lane_indices<S: Simd>(simd: S) -> Floats<S> {
+    Floats::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0])
 }
 
 /// Turns eight planes of eight lanes into eight records of eight fields, or back.
@@ -65,23 +55,4 @@ pub(crate) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
         mask &= mask.wrapping_sub(1);
         place
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use fearless_simd::dispatch;
-
-    use super::*;
-
-    #[test]
-    fn powers_and_logarithms_keep_their_stated_error_at_every_level() {
-        for level in simd_levels() {
-            for x in (-4000..4000).map(|step| step as f32 * 0.0137) {
-                let power = dispatch!(level, simd => exp2(Floats::splat(simd, x))[0]);
-                let logarithm = dispatch!(level, simd => log2(Floats::splat(simd, x.exp2()))[0]);
-                assert!((power / x.exp2() - 1.0).abs() < 1.1e-4, "2^{x} gave {power}");
-                assert!((logarithm - x).abs() < 1e-4, "log2 of 2^{x} gave {logarithm}");
-            }
-        }
-    }
 }

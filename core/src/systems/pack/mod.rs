@@ -1,11 +1,13 @@
 //! Turns components into a frame graph. Large arrays are shared, never copied.
 
+mod water;
+
 use glam::{IVec2, U8Vec3};
 use hecs::World;
 use tidemark_layout::test_card::Card;
 
 use crate::components::{Background, Clock, Splats, TestCard, single};
-use crate::graph::{FrameGraph, Pass, ScanDraw};
+use crate::graph::{Depth, FrameGraph, Pass, ScanDraw};
 use crate::{Readback, Size};
 
 /// Describes the frame that shows the world as [`sort`](super::sort) last saw it.
@@ -13,9 +15,10 @@ pub fn pack(world: &World, size: Size, readback: Readback) -> FrameGraph {
     let _span = tracing::info_span!("pack").entered();
     let mut graph = FrameGraph::new(size, readback);
     let clock = single::<Clock>(world).unwrap_or_default();
-    match single::<TestCard>(world) {
-        Some(card) => graph.passes.push(Pass::TestCard(test_card(card, clock, size))),
-        None => scans_over_background(world, &mut graph),
+    if let Some(card) = single::<TestCard>(world) {
+        graph.passes.push(Pass::TestCard(test_card(card, clock, size)));
+    } else if !water::pack(world, clock, &mut graph) {
+        scans_over_background(world, &mut graph);
     }
     graph
 }
@@ -26,7 +29,7 @@ fn scans_over_background(world: &World, graph: &mut FrameGraph) {
     let layer = graph.splats(world.query::<&Splats>().iter().map(draw).collect(), keep_depth);
     let Background(colour) = single(world).unwrap_or_default();
     graph.composite(layer, U8Vec3::from(colour).as_vec3() / 255.0);
-    graph.depth = keep_depth.then_some(layer);
+    graph.depth = keep_depth.then_some(Depth::Layer(layer));
 }
 
 fn test_card(card: TestCard, clock: Clock, size: Size) -> Card {

@@ -1,0 +1,48 @@
+//! Adds bloom and glare to the radiance, and turns it into display colour.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use glam::{vec2, vec3};
+use tidemark_core::graph::GradePass;
+use tidemark_layout::lens::{GAMMA, Grade, LATERAL_COLOUR, SATURATION, VIGNETTE};
+
+use super::Image;
+use crate::Machine;
+use crate::simd::*;
+use crate::texture::{pixel_centres, store};
+
+pub(crate) fn draw_grade(machine: &Machine, pass: &GradePass, images: &[Image], pixels: &mut [[u8; 4]]) {
+    let images = [pass.radiance, pass.bloom, pass.veil, pass.glare].map(|handle| &images[handle.index()]);
+    machine.runtime.for_each(pixels.chunks_mut(pass.params.size.x as usize).enumerate(), |(y, row)| {
+        dispatch!(machine.level, simd => {
+            for (batch, out) in row.chunks_mut(LANES).enumerate() {
+                store(out, grade(&pass.params, images, pixel_centres(simd, batch, y)).to_pixels());
+            }
+        });
+    });
+}
+
+#[inline(always)]
+fn grade<S: Simd>(params: &Grade, [radiance, bloom, veil, glare]: [&Image; 4], pixel: V2<S>) -> V3<S> {
+    let uv = pixel * params.size.as_vec2().recip();
+    let outward = uv - 0.5;
+    let fringe = outward * (outward.dot(outward) * LATERAL_COLOUR);
+    let direct = V3::new(radiance.sample(uv + fringe).x, radiance.sample(uv).y, radiance.sample(uv - fringe).z);
+    let light = direct * params.radiance
+        + (bloom.sample(uv) + veil.sample(uv)) * params.bloom
+        + glare.sample(uv) * params.glare;
+    let vignette = (outward * outward).dot(vec2(1.0, 0.64)).mul_add(-VIGNETTE, 1.0);
+    let colour = tone(light * (vignette * params.exposure));
+
+    let noise = (hash(pixel.x.to_int(), pixel.y.to_int(), params.tick) >> 16).cast_signed().to_float::<Floats<S>>();
+    colour.mul_add(-0.6, 1.0).mul_add(noise.mul_add(1.0 / 65_536.0, -0.5) * params.grain, colour)
+}
+
+/// Narkowicz's fit of the ACES curve, a little less saturation, cool shadows, and the display's gamma.
+#[inline(always)]
+fn tone<S: Simd>(light: V3<S>) -> V3<S> {
+    let mapped = (light * light.mul_add(2.51, 0.03) / light.mul_add(light.mul_add(2.43, 0.59), 0.14)).saturate();
+    let luminance = mapped.dot(vec3(0.2126, 0.7152, 0.0722));
+    let muted = mapped.mul_add(SATURATION, luminance * (1.0 - SATURATION));
+    (muted * V3::mix(vec3(0.96, 1.0, 1.05), 1.0, ease(0.0, 0.35, luminance))).pow(GAMMA.recip())
+}

@@ -1,0 +1,62 @@
+//! The lens's kernels, and the images that they work on.
+
+mod blur;
+mod grade;
+mod shrink;
+
+pub(crate) use blur::blur;
+use fearless_simd::prelude::*;
+use glam::UVec2;
+pub(crate) use grade::draw_grade;
+pub(crate) use shrink::shrink;
+use tidemark_layout::texture::Texel;
+
+use crate::simd::{Ints, V2, V3};
+use crate::texture::blend_quads;
+
+/// Rows of texels, and one spare texel, so that the last one can be loaded with a neighbour.
+#[derive(Default)]
+pub(crate) struct Image {
+    size: UVec2,
+    texels: Vec<Texel>,
+}
+
+impl Image {
+    pub(crate) fn resize(&mut self, size: UVec2) {
+        self.size = size;
+        self.texels.resize(size.element_product() as usize + 1, [0.0; 4]);
+    }
+
+    pub(crate) fn texels(&self) -> &[Texel] {
+        &self.texels[..self.size.element_product() as usize]
+    }
+
+    pub(crate) fn texels_mut(&mut self) -> &mut [Texel] {
+        &mut self.texels[..self.size.element_product() as usize]
+    }
+
+    fn row(&self, y: usize) -> &[Texel] {
+        &self.texels[y * self.size.x as usize..][..self.size.x as usize]
+    }
+
+    fn rows_mut(&mut self) -> impl Iterator<Item = (usize, &mut [Texel])> + Send {
+        let width = self.size.x as usize;
+        self.texels_mut().chunks_mut(width).enumerate()
+    }
+
+    /// Bilinear, and clamped at the edges.
+    #[inline(always)]
+    fn sample<S: Simd>(&self, uv: V2<S>) -> V3<S> {
+        let (at, last) = (uv.mul_add(self.size.as_vec2(), -0.5), self.size.as_vec2() - 1.0);
+        let at = V2::new(at.x.max(0.0).min(last.x), at.y.max(0.0).min(last.y));
+        let (first, width) = (at.floor(), self.size.x as i32);
+        let upper = first.y.to_int::<Ints<S>>() * width + first.x.to_int::<Ints<S>>();
+        V3::rgb(blend_quads(&self.texels, upper, first.y.simd_lt(last.y).select(upper + width, upper), at - first))
+    }
+}
+
+/// Adds a multiple of some texels to others.
+#[inline(always)]
+fn add_scaled(sums: &mut [Texel], texels: &[Texel], weight: f32) {
+    sums.as_flattened_mut().iter_mut().zip(texels.as_flattened()).for_each(|(sum, value)| *sum += value * weight);
+}

@@ -1,0 +1,47 @@
+//! Averages an image into a smaller one, and keeps only what is brighter than a threshold.
+
+use fearless_simd::dispatch;
+use glam::{Vec3A, Vec4};
+use tidemark_layout::lens::Shrink;
+use tidemark_layout::texture::Texel;
+
+use super::{Image, add_scaled};
+use crate::Machine;
+
+pub(crate) fn shrink(machine: &Machine, params: &Shrink, (source, out): (&Image, &mut Image)) {
+    machine.runtime.for_each_with(&mut Vec::new(), out.rows_mut(), |line: &mut Vec<Texel>, (y, row)| {
+        dispatch!(machine.level, _simd => shrink_row(params, source, y, line, row));
+    });
+}
+
+#[inline(always)]
+fn shrink_row(params: &Shrink, source: &Image, y: usize, line: &mut Vec<Texel>, row: &mut [Texel]) {
+    line.clear();
+    line.resize(params.source_size.x as usize, [0.0; 4]);
+    for (source_y, share) in window(params, 1, y) {
+        add_scaled(line, source.row(source_y), share);
+    }
+    // Most rows hold nothing bright.
+    let is_bright = |texel: &Texel| Vec3A::from_vec4(Vec4::from(*texel)).cmpgt(Vec3A::splat(params.threshold)).any();
+    if !line.iter().any(is_bright) {
+        return row.fill([0.0; 4]);
+    }
+    for (x, texel) in row.iter_mut().enumerate() {
+        let mean = Vec3A::from_vec4(window(params, 0, x).map(|(x, share)| Vec4::from(line[x]) * share).sum());
+        let brightest = mean.max_element();
+        let excess = mean * ((brightest - params.threshold).max(0.0) / brightest.max(1e-6));
+        *texel = excess.min(Vec3A::splat(params.cap)).extend(0.0).into();
+    }
+}
+
+/// The source pixels under one result, along one axis, each with its share. Parts of pixels count, so a small glint
+/// keeps its strength as it moves.
+#[inline(always)]
+fn window(params: &Shrink, axis: usize, index: usize) -> impl Iterator<Item = (usize, f32)> {
+    let (pixels, reach) = (params.source_size[axis] as f32, params.window[axis] / 2.0);
+    let middle = (index as i32 as f32 + 0.5) * (pixels / params.size[axis] as f32);
+    let (start, end) = ((middle - reach).max(0.0), (middle + reach).min(pixels));
+    let scale = (end - start).recip();
+    (start as i32..end.ceil() as i32)
+        .map(move |pixel| (pixel as usize, (end.min(pixel as f32 + 1.0) - start.max(pixel as f32)) * scale))
+}

@@ -1,0 +1,26 @@
+//! The water's kernels.
+
+mod bed;
+mod caustics;
+mod noise;
+mod ocean;
+mod radiance;
+mod sky;
+mod surface;
+mod underwater;
+
+pub(crate) use caustics::Caustics;
+pub(crate) use ocean::Ocean;
+pub(crate) use radiance::draw_radiance;
+use tidemark_core::Texture;
+use tidemark_layout::water::{NOISE_SIDE, WaterView};
+
+/// All that shading reads.
+struct Scene<'a> {
+    view: &'a WaterView,
+    ocean: &'a Texture,
+    ripples: Option<&'a Texture>,
+    caustics: &'a Texture,
+    stones: &'a Texture,
+    lattice: &'a [[u8; 4]; (NOISE_SIDE * NOISE_SIDE) as usize],
+}

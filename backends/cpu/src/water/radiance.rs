@@ -1,0 +1,109 @@
+//! The light that each pixel gets from the water and the sky. There is no mesh: each ray is met with the surface.
+
+use std::f32::consts::PI;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x4};
+use tidemark_core::Texture;
+use tidemark_core::graph::RadiancePass;
+use tidemark_layout::texture::Texel;
+use tidemark_layout::water::{LEAST_ROUGHNESS, MAX_GLINT, SUNLIGHT, WATER_INDEX};
+
+use super::Scene;
+use super::sky::{haze, sky, sun_disc};
+use super::surface::{Hit, meet_surface};
+use super::underwater::upwelling;
+use crate::Machine;
+use crate::lens::Image;
+use crate::simd::*;
+use crate::texture::{pixel_centres, store};
+
+/// Rows that one thread takes at a time, so that it finds the last row's texels in its cache.
+const BAND_ROWS: usize = 4;
+
+/// Writes each pixel's depth to its fourth channel.
+pub(crate) fn draw_radiance(machine: &Machine, pass: &RadiancePass, textures: &[Texture], out: &mut Image) {
+    let scene = Scene {
+        view: &pass.view,
+        ocean: &textures[pass.surface.index()],
+        ripples: pass.ripples.as_deref(),
+        caustics: &textures[pass.caustics.index()],
+        stones: &pass.bed,
+        lattice: pass.noise.first_chunk().expect("a whole table of noise"),
+    };
+    let width = pass.view.size.x as usize;
+    machine.runtime.for_each(out.texels_mut().chunks_mut(BAND_ROWS * width).enumerate(), |(band, rows)| {
+        let _span = tracing::trace_span!("radiance").entered();
+        for (y, row) in (band * BAND_ROWS..).zip(rows.chunks_mut(width)) {
+            dispatch!(machine.level, simd => shade_row(simd, &scene, y, row));
+        }
+    });
+}
+
+#[inline(always)]
+fn shade_row<S: Simd>(simd: S, scene: &Scene<'_>, y: usize, row: &mut [Texel]) {
+    for (batch, out) in row.chunks_mut(LANES).enumerate() {
+        let (light, depth) = radiance(scene, pixel_centres(simd, batch, y));
+        let [red, green, blue, depth] = [light.x.split(), light.y.split(), light.z.split(), depth.split()];
+        let mut texels = [[0.0; 4]; LANES];
+        let (left, right) = texels.as_flattened_mut().split_at_mut(16);
+        f32x4::store_four_interleaved([red.0, green.0, blue.0, depth.0], left);
+        f32x4::store_four_interleaved([red.1, green.1, blue.1, depth.1], right);
+        store(out, texels);
+    }
+}
+
+/// The light, and the depth.
+#[inline(always)]
+fn radiance<S: Simd>(scene: &Scene<'_>, pixel: V2<S>) -> (V3<S>, Floats<S>) {
+    let view = scene.view;
+    let offset = pixel - view.size.as_vec2() / 2.0;
+    let through = V3::scaled(view.right, offset.x) + V3::scaled(view.down, offset.y) + view.forward * view.focal_px;
+    let angle = 1.0 / through.dot(through).sqrt();
+    let (ray, infinity) = (through * angle, Floats::splat(angle.simd, f32::INFINITY));
+    let sky_part = ease(-0.0005, 0.0015, ray.y);
+
+    let (mut light, mut depth) = (V3::simd_from(angle.simd, 0.0), infinity);
+    if sky_part.simd_lt(1.0).any_true() {
+        let down = V3::new(ray.x, ray.y.min(-0.0015), ray.z).normalize();
+        let hit = meet_surface(scene, down, angle);
+        light = water(scene, down, &hit, angle);
+        depth = sky_part.simd_lt(0.5).select(hit.distance * down.dot(view.forward), infinity);
+    }
+    if sky_part.simd_gt(0.0).any_true() {
+        light = V3::mix(light, sky(scene, ray, angle) + sun_disc(scene, ray), sky_part);
+    }
+    (light, depth)
+}
+
+#[inline(always)]
+fn water<S: Simd>(scene: &Scene<'_>, ray: V3<S>, hit: &Hit<S>, angle: Floats<S>) -> V3<S> {
+    let facing = -ray.dot(hit.normal);
+    let mirrored = hit.normal.mul_add(facing * 2.0, ray);
+    let blur = hit.variance.sqrt() + angle;
+    let reflected = sky(scene, V3::new(mirrored.x, mirrored.y.abs(), mirrored.z), blur) * 1.25;
+    let light = V3::mix(upwelling(scene, ray, hit, angle), reflected, fresnel(facing)) + glint(scene, ray, hit, facing);
+    V3::mix(light, haze(scene, ray), (1.0 - exp(hit.distance * -0.004)) * 0.8)
+}
+
+/// The reflectance of unpolarised light.
+#[inline(always)]
+fn fresnel<S: Simd>(cosine: Floats<S>) -> Floats<S> {
+    let inside = cosine.mul_add(cosine, WATER_INDEX * WATER_INDEX - 1.0).sqrt();
+    let scaled = cosine * (WATER_INDEX * WATER_INDEX);
+    let amplitudes = V2::new((cosine - inside) / (cosine + inside), (scaled - inside) / (scaled + inside));
+    amplitudes.dot(amplitudes) * 0.5
+}
+
+/// The sun in a Beckmann lobe as wide as the slopes that the pixel cannot resolve, with Smith's masking.
+#[inline(always)]
+fn glint<S: Simd>(scene: &Scene<'_>, ray: V3<S>, hit: &Hit<S>, facing: Floats<S>) -> V3<S> {
+    let roughness = hit.variance.mul_add(1.2, LEAST_ROUGHNESS).min(1.0);
+    let (half, lit) = ((-ray + scene.view.sun).normalize(), hit.normal.dot(scene.view.sun).max(0.0));
+    let (cosine, sine) = (hit.normal.dot(half).max(0.01), hit.normal.cross(half));
+    let square = cosine * cosine;
+    let lobe = exp(-sine.dot(sine) / (square * roughness)) / (roughness * square * square * PI);
+    let masking = 0.5
+        / (lit * mix(facing * facing, 1.0, roughness).sqrt() + facing * mix(lit * lit, 1.0, roughness).sqrt() + 1e-5);
+    V3::scaled(SUNLIGHT, (lobe * masking * fresnel(-half.dot(ray)) * lit).min(MAX_GLINT))
+}

@@ -1,0 +1,115 @@
+//! Where a ray meets the water, and how the water lies there.
+//!
+//! The ocean's one tile serves as three layers of different sizes and directions, which hides its period.
+
+use fearless_simd::prelude::*;
+use glam::{Vec2, vec2};
+use tidemark_core::Texture;
+use tidemark_layout::water::{OCEAN_LEVEL, OCEAN_SIDE, RIPPLE_LEVEL, RIPPLE_METRES, TILE_METRES};
+
+use super::Scene;
+use crate::simd::*;
+use crate::texture::{Channels, Spot, anisotropic, bilinear, level_for, mix_channels, trilinear};
+
+const SECOND_TURN: Vec2 = vec2(0.8, -0.6);
+const THIRD_TURN: Vec2 = vec2(0.28, 0.96);
+
+#[derive(Clone, Copy)]
+pub(super) struct Hit<S: Simd> {
+    pub(super) distance: Floats<S>,
+    pub(super) point: V3<S>,
+    pub(super) normal: V3<S>,
+    /// Of the slopes that are too fine for the pixel.
+    pub(super) variance: Floats<S>,
+    pub(super) spot: Spot<S>,
+}
+
+/// `ray` points down, and the pixel is `angle` wide.
+#[inline(always)]
+pub(super) fn meet_surface<S: Simd>(scene: &Scene<'_>, ray: V3<S>, angle: Floats<S>) -> Hit<S> {
+    let (eye, per_drop) = (scene.view.eye, -1.0 / ray.y);
+    let mut distance = per_drop * eye.y;
+    let (width, length) = (distance * angle, distance * angle * per_drop);
+    let mut spot = Spot { centre: ray.xz(), axis: ray.xz().normalize() * length, length, width };
+    let level = level_for(spot.side() * TILE_METRES.recip(), OCEAN_LEVEL);
+    for _ in 0..3 {
+        spot.centre = ray.mul_add(distance, eye).xz();
+        let height = trilinear(scene.ocean, spot.centre * TILE_METRES.recip(), level)[0]
+            + ripples(scene, spot.centre, spot.side())[0];
+        distance = (eye.y - height).max(0.01) * per_drop;
+    }
+    let point = ray.mul_add(distance, eye);
+    spot.centre = point.xz();
+
+    let (first, first_variance) = slopes(smooth(scene.ocean, spot.mapped(Vec2::X / TILE_METRES, 0.0)));
+    let (second, second_variance) = slopes(smooth(scene.ocean, spot.mapped(SECOND_TURN / (0.41 * TILE_METRES), 0.37)));
+    let fine = spot.mapped(THIRD_TURN / (0.13 * TILE_METRES), 0.71);
+    let (third, _) = slopes(trilinear(scene.ocean, fine.centre, level_for(fine.side(), OCEAN_LEVEL)));
+    let slope = first
+        + second.rotate(SECOND_TURN * vec2(0.1, -0.1))
+        + third.rotate(THIRD_TURN * vec2(0.13, -0.13)) * exp(distance * -0.18)
+        + slopes(ripples(scene, spot.centre, spot.side())).0;
+
+    // A facet that would face away is turned until it is just seen.
+    let normal = V3::new(-slope.x, Floats::splat(angle.simd, 1.0), -slope.y).normalize();
+    let normal = ray.mul_add(-(normal.dot(ray) + 0.02).max(0.0), normal).normalize();
+    Hit { distance, point, normal, variance: second_variance.mul_add(0.01, first_variance), spot }
+}
+
+#[inline(always)]
+fn slopes<S: Simd>([_, x, z, square]: Channels<S>) -> (V2<S>, Floats<S>) {
+    let slope = V2::new(x, z);
+    (slope, (square - slope.dot(slope)).max(0.0))
+}
+
+/// Height, slopes and Laplacian, averaged over `side`.
+#[inline(always)]
+pub(super) fn ripples<S: Simd>(scene: &Scene<'_>, at: V2<S>, side: Floats<S>) -> Channels<S> {
+    let calm = [Floats::splat(side.simd, 0.0); 4];
+    let Some(field) = scene.ripples else { return calm };
+    let uv = (at - scene.view.ripple_corner) * RIPPLE_METRES.recip();
+    let inside = saturate((0.5 - (uv.x - 0.5).abs().max((uv.y - 0.5).abs())) * 32.0);
+    if inside.simd_eq(0.0).all_true() {
+        return calm;
+    }
+    mix_channels(calm, trilinear(field, uv, level_for(side * RIPPLE_METRES.recip(), RIPPLE_LEVEL)), inside)
+}
+
+/// Where texels are larger than the pixel, a cubic B-spline keeps their facets out of the glints.
+#[inline(always)]
+fn smooth<S: Simd>(ocean: &Texture, spot: Spot<S>) -> Channels<S> {
+    let minified = saturate(spot.side().mul_add(OCEAN_SIDE as f32, -0.75));
+    if minified.simd_eq(1.0).all_true() {
+        return anisotropic(ocean, spot);
+    }
+    let spline = b_spline(ocean, spot.centre);
+    if minified.simd_eq(0.0).all_true() { spline } else { mix_channels(spline, anisotropic(ocean, spot), minified) }
+}
+
+/// Sixteen texels, by four bilinear taps.
+#[inline(always)]
+fn b_spline<S: Simd>(ocean: &Texture, uv: V2<S>) -> Channels<S> {
+    uv.x.simd.vectorize(
+        #[inline(always)]
+        || {
+            let at = uv.mul_add(OCEAN_SIDE as f32, -0.5);
+            let (cell, t) = (at.floor(), at - at.floor());
+            let rest = -t + 1.0;
+            // Six times the weights of the first and the last texel, and of the last two together.
+            let (first, last, after) =
+                (rest * rest * rest, t * t * t, t.mul_add(-2.0, 3.0).mul_add(t, 3.0).mul_add(t, 1.0));
+            let before = (cell + 0.5 - first / (-after + 6.0)) * (OCEAN_SIDE as f32).recip();
+            let beyond = (cell + 1.5 + last / after) * (OCEAN_SIDE as f32).recip();
+            let (level, part) = (Ints::splat(t.x.simd, OCEAN_LEVEL as i32), after * (1.0 / 6.0));
+            let mut rows = [[t.x; 4]; 2];
+            for (row, y) in rows.iter_mut().zip([before.y, beyond.y]) {
+                *row = mix_channels(
+                    bilinear(ocean, V2::new(before.x, y), level),
+                    bilinear(ocean, V2::new(beyond.x, y), level),
+                    part.x,
+                );
+            }
+            mix_channels(rows[0], rows[1], part.y)
+        },
+    )
+}

@@ -1,0 +1,50 @@
+//! Glare and the grade.
+
+use std::sync::LazyLock;
+
+use glam::{DVec2, UVec2, Vec2};
+use tidemark_core::graph::{FrameGraph, GradePass};
+use tidemark_core::lens::Spectrum;
+use tidemark_core::{RenderError, Versioned};
+use tidemark_layout::lens::MAX_FFT;
+use tidemark_shaders::launch::*;
+
+use super::resources::image_buffer;
+use crate::{BufferId, Recorder};
+
+static TWIDDLES: LazyLock<[Vec2; MAX_FFT as usize / 2]> = LazyLock::new(|| {
+    std::array::from_fn(|step| DVec2::from_angle(std::f64::consts::TAU * step as f64 / f64::from(MAX_FFT)).as_vec2())
+});
+
+pub(super) fn twiddles(recorder: &mut Recorder<'_, '_>) -> Result<BufferId, RenderError> {
+    recorder.cached("twiddles", [0, 0], 0, &*TWIDDLES)
+}
+
+pub(super) fn glare<'a>(
+    recorder: &mut Recorder<'_, 'a>,
+    [source, out]: [BufferId; 2],
+    spectrum: &'a Versioned<Spectrum>,
+) -> Result<(), RenderError> {
+    let (params, twiddles) = (spectrum.shape, twiddles(recorder)?);
+    let spectrum = recorder.cached("glare spectrum", [0, 0], spectrum.generation(), &spectrum.values)?;
+    let (rows, kept_columns) = (params.size.y, 3 * (params.grid.x / 2 + 1));
+    let columns = recorder.buffer::<Vec2>("glare columns", (kept_columns * rows) as usize)?;
+    recorder.dispatch_grid(UVec2::new(rows, 3), GlareRows { params, twiddles, source, columns });
+    recorder.dispatch(kept_columns, GlareColumns { params, twiddles, spectrum, columns });
+    recorder.dispatch(rows, GlareRowsBack { params, twiddles, columns, out });
+    Ok(())
+}
+
+pub(super) fn grade(
+    recorder: &mut Recorder<'_, '_>,
+    graph: &FrameGraph,
+    pass: &GradePass,
+    picture: BufferId,
+) -> Result<(), RenderError> {
+    let mut image = |handle| image_buffer(recorder, graph, handle);
+    let (radiance, bloom, veil, glare) =
+        (image(pass.radiance)?, image(pass.bloom)?, image(pass.veil)?, image(pass.glare)?);
+    recorder
+        .dispatch_pixels(pass.params.size, DrawGrade { params: pass.params, radiance, bloom, veil, glare, picture });
+    Ok(())
+}

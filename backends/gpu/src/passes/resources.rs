@@ -1,0 +1,29 @@
+//! The buffer behind each kind of handle.
+
+use tidemark_core::graph::{FrameGraph, Handle, Image, Layer};
+use tidemark_core::{RenderError, Size, Texture};
+use tidemark_layout::texture::{Texel, texels};
+
+use crate::{BufferId, Recorder};
+
+type Found = Result<BufferId, RenderError>;
+
+pub(super) fn layer_pixels(recorder: &mut Recorder<'_, '_>, layer: Handle<Layer>, size: Size) -> Found {
+    recorder.nth_buffer::<[u16; 4]>("layer", layer.index(), size.area())
+}
+
+pub(super) fn layer_depths(recorder: &mut Recorder<'_, '_>, layer: Handle<Layer>, len: usize) -> Found {
+    recorder.nth_buffer::<f32>("layer depths", layer.index(), len)
+}
+
+pub(super) fn radiance_depths(recorder: &mut Recorder<'_, '_>, len: usize) -> Found {
+    recorder.buffer::<f32>("water depths", len)
+}
+
+pub(super) fn texture_buffer(recorder: &mut Recorder<'_, '_>, graph: &FrameGraph, texture: Handle<Texture>) -> Found {
+    recorder.nth_buffer::<Texel>("texture", texture.index(), texels(graph.textures[texture.index()]))
+}
+
+pub(super) fn image_buffer(recorder: &mut Recorder<'_, '_>, graph: &FrameGraph, image: Handle<Image>) -> Found {
+    recorder.nth_buffer::<[u16; 4]>("image", image.index(), graph.images[image.index()].element_product() as usize)
+}

@@ -1,0 +1,76 @@
+//! What the lens does to radiance: bloom, glare and the grade.
+
+use glam::{IVec2, UVec2, Vec2};
+
+shared! {
+    constants {
+        /// The longest FFT, and the length of the table of twiddle factors.
+        pub const MAX_FFT: u32 = 512;
+        /// How much farther out red is read than green, over the cube of the distance from the middle.
+        pub const LATERAL_COLOUR: f32 = 0.0048;
+        /// How dark the corners get.
+        pub const VIGNETTE: f32 = 0.484;
+        /// The part of the saturation that the grade keeps.
+        pub const SATURATION: f32 = 0.9;
+        /// The display's gamma.
+        pub const GAMMA: f32 = 2.2;
+    }
+
+    /// Averages an image into a smaller one, and keeps only what is brighter than a threshold.
+    pub struct Shrink {
+        /// The source's size.
+        pub source_size: UVec2,
+        /// The result's size.
+        pub size: UVec2,
+        /// The box that each result averages, in source pixels.
+        pub window: Vec2,
+        /// What is taken off the brightest channel.
+        pub threshold: f32,
+        /// The most that is kept of any channel.
+        pub cap: f32,
+    }
+
+    /// A Gaussian blur along one axis.
+    pub struct Blur {
+        /// The image's size.
+        pub size: UVec2,
+        /// One pixel along that axis.
+        pub step: IVec2,
+        /// The standard deviation, in pixels.
+        pub sigma: f32,
+        /// Taps on each side.
+        pub reach: i32,
+    }
+
+    /// A convolution by FFT.
+    pub struct GlareGrid {
+        /// The transform's size: powers of two, large enough that no light wraps round into the image.
+        pub grid: UVec2,
+        /// The image's size. It fills one corner of the grid.
+        pub size: UVec2,
+    }
+
+    /// Turns radiance into the picture.
+    pub struct Grade {
+        /// The frame, in pixels.
+        pub size: UVec2,
+        /// The size of the tight bloom.
+        pub bloom_size: UVec2,
+        /// The size of the wide bloom.
+        pub veil_size: UVec2,
+        /// The size of the glare.
+        pub glare_size: UVec2,
+        /// How much of the radiance is shown.
+        pub radiance: f32,
+        /// How much of both blooms.
+        pub bloom: f32,
+        /// How much of the glare.
+        pub glare: f32,
+        /// Multiplies their sum.
+        pub exposure: f32,
+        /// The strength of the grain.
+        pub grain: f32,
+        /// Chooses the grain's pattern.
+        pub tick: u32,
+    }
+}

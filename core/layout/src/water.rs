@@ -1,0 +1,138 @@
+//! The water: its constants, and the parameters of its passes. Units are metres, seconds and linear RGB.
+//!
+//! The model is Clearwater's, by Aurélien Gimazane.
+
+use glam::{UVec2, Vec2, Vec3};
+
+shared! {
+    constants {
+        /// The ocean's tile has 2 to this power texels along a side.
+        pub const OCEAN_LEVEL: u32 = 8;
+        /// Its texels along a side.
+        pub const OCEAN_SIDE: u32 = 1 << OCEAN_LEVEL;
+        /// The distance after which the ocean and its caustics repeat.
+        pub const TILE_METRES: f32 = 4.6;
+        /// The ripples' window has 2 to this power cells along a side.
+        pub const RIPPLE_LEVEL: u32 = 8;
+        /// The side of that window.
+        pub const RIPPLE_METRES: f32 = 7.0;
+        /// Lattice points along a side of the noise table, after which noise repeats.
+        pub const NOISE_SIDE: u32 = 1024;
+
+        /// The refractive index for green light.
+        pub const WATER_INDEX: f32 = 1.3335;
+        /// The sun's irradiance.
+        pub const SUNLIGHT: Vec3 = Vec3::new(6.0, 5.4, 4.44);
+        /// The sky's irradiance.
+        pub const SKYLIGHT: Vec3 = Vec3::new(0.4285, 0.4838, 0.5391);
+        /// The sky's radiance at the horizon.
+        pub const HORIZON: Vec3 = Vec3::new(0.66, 0.78, 0.90);
+        /// The sky's radiance overhead.
+        pub const ZENITH: Vec3 = Vec3::new(0.11, 0.27, 0.62);
+        /// The tint of the halo round the sun.
+        pub const HALO: Vec3 = Vec3::new(1.0, 0.86, 0.66);
+        /// The radiance of distant air.
+        pub const HAZE: Vec3 = Vec3::new(0.60, 0.71, 0.82);
+        /// No land stands higher above the horizon than this sine.
+        pub const HIGHEST_LAND: f32 = 0.08;
+        /// The slope variance of water with no waves, which gives the sun's glint its size.
+        pub const LEAST_ROUGHNESS: f32 = 0.000_12;
+        /// The most that a glint multiplies sunlight, which keeps radiance within a half float.
+        pub const MAX_GLINT: f32 = 10_000.0;
+        /// Cells of drifting motes in a metre.
+        pub const MOTE_CELLS: f32 = 48.0;
+
+        /// Caustic vertices snap to this many bits below a texel.
+        pub const SUBTEXEL_BITS: u32 = 6;
+        /// The caustic raster counts irradiance in this many parts, as integers, so that order does not matter.
+        pub const CAUSTIC_PARTS: f32 = 4096.0;
+        /// The most that one triangle concentrates light.
+        pub const MAX_CAUSTIC: f32 = 40.0;
+        /// A triangle that spans more texels than this is too dim to matter.
+        pub const MAX_CAUSTIC_SPAN: u32 = 160;
+    }
+
+    /// One wave of the ocean.
+    pub struct Mode {
+        /// Its complex amplitude.
+        pub real: f32,
+        /// See `real`.
+        pub imaginary: f32,
+        /// The times that it turns in one loop of the ocean.
+        pub harmonic: u32,
+    }
+
+    /// A moment of the ocean.
+    pub struct OceanTime {
+        /// The part of the loop that has passed, in 2³²nds: as exact after a year as after a second.
+        pub phase: u32,
+    }
+
+    /// How sunlight falls through the ocean's tile.
+    pub struct Focus {
+        /// The direction toward the sun.
+        pub sun: Vec3,
+        /// The depth at which the light lands.
+        pub depth: f32,
+        /// Where light lands under flat water, from where it came in.
+        pub offset: Vec2,
+        /// How much farther red light lands than green, in raster texels.
+        pub red_shift: Vec2,
+        /// The same for blue.
+        pub blue_shift: Vec2,
+        /// The texture's largest level. The raster is one level larger.
+        pub level: u32,
+    }
+
+    /// The water as one camera sees it.
+    pub struct WaterView {
+        /// The camera's position.
+        pub eye: Vec3,
+        /// Its focal length.
+        pub focal_px: f32,
+        /// Its x axis.
+        pub right: Vec3,
+        /// Multiplies the bed's depth.
+        pub depth_scale: f32,
+        /// Its y axis.
+        pub down: Vec3,
+        /// The clock, within the time after which the motes repeat.
+        pub mote_time: f32,
+        /// Its z axis.
+        pub forward: Vec3,
+        /// 1 if there are ripples.
+        pub has_ripples: u32,
+        /// The direction toward the sun.
+        pub sun: Vec3,
+        /// The part of the sunlight that enters flat water.
+        pub sun_entering: f32,
+        /// The direction in which it then travels.
+        pub sunbeam: Vec3,
+        /// The caustics' largest level.
+        pub caustic_level: u32,
+        /// Absorption in a metre.
+        pub absorption: Vec3,
+        /// The bed's largest level.
+        pub bed_level: u32,
+        /// Scattering in a metre.
+        pub scattering: Vec3,
+        /// 1 if depth is wanted.
+        pub keep_depth: u32,
+        /// As [`Focus::offset`].
+        pub caustic_offset: Vec2,
+        /// The corner of the ripples' window.
+        pub ripple_corner: Vec2,
+        /// The frame, in pixels.
+        pub size: UVec2,
+    }
+
+    /// Shows a texture, ungraded, one tile to the frame's height.
+    pub struct Swatch {
+        /// The frame, in pixels.
+        pub size: UVec2,
+        /// The texture's largest level.
+        pub level: u32,
+        /// Multiplies its values.
+        pub gain: f32,
+    }
+}

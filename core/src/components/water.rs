@@ -1,0 +1,152 @@
+//! The water's settings, and the light and lens with which it is seen.
+
+use std::io::Cursor;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use glam::Vec3;
+
+use crate::{Runtime, Texture, Versioned, formats};
+
+/// Shallow water whose still surface is y = 0. A setting outside its range counts as the nearer end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Water {
+    /// In metres a second. Wavelengths grow in proportion.
+    pub wind_speed: f32,
+    /// Where the wind blows to, in degrees from +x toward +z.
+    pub wind_direction: f32,
+    /// Multiplies the waves' height; 0 is flat calm.
+    pub wave_height: f32,
+    /// The depth a few metres from the origin, in metres. The bed slopes down toward −z.
+    pub depth: f32,
+    /// Multiplies how far light gets.
+    pub clarity: f32,
+}
+
+impl Water {
+    /// The winds whose waves fit the ocean's tile.
+    pub const WIND_SPEEDS: RangeInclusive<f32> = 0.5..=5.0;
+    /// Higher waves would break.
+    pub const WAVE_HEIGHTS: RangeInclusive<f32> = 0.0..=3.0;
+    /// In metres.
+    pub const DEPTHS: RangeInclusive<f32> = 0.1..=20.0;
+    /// From a pond to a spring.
+    pub const CLARITIES: RangeInclusive<f32> = 0.05..=20.0;
+
+    pub(crate) fn within_ranges(self) -> Self {
+        Self {
+            wind_speed: within(self.wind_speed, Self::WIND_SPEEDS),
+            wind_direction: within(self.wind_direction, f32::MIN..=f32::MAX),
+            wave_height: within(self.wave_height, Self::WAVE_HEIGHTS),
+            depth: within(self.depth, Self::DEPTHS),
+            clarity: within(self.clarity, Self::CLARITIES),
+        }
+    }
+}
+
+/// Unlike `clamp`, it turns NaN into a number.
+fn within(value: f32, range: RangeInclusive<f32>) -> f32 {
+    value.max(*range.start()).min(*range.end())
+}
+
+impl Default for Water {
+    fn default() -> Self {
+        Self { wind_speed: 2.0, wind_direction: 36.869_9, wave_height: 1.0, depth: 1.6, clarity: 1.0 }
+    }
+}
+
+/// The stones under the water, in linear light. [`formats::load_bed`] reads one.
+#[derive(Clone, Debug)]
+pub struct Bed(pub Versioned<Texture>);
+
+impl Bed {
+    /// The pebbles that are built in.
+    pub fn pebbles(runtime: &Runtime) -> Self {
+        formats::load_bed("pebbles", Cursor::new(tidemark_assets::PEBBLES), runtime).expect("a valid embedded JPEG")
+    }
+}
+
+/// Where the sun stands, in degrees.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sun {
+    /// Above the horizon.
+    pub elevation: f32,
+    /// To the right of −z.
+    pub azimuth: f32,
+}
+
+impl Sun {
+    /// The sky is a daytime one.
+    pub const ELEVATIONS: RangeInclusive<f32> = 5.0..=90.0;
+
+    /// The unit vector toward it.
+    pub fn direction(&self) -> Vec3 {
+        let (up, level) = within(self.elevation, Self::ELEVATIONS).to_radians().sin_cos();
+        let (right, ahead) = within(self.azimuth, f32::MIN..=f32::MAX).to_radians().sin_cos();
+        Vec3::new(level * right, up, -level * ahead)
+    }
+}
+
+impl Default for Sun {
+    fn default() -> Self {
+        Self { elevation: 31.0, azimuth: 6.0 }
+    }
+}
+
+/// How the water's radiance becomes a picture. Each number multiplies the standard amount.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lens {
+    /// Brightness.
+    pub exposure: f32,
+    /// The soft glow round bright light.
+    pub bloom: f32,
+    /// The streaks that a glint throws.
+    pub glare: f32,
+    /// Film grain.
+    pub grain: f32,
+    /// How far the aperture is turned anticlockwise, in degrees, and the streaks with it.
+    pub aperture_angle: f32,
+    /// Shows one stage in place of the picture.
+    pub diagnostic: Option<Diagnostic>,
+}
+
+impl Lens {
+    /// For each amount.
+    pub const AMOUNTS: RangeInclusive<f32> = 0.0..=100.0;
+
+    pub(crate) fn within_ranges(self) -> Self {
+        let [exposure, bloom, glare, grain] =
+            [self.exposure, self.bloom, self.glare, self.grain].map(|it| within(it, Self::AMOUNTS));
+        Self { exposure, bloom, glare, grain, aperture_angle: within(self.aperture_angle, f32::MIN..=f32::MAX), ..self }
+    }
+}
+
+impl Default for Lens {
+    fn default() -> Self {
+        Self { exposure: 1.0, bloom: 1.0, glare: 1.0, grain: 1.0, aperture_angle: 0.0, diagnostic: None }
+    }
+}
+
+/// One stage of the water's picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Diagnostic {
+    /// The caustics' tile at a quarter of its brightness, ungraded.
+    Caustics,
+    /// The picture without bloom and glare.
+    Plain,
+    /// The glare alone, brightened.
+    Glare,
+}
+
+impl FromStr for Diagnostic {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "caustics" => Ok(Self::Caustics),
+            "plain" => Ok(Self::Plain),
+            "glare" => Ok(Self::Glare),
+            _ => Err("expected caustics, plain or glare"),
+        }
+    }
+}

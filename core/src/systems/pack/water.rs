@@ -1,0 +1,149 @@
+//! The passes that draw water, and those of the lens.
+
+use glam::{IVec2, UVec2, Vec2, Vec3, Vec3Swizzles};
+use hecs::World;
+use tidemark_layout::lens::{Blur, Grade, Shrink};
+use tidemark_layout::water::{Focus, Swatch, TILE_METRES, WATER_INDEX, WaterView};
+
+use crate::components::{Bed, Camera, Clock, Diagnostic, Lens, Sun, Water, single};
+use crate::graph::{Depth, FrameGraph, GradePass, Handle, Image, Pass, RadiancePass};
+use crate::lens::{Diffraction, Spectrum};
+use crate::water::{Noise, Ocean, Ripples};
+use crate::{Readback, Versioned};
+
+/// In a metre of water of clarity 1.
+const ABSORPTION: Vec3 = Vec3::new(0.40, 0.074, 0.088);
+const SCATTERING: Vec3 = Vec3::new(0.028, 0.052, 0.068);
+const RED_INDEX: f32 = 1.3315;
+const BLUE_INDEX: f32 = 1.3365;
+/// Depth times wave steepness. Past this the caustics would only blur, at ever greater cost.
+const MAX_FOCUS: f32 = 3.2;
+/// The camera is held this far above the still surface.
+const MIN_EYE_HEIGHT: f32 = 0.05;
+/// After this every sheet of motes has drifted a whole number of times round its pattern.
+const MOTE_LOOP_SECONDS: f64 = 102_400.0;
+
+/// Adds the passes of the world's water, and gives true if it has any.
+pub(super) fn pack(world: &World, clock: Clock, graph: &mut FrameGraph) -> bool {
+    let (mut waters, mut lenses) =
+        (world.query::<(&Water, &Ocean, &Ripples, &Bed, &Noise)>(), world.query::<(&Lens, &Diffraction)>());
+    let Some(((water, ocean, ripples, bed, noise), (lens, diffraction))) = waters.iter().zip(lenses.iter()).next()
+    else {
+        return false;
+    };
+    let Some(spectrum) = diffraction.spectrum() else { return false };
+    let (water, lens, size) = (water.within_ranges(), lens.within_ranges(), graph.size);
+    let (camera, sun) =
+        (single::<Camera>(world).unwrap_or_default(), single::<Sun>(world).unwrap_or_default().direction());
+
+    let focus = focus(&water, sun, camera.focal_px(size));
+    let surface = graph.ocean(ocean.modes().clone(), Ocean::time(clock.elapsed));
+    let caustics = graph.caustics(surface, focus);
+    if lens.diagnostic == Some(Diagnostic::Caustics) {
+        let params = Swatch { size: size.sides(), level: focus.level, gain: 0.25 };
+        graph.passes.push(Pass::Swatch { texture: caustics, params });
+        return true;
+    }
+
+    let keep_depth = graph.readback == Readback::PixelsAndDepth;
+    let (axes, sunbeam) = (camera.world_from_camera.as_mat3(), sunbeam(sun, WATER_INDEX));
+    let view = WaterView {
+        eye: camera.eye.as_vec3().with_y((camera.eye.y as f32).max(MIN_EYE_HEIGHT)),
+        focal_px: camera.focal_px(size) as f32,
+        right: axes.x_axis,
+        depth_scale: water.depth / Water::default().depth,
+        down: axes.y_axis,
+        mote_time: (clock.elapsed.as_secs_f64() % MOTE_LOOP_SECONDS) as f32,
+        forward: axes.z_axis,
+        has_ripples: ripples.field().is_some().into(),
+        sun,
+        sun_entering: entering(sun.y, -sunbeam.y),
+        sunbeam,
+        caustic_level: focus.level,
+        absorption: ABSORPTION / water.clarity,
+        bed_level: bed.0.top(),
+        scattering: SCATTERING / water.clarity,
+        keep_depth: keep_depth.into(),
+        caustic_offset: focus.offset,
+        ripple_corner: ripples.field().map_or(Vec2::ZERO, |(_, corner)| corner),
+        size: size.sides(),
+    };
+    let (ripples, radiance) = (ripples.field().map(|(field, _)| field.clone()), graph.image(size.sides()));
+    let (bed, noise) = (bed.0.clone(), noise.0.clone());
+    graph.passes.push(Pass::Radiance(Box::new(RadiancePass {
+        view,
+        surface,
+        caustics,
+        ripples,
+        bed,
+        noise,
+        radiance,
+    })));
+    graph.depth = keep_depth.then_some(Depth::Radiance(radiance));
+    lens_effects(graph, radiance, &lens, spectrum, clock);
+    true
+}
+
+/// The direction of sunlight under flat water.
+fn sunbeam(sun: Vec3, index: f32) -> Vec3 {
+    (-sun).refract(Vec3::Y, index.recip())
+}
+
+/// One minus Fresnel's reflectance, from the cosines above and below the surface.
+fn entering(above: f32, below: f32) -> f32 {
+    let amplitude = |a: f32, b: f32| (a - WATER_INDEX * b) / (a + WATER_INDEX * b);
+    1.0 - (amplitude(above, below).powi(2) + amplitude(below, above).powi(2)) / 2.0
+}
+
+fn focus(water: &Water, sun: Vec3, focal_px: f64) -> Focus {
+    // The caustics are read one mip coarser than a pixel asks, so a small frame never sees the finest texels.
+    let level = if focal_px > 900.0 { 10 } else { 9 };
+    let depth = water.depth.min(MAX_FOCUS / water.wave_height);
+    let offset = |index| sunbeam(sun, index).xz() * depth / -sunbeam(sun, index).y;
+    let shift = |index| (offset(index) - offset(WATER_INDEX)) * (2 << level) as f32 / TILE_METRES;
+    Focus { sun, depth, offset: offset(WATER_INDEX), red_shift: shift(RED_INDEX), blue_shift: shift(BLUE_INDEX), level }
+}
+
+/// Light that a bright glint throws across the picture, and then the grade.
+fn lens_effects(
+    graph: &mut FrameGraph,
+    radiance: Handle<Image>,
+    lens: &Lens,
+    spectrum: &Versioned<Spectrum>,
+    clock: Clock,
+) {
+    let frame = graph.size.sides();
+    let (half, eighth, cells) = ((frame + 1) / 2, (frame + 7) / 8, spectrum.shape.size);
+    let shrink = |source_size: UVec2, size: UVec2, threshold, cap| {
+        let window = (source_size.as_vec2() / size.as_vec2()).max(Vec2::splat(4.0));
+        Shrink { source_size, size, window, threshold, cap }
+    };
+    let blur = |graph: &mut FrameGraph, image, size, sigma, reach| {
+        [IVec2::X, IVec2::Y].into_iter().fold(image, |image, step| graph.blur(image, Blur { size, step, sigma, reach }))
+    };
+    let bright = graph.shrink("bloom", radiance, shrink(frame, half, 2.5, 160.0));
+    let bloom = blur(graph, bright, half, 1.69, 4);
+    let coarse = graph.shrink("bloom", bloom, shrink(half, eighth, 0.0, 160.0));
+    let veil = blur(graph, coarse, eighth, 3.6, 10);
+    let glints = graph.shrink("glare", radiance, shrink(frame, cells, 14.0, 60_000.0));
+    let glare = graph.glare(glints, spectrum.clone());
+
+    let amounts = match lens.diagnostic {
+        Some(Diagnostic::Plain) => [1.0, 0.0, 0.0],
+        Some(Diagnostic::Glare) => [0.0, 0.0, 11.0],
+        _ => [1.0, 0.035 * lens.bloom, 0.9 * lens.glare],
+    };
+    let params = Grade {
+        size: frame,
+        bloom_size: half,
+        veil_size: eighth,
+        glare_size: cells,
+        radiance: amounts[0],
+        bloom: amounts[1],
+        glare: amounts[2],
+        exposure: 0.63 * lens.exposure,
+        grain: 0.018 * lens.grain,
+        tick: clock.ticks() as u32,
+    };
+    graph.passes.push(Pass::Grade(GradePass { params, radiance, bloom, veil, glare }));
+}

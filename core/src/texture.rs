@@ -1,0 +1,70 @@
+//! A square texture that repeats, with its mips. `tidemark_layout::texture` gives the layout.
+
+use glam::Vec4;
+use tidemark_layout::texture::{Texel, level_start, texels};
+
+/// Fill the largest level through [`rows_mut`](Self::rows_mut), then call [`reduce`](Self::reduce).
+#[derive(Clone)]
+pub struct Texture {
+    texels: Vec<Texel>,
+    top: u32,
+}
+
+impl Texture {
+    /// All zero, with 2 to the power `top` texels along a side.
+    pub fn new(top: u32) -> Self {
+        Self { texels: vec![[0.0; 4]; texels(top)], top }
+    }
+
+    /// Its largest level.
+    pub fn top(&self) -> u32 {
+        self.top
+    }
+
+    /// Every level.
+    pub fn texels(&self) -> &[Texel] {
+        &self.texels
+    }
+
+    /// The rows of the largest level.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[Texel]> {
+        let side = 1 << self.top;
+        self.texels[level_start(self.top)..].chunks(side + 1).take(side).map(move |row| &row[..side])
+    }
+
+    /// The same, to write.
+    pub fn rows_mut(&mut self) -> impl ExactSizeIterator<Item = &mut [Texel]> + Send {
+        let side = 1 << self.top;
+        self.texels[level_start(self.top)..].chunks_mut(side + 1).take(side).map(move |row| &mut row[..side])
+    }
+
+    /// Averages each level into the next smaller one, and repeats their edges. Its twin is `reduce.wgsl`.
+    pub fn reduce(&mut self) {
+        for level in (0..=self.top).rev() {
+            let (smaller, rest) = self.texels.split_at_mut(level_start(level));
+            let (side, stride) = (1 << level, (1 << level) + 1);
+            rest.chunks_mut(stride).take(side).for_each(|row| row[side] = row[0]);
+            rest.copy_within(..stride, side * stride);
+
+            let rows = smaller[level_start(level.saturating_sub(1))..].chunks_mut(side / 2 + 1);
+            for (row, pair) in rows.zip(rest[..side * stride].chunks_exact(2 * stride)) {
+                let quads = pair[..side].as_chunks::<2>().0.iter().zip(pair[stride..].as_chunks::<2>().0);
+                for (texel, (&[a, b], &[c, d])) in row.iter_mut().zip(quads) {
+                    *texel = ((Vec4::from(a) + Vec4::from(b) + Vec4::from(c) + Vec4::from(d)) * 0.25).into();
+                }
+            }
+        }
+    }
+}
+
+impl Default for Texture {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}
+
+impl std::fmt::Debug for Texture {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "Texture({0}x{0})", 1 << self.top)
+    }
+}

@@ -1,0 +1,11 @@
+//! The water's state: an ocean that follows the clock, and ripples that advance in ticks.
+//!
+//! The model is Clearwater's, by Aurélien Gimazane.
+
+mod noise;
+mod ocean;
+mod ripples;
+
+pub use noise::Noise;
+pub use ocean::Ocean;
+pub use ripples::Ripples;

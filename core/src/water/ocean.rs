@@ -1,0 +1,90 @@
+//! The spectrum of the wind's waves. A backend turns it into heights and slopes.
+
+use std::f64::consts::TAU;
+use std::time::Duration;
+
+use glam::DVec2;
+use tidemark_layout::water::{Mode, OCEAN_SIDE, OceanTime, TILE_METRES};
+
+use crate::Versioned;
+use crate::components::Water;
+use crate::random::Random;
+
+const SEED: u32 = 7;
+const RMS_SLOPE: f64 = 0.078;
+const GRAVITY: f64 = 9.81;
+/// Surface tension over density.
+const CAPILLARITY: f64 = 7.4e-5;
+/// Every frequency is a multiple of one turn in this time, so the ocean loops.
+const LOOP_SECONDS: f64 = 60.0;
+/// The same on the clock: the waves run at nine tenths of their true speed, so it is 200/3 s.
+const LOOP_THIRDS_OF_NS: u128 = 200_000_000_000;
+
+/// The modes that a [`Water`]'s wind raises. `step` keeps them up to date.
+#[derive(Clone, Debug, Default)]
+pub struct Ocean {
+    modes: Versioned<Vec<Mode>>,
+    /// Wind speed, wind direction and wave height.
+    raised_by: Option<[f32; 3]>,
+}
+
+impl Ocean {
+    /// One mode for each wave number along x and then along z, the second fastest, both in FFT order.
+    pub fn modes(&self) -> &Versioned<Vec<Mode>> {
+        &self.modes
+    }
+
+    /// The moment of the loop at a time on the clock.
+    pub fn time(clock: Duration) -> OceanTime {
+        OceanTime { phase: (((3 * clock.as_nanos() % LOOP_THIRDS_OF_NS) << 32) / LOOP_THIRDS_OF_NS) as u32 }
+    }
+
+    /// The wave number, in radians a metre, at an index in FFT order.
+    #[inline]
+    pub fn wave_number(index: usize) -> f32 {
+        let side = OCEAN_SIDE as i32;
+        ((index as i32 + side / 2) % side - side / 2) as f32 * (std::f32::consts::TAU / TILE_METRES)
+    }
+
+    pub(crate) fn follow(&mut self, water: &Water) {
+        let water = water.within_ranges();
+        let cause = Some([water.wind_speed, water.wind_direction, water.wave_height]);
+        if std::mem::replace(&mut self.raised_by, cause) != cause {
+            self.modes = Versioned::new(raise(&water));
+        }
+    }
+}
+
+fn raise(water: &Water) -> Vec<Mode> {
+    let (side, mut random) = (OCEAN_SIDE as usize, Random::new(SEED));
+    let wind = DVec2::from_angle(f64::from(water.wind_direction).to_radians());
+    let stretch = f64::from(water.wind_speed / Water::default().wind_speed);
+    let (mut waves, mut slope_variance) = (vec![(DVec2::ZERO, 0.0); side * side], 0.0);
+    for (z, x) in (0..side).flat_map(|z| (0..side).map(move |x| (z, x))) {
+        let k = DVec2::new(Ocean::wave_number(x).into(), Ocean::wave_number(z).into());
+        let amplitude = DVec2::new(random.normal(), random.normal()) * (power(k, wind, stretch) / 2.0).sqrt();
+        slope_variance += 2.0 * k.length_squared() * amplitude.length_squared();
+        waves[x * side + z] = (amplitude, k.length());
+    }
+    let scale = RMS_SLOPE * f64::from(water.wave_height) / slope_variance.sqrt();
+    let mode = |(amplitude, k): (DVec2, f64)| Mode {
+        real: (amplitude.x * scale) as f32,
+        imaginary: (amplitude.y * scale) as f32,
+        harmonic: ((GRAVITY * k + CAPILLARITY * k.powi(3)).sqrt() * LOOP_SECONDS / TAU) as u32,
+    };
+    waves.into_iter().map(mode).collect()
+}
+
+/// A peak of wind waves, a swell and a tail of short waves, mostly running with the wind.
+fn power(wave_vector: DVec2, wind: DVec2, stretch: f64) -> f64 {
+    let k = wave_vector.length();
+    if k == 0.0 {
+        return 0.0;
+    }
+    let wavelength = TAU / k;
+    let peak = |metres: f64, width: f64| (-(stretch * metres / wavelength).ln().powi(2) / (2.0 * width * width)).exp();
+    let tail = (-(wavelength / (0.62 * stretch)).powi(2) - (0.045 / wavelength).powi(2)).exp();
+    let along = wave_vector.dot(wind) / k;
+    let spread = (0.3 + 0.7 * along * along) * if along < 0.0 { 0.35 } else { 1.0 };
+    (peak(0.62, 0.36) + 0.35 * peak(1.6, 0.30) + 0.035 * tail) * spread / k.powi(4)
+}

@@ -1,0 +1,162 @@
+//! Rings on the water: the wave equation in a window of cells, which moves to wherever the water is touched.
+//!
+//! It uses only additions, multiplications and divisions in a fixed order, so every CPU gives the same bits.
+
+use glam::{DVec2, IVec2, Vec2};
+use tidemark_layout::water::{RIPPLE_LEVEL, RIPPLE_METRES};
+
+use crate::{Texture, Versioned};
+
+const SIDE: usize = 1 << RIPPLE_LEVEL;
+const CELL_METRES: f32 = RIPPLE_METRES / SIDE as f32;
+/// Waves move √(this / 4) cells in a tick: 0.78 m/s.
+const STIFFNESS: f32 = 0.9;
+const SPEED_KEPT: f32 = 0.9955;
+const HEIGHT_KEPT: f32 = 0.9985;
+/// Cells at each edge that swallow waves.
+const RIM: f32 = 0.06 * SIDE as f32;
+/// Ticks after the last touch until the water counts as calm.
+const LIFE: u32 = 900;
+/// A pebble gets at least this many cells of room for its rings.
+const ROOM: i32 = 80;
+/// Touches farther from the origin than this are ignored.
+const MAX_METRES: f64 = 1e5;
+
+/// The hole that a pebble leaves fills, overshoots and fills again. Each swing sends out a ring.
+const SPLASH_RADIUS: f32 = 0.085;
+const SPLASH_PUSH: f32 = 0.011;
+/// The square of the swing's radians in a tick, and the part of it that outlasts a tick.
+const SPLASH_SPRING: f32 = 0.17;
+const SPLASH_KEPT: f32 = 0.94;
+const SPLASH_TICKS: u32 = 100;
+
+#[derive(Clone, Debug)]
+struct Splash {
+    at: DVec2,
+    push: f32,
+    change: f32,
+    ticks_left: u32,
+}
+
+/// The ripples on one water. `step` advances them.
+#[derive(Clone, Debug, Default)]
+pub struct Ripples {
+    /// Row by row. Both are empty while the water is calm.
+    heights: Vec<f32>,
+    speeds: Vec<f32>,
+    /// The window's first cell, counted from the origin.
+    corner: IVec2,
+    splashes: Vec<Splash>,
+    ticks_left: u32,
+    field: Versioned<Texture>,
+}
+
+impl Ripples {
+    /// Drops a pebble at a point (x, z).
+    pub fn drop_pebble(&mut self, at: DVec2) {
+        if self.make_room(at) {
+            self.splashes.push(Splash { at, push: -SPLASH_PUSH, change: 0.0, ticks_left: SPLASH_TICKS });
+        }
+    }
+
+    /// Height, its slopes along x and z, and its Laplacian; with the point (x, z) at which the window starts. `None`
+    /// while the water is calm.
+    pub fn field(&self) -> Option<(&Versioned<Texture>, Vec2)> {
+        (self.ticks_left > 0).then(|| (&self.field, self.corner.as_vec2() * CELL_METRES))
+    }
+
+    /// Wakes the water, and moves the window no farther than it must. Calm water enters.
+    fn make_room(&mut self, at: DVec2) -> bool {
+        if !at.abs().cmplt(DVec2::splat(MAX_METRES)).all() {
+            return false;
+        }
+        let (cell, side) = ((at / f64::from(CELL_METRES)).floor().as_ivec2(), SIDE as i32);
+        let is_calm = std::mem::replace(&mut self.ticks_left, LIFE) == 0;
+        let corner = if is_calm { cell - side / 2 } else { self.corner.clamp(cell + ROOM - side, cell - ROOM) };
+        let shift = corner - std::mem::replace(&mut self.corner, corner);
+        if is_calm || shift != IVec2::ZERO {
+            for values in [&mut self.heights, &mut self.speeds] {
+                let from = |index: i32| IVec2::new(index % side, index / side) + shift;
+                let old = |at: IVec2| {
+                    values
+                        .get((at.y * side + at.x) as usize)
+                        .filter(|_| at.min_element() > 0 && at.max_element() < side)
+                };
+                *values = (0..side * side)
+                    .map(|index| if is_calm { 0.0 } else { old(from(index)).copied().unwrap_or(0.0) })
+                    .collect();
+            }
+            self.derive_field();
+        }
+        true
+    }
+
+    pub(crate) fn advance(&mut self, ticks: u64) {
+        if ticks >= self.ticks_left.into() && self.ticks_left > 0 {
+            *self = Self::default();
+        } else if ticks > 0 && self.ticks_left > 0 {
+            (0..ticks).for_each(|_| self.tick());
+            self.derive_field();
+        }
+    }
+
+    fn tick(&mut self) {
+        self.ticks_left -= 1;
+        for (speeds, rows) in self.speeds.chunks_mut(SIDE).skip(1).zip(self.heights.windows(3 * SIDE).step_by(SIDE)) {
+            for (speed, [here, west, east, north, south]) in speeds[1..].iter_mut().zip(stencils(rows)) {
+                *speed = SPEED_KEPT * (*speed + STIFFNESS * (0.25 * ((west + east) + (north + south)) - here));
+            }
+        }
+        let rim: [f32; SIDE] = std::array::from_fn(|index| {
+            let inside = (index.min(SIDE - 1 - index) as f32 / RIM).min(1.0);
+            0.9 + 0.1 * inside * inside * (3.0 - 2.0 * inside)
+        });
+        for ((heights, speeds), row_rim) in self.heights.chunks_mut(SIDE).zip(self.speeds.chunks_mut(SIDE)).zip(rim) {
+            for ((height, speed), column_rim) in heights.iter_mut().zip(speeds).zip(rim) {
+                let kept = if row_rim < column_rim { row_rim } else { column_rim };
+                (*height, *speed) = (HEIGHT_KEPT * (*height + *speed) * kept, *speed * kept);
+            }
+        }
+        let mut splashes = std::mem::take(&mut self.splashes);
+        splashes.retain_mut(|splash| {
+            self.press(splash.at, SPLASH_RADIUS, splash.push);
+            splash.change = SPLASH_KEPT * (splash.change - SPLASH_SPRING * splash.push);
+            splash.push += splash.change;
+            splash.ticks_left -= 1;
+            splash.ticks_left > 0
+        });
+        self.splashes = splashes;
+    }
+
+    /// Raises a smooth bump.
+    fn press(&mut self, at: DVec2, radius: f32, height: f32) {
+        let centre = (at / f64::from(CELL_METRES) - self.corner.as_dvec2()).as_vec2() - 0.5;
+        let reach = radius / CELL_METRES;
+        let first = (centre - reach).as_ivec2().max(IVec2::ONE);
+        let last = (centre + reach + 1.0).as_ivec2().min(IVec2::splat(SIDE as i32 - 2));
+        for (x, y) in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| (x, y))) {
+            let inside = (1.0 - IVec2::new(x, y).as_vec2().distance_squared(centre) / (reach * reach)).max(0.0);
+            self.heights[y as usize * SIDE + x as usize] += height * inside * inside;
+        }
+    }
+
+    fn derive_field(&mut self) {
+        let field = self.field.edit();
+        if field.top() != RIPPLE_LEVEL {
+            *field = Texture::new(RIPPLE_LEVEL);
+        }
+        for (texels, rows) in field.rows_mut().skip(1).zip(self.heights.windows(3 * SIDE).step_by(SIDE)) {
+            for (texel, [here, west, east, north, south]) in texels[1..].iter_mut().zip(stencils(rows)) {
+                let laplacian = (west + east + north + south - 4.0 * here) * CELL_METRES.powi(-2);
+                *texel = [here, (east - west) * (0.5 / CELL_METRES), (south - north) * (0.5 / CELL_METRES), laplacian];
+            }
+        }
+        field.reduce();
+    }
+}
+
+/// For each inner cell of the middle of three rows: its height, then its neighbours'.
+fn stencils(rows: &[f32]) -> impl Iterator<Item = [f32; 5]> {
+    let rows = &rows[..3 * SIDE];
+    (SIDE + 1..2 * SIDE - 1).map(move |at| [rows[at], rows[at - 1], rows[at + 1], rows[at - SIDE], rows[at + SIDE]])
+}

@@ -1,0 +1,59 @@
+// Filtering, with mip levels and taps from footprints that the caller works out. No sampler is used, since each GPU
+// filters in its own way. The including file defines `fn texel(texture: u32, index: u32) -> vec4f`.
+
+#include "common/levels.wgsl"
+#include "common/maths.wgsl"
+
+// What a pixel covers of a plane: an ellipse.
+struct Spot {
+    centre: vec2f,
+    // The direction of its long axis, as long as that axis.
+    axis: vec2f,
+    length: f32,
+    width: f32,
+}
+
+// Turned and scaled as by `rotate`, then moved.
+fn mapped(spot: Spot, by: vec2f, shift: vec2f) -> Spot {
+    return Spot(rotate(spot.centre, by) + shift, rotate(spot.axis, by), spot.length * length(by), spot.width * length(by));
+}
+
+fn widened(spot: Spot, factor: f32) -> Spot {
+    return Spot(spot.centre, spot.axis * factor, spot.length * factor, spot.width * factor);
+}
+
+// The side of a square that stands for it, where one tap has to do.
+fn side_of(spot: Spot) -> f32 {
+    return max(spot.width, spot.length * 0.5);
+}
+
+fn bilinear(texture: u32, uv: vec2f, level: u32) -> vec4f {
+    let side = 1u << level;
+    let at = uv * f32(side) - 0.5;
+    let part = at - floor(at);
+    let upper = texel_index(level, bitcast<vec2u>(vec2i(floor(at))) & vec2(side - 1));
+    let lower = upper + side + 1;
+    let left = mix(texel(texture, upper), texel(texture, lower), part.y);
+    return mix(left, mix(texel(texture, upper + 1), texel(texture, lower + 1), part.y), part.x);
+}
+
+// The level whose texels have a given side, with its fraction.
+fn level_for(side: f32, top: u32) -> f32 {
+    return clamp(-log2(max(side, 1e-9)), 0, f32(top));
+}
+
+fn trilinear(texture: u32, uv: vec2f, level: f32) -> vec4f {
+    let finer = ceil(level);
+    let sharp = bilinear(texture, uv, u32(finer));
+    if finer == level {
+        return sharp;
+    }
+    return mix(sharp, bilinear(texture, uv, u32(finer) - 1), finer - level);
+}
+
+// Two trilinear taps along the spot, which part as it grows longer than it is wide.
+fn anisotropic(texture: u32, top: u32, spot: Spot) -> vec4f {
+    let level = level_for(max(spot.width, spot.length * 0.35), top);
+    let apart = spot.axis * (0.35 * (1 - spot.width / spot.length));
+    return (trilinear(texture, spot.centre - apart, level) + trilinear(texture, spot.centre + apart, level)) * 0.5;
+}

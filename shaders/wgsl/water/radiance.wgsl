@@ -1,0 +1,91 @@
+// The light that each pixel gets from the water and the sky. There is no mesh: each ray is met with the surface.
+
+#include "common/image.wgsl"
+#include "water/sky.wgsl"
+#include "water/surface.wgsl"
+#include "water/underwater.wgsl"
+
+@group(0) @binding(0) var<uniform> view: WaterView;
+@group(0) @binding(1) var<storage> surface: array<vec4f>;
+@group(0) @binding(2) var<storage> ripple_field: array<vec4f>;
+@group(0) @binding(3) var<storage> caustic_tile: array<vec4f>;
+@group(0) @binding(4) var<storage> stone_tile: array<vec4f>;
+@group(0) @binding(5) var<storage> lattice: array<u32>;
+@group(0) @binding(6) var<storage, read_write> image: array<vec2u>;
+@group(0) @binding(7) var<storage, read_write> depths: array<u32>;
+
+const OCEAN = 0u;
+const RIPPLES = 1u;
+const CAUSTICS = 2u;
+const STONES = 3u;
+
+fn texel(texture: u32, index: u32) -> vec4f {
+    switch texture {
+        case OCEAN { return surface[index]; }
+        case RIPPLES { return ripple_field[index]; }
+        case CAUSTICS { return caustic_tile[index]; }
+        default { return stone_tile[index]; }
+    }
+}
+
+@compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
+fn draw_radiance(@builtin(global_invocation_id) id: vec3u) {
+    if all(id.xy < view.size) {
+        let light = radiance(vec2f(id.xy) + 0.5);
+        image[id.y * view.size.x + id.x] = pack_light(light.rgb);
+        if view.keep_depth != 0 {
+            depths[id.y * view.size.x + id.x] = select(INFINITY_BITS, bitcast<u32>(light.a), light.a > 0);
+        }
+    }
+}
+
+// The light, and the depth or else zero.
+fn radiance(pixel: vec2f) -> vec4f {
+    let offset = pixel - vec2f(view.size) / 2;
+    let through = view.right * offset.x + view.down * offset.y + view.forward * view.focal_px;
+    let angle = 1 / length(through);
+    let ray = through * angle;
+    let sky_part = ease(-0.0005, 0.0015, ray.y);
+
+    var light = vec3f(0);
+    var depth = 0.0;
+    if sky_part < 1 {
+        let down = normalize(vec3(ray.x, min(ray.y, -0.0015), ray.z));
+        let hit = meet_surface(down, angle);
+        light = water(down, hit, angle);
+        depth = select(0, hit.distance * dot(down, view.forward), sky_part < 0.5);
+    }
+    if sky_part > 0 {
+        light = mix(light, sky(ray, angle) + sun_disc(ray), sky_part);
+    }
+    return vec4(light, depth);
+}
+
+fn water(ray: vec3f, hit: Hit, angle: f32) -> vec3f {
+    let facing = -dot(ray, hit.normal);
+    let mirrored = ray + hit.normal * (facing * 2);
+    let reflected = sky(vec3(mirrored.x, abs(mirrored.y), mirrored.z), sqrt(hit.variance) + angle) * 1.25;
+    let light = mix(upwelling(ray, hit, angle), reflected, fresnel(facing)) + glint(ray, hit, facing);
+    return mix(light, haze(ray), (1 - exp(hit.distance * -0.004)) * 0.8);
+}
+
+// The reflectance of unpolarised light.
+fn fresnel(cosine: f32) -> f32 {
+    let inside = sqrt(cosine * cosine + (WATER_INDEX * WATER_INDEX - 1));
+    let outside = cosine * vec2(1, WATER_INDEX * WATER_INDEX);
+    let amplitudes = (outside - inside) / (outside + inside);
+    return dot(amplitudes, amplitudes) * 0.5;
+}
+
+// The sun in a Beckmann lobe as wide as the slopes that the pixel cannot resolve, with Smith's masking.
+fn glint(ray: vec3f, hit: Hit, facing: f32) -> vec3f {
+    let roughness = min(hit.variance * 1.2 + LEAST_ROUGHNESS, 1);
+    let halfway = normalize(view.sun - ray);
+    let lit = max(dot(hit.normal, view.sun), 0);
+    let cosine = max(dot(hit.normal, halfway), 0.01);
+    let sine = cross(hit.normal, halfway);
+    let square = cosine * cosine;
+    let lobe = exp(-dot(sine, sine) / (square * roughness)) / (roughness * square * square * PI);
+    let masking = 0.5 / (lit * sqrt(mix(facing * facing, 1, roughness)) + facing * sqrt(mix(lit * lit, 1, roughness)) + 1e-5);
+    return SUNLIGHT * min(lobe * masking * fresnel(-dot(halfway, ray)) * lit, MAX_GLINT);
+}

@@ -1,0 +1,86 @@
+// Where a ray meets the water, and how the water lies there.
+//
+// The ocean's one tile serves as three layers of different sizes and directions, which hides its period.
+
+#include "common/texture.wgsl"
+
+const SECOND_TURN = vec2(0.8, -0.6);
+const THIRD_TURN = vec2(0.28, 0.96);
+
+struct Hit {
+    distance: f32,
+    point: vec3f,
+    normal: vec3f,
+    // Of the slopes that are too fine for the pixel.
+    variance: f32,
+    spot: Spot,
+}
+
+// `ray` points down, and the pixel is `angle` wide.
+fn meet_surface(ray: vec3f, angle: f32) -> Hit {
+    let per_drop = -1 / ray.y;
+    var along = view.eye.y * per_drop;
+    var spot = Spot(vec2(0), direction_of(ray.xz) * (along * angle * per_drop), along * angle * per_drop, along * angle);
+    let level = level_for(side_of(spot) / TILE_METRES, OCEAN_LEVEL);
+    for (var turn = 0; turn < 3; turn++) {
+        let at = view.eye.xz + ray.xz * along;
+        let height = trilinear(OCEAN, at / TILE_METRES, level).x + ripples(at, side_of(spot)).x;
+        along = max(view.eye.y - height, 0.01) * per_drop;
+    }
+    let point = view.eye + ray * along;
+    spot.centre = point.xz;
+
+    let first = slopes(smoothed(mapped(spot, vec2(1 / TILE_METRES, 0), vec2(0))));
+    let second = slopes(smoothed(mapped(spot, SECOND_TURN / (0.41 * TILE_METRES), vec2(0.37))));
+    let fine = mapped(spot, THIRD_TURN / (0.13 * TILE_METRES), vec2(0.71));
+    let third = trilinear(OCEAN, fine.centre, level_for(side_of(fine), OCEAN_LEVEL)).yz;
+    let slope = first.xy
+        + rotate(second.xy, SECOND_TURN * vec2(0.1, -0.1))
+        + rotate(third, THIRD_TURN * vec2(0.13, -0.13)) * exp(along * -0.18)
+        + ripples(spot.centre, side_of(spot)).yz;
+
+    // A facet that would face away is turned until it is just seen.
+    let normal = normalize(vec3(-slope.x, 1, -slope.y));
+    return Hit(along, point, normalize(normal - ray * max(dot(normal, ray) + 0.02, 0)), first.z + second.z * 0.01, spot);
+}
+
+// The two slopes, and their variance.
+fn slopes(channels: vec4f) -> vec3f {
+    return vec3(channels.yz, max(channels.w - dot(channels.yz, channels.yz), 0));
+}
+
+// Height, slopes and Laplacian, averaged over `side`.
+fn ripples(at: vec2f, side: f32) -> vec4f {
+    let uv = (at - view.ripple_corner) / RIPPLE_METRES;
+    let inside = saturate((0.5 - max(abs(uv.x - 0.5), abs(uv.y - 0.5))) * 32);
+    if view.has_ripples == 0 || inside == 0 {
+        return vec4(0);
+    }
+    return trilinear(RIPPLES, uv, level_for(side / RIPPLE_METRES, RIPPLE_LEVEL)) * inside;
+}
+
+// Where texels are larger than the pixel, a cubic B-spline keeps their facets out of the glints.
+fn smoothed(spot: Spot) -> vec4f {
+    let minified = saturate(side_of(spot) * f32(OCEAN_SIDE) - 0.75);
+    var sum = vec4f(0);
+    if minified < 1 {
+        sum += b_spline(spot.centre) * (1 - minified);
+    }
+    if minified > 0 {
+        sum += anisotropic(OCEAN, OCEAN_LEVEL, spot) * minified;
+    }
+    return sum;
+}
+
+// Sixteen texels, by four bilinear taps.
+fn b_spline(uv: vec2f) -> vec4f {
+    let at = uv * f32(OCEAN_SIDE) - 0.5;
+    let t = at - floor(at);
+    // Six times the weight of the last two texels together.
+    let after = ((3 - 2 * t) * t + 3) * t + 1;
+    let before = (floor(at) + 0.5 - (1 - t) * (1 - t) * (1 - t) / (6 - after)) / f32(OCEAN_SIDE);
+    let beyond = (floor(at) + 1.5 + t * t * t / after) / f32(OCEAN_SIDE);
+    let near = mix(bilinear(OCEAN, before, OCEAN_LEVEL), bilinear(OCEAN, vec2(beyond.x, before.y), OCEAN_LEVEL), after.x / 6);
+    let far = mix(bilinear(OCEAN, vec2(before.x, beyond.y), OCEAN_LEVEL), bilinear(OCEAN, beyond, OCEAN_LEVEL), after.x / 6);
+    return mix(near, far, after.y / 6);
+}
