@@ -12,7 +12,7 @@ mod rig;
 pub mod writers;
 
 pub use pictures::{assert_psnr, fnv1a, read_png};
-pub use rig::{Rig, draw, runtime};
+pub use rig::{Rig, draw, runtime, still};
 
 /// The folder of real scans and reference pictures.
 pub fn samples() -> std::path::PathBuf {

@@ -1,5 +1,7 @@
 //! Backends under test.
 
+use std::time::Duration;
+
 use tidemark_core::hecs::World;
 use tidemark_core::{Backend, BackendKind, Engine, Frame, Readback, Runtime, Size};
 use tidemark_cpu::{CpuBackend, simd_levels};
@@ -15,6 +17,15 @@ pub fn runtime() -> Runtime {
 pub fn draw(world: World, size: Size, backend: Box<dyn Backend>) -> Frame {
     let mut frame = Frame::default();
     Engine::new(world, size, backend, runtime()).draw(Readback::PixelsAndDepth, &mut frame).unwrap();
+    frame
+}
+
+/// Hands an engine another world, and draws it at a time on the clock.
+pub fn still(engine: &mut Engine, world: World, size: Size, clock: Duration) -> Frame {
+    let mut frame = Frame::default();
+    (engine.world, engine.size) = (world, size);
+    engine.seek(clock);
+    engine.draw(Readback::PixelsAndDepth, &mut frame).unwrap();
     frame
 }
 

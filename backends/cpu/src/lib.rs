@@ -68,6 +68,16 @@ impl CpuBackend {
         }
     }
 
+    /// What the last frame wrote to one of its textures.
+    pub fn texture(&self, handle: Handle<Texture>) -> &Texture {
+        &self.textures[handle.index()]
+    }
+
+    /// What the last frame wrote to one of its images.
+    pub fn image(&self, handle: Handle<tidemark_core::graph::Image>) -> &[tidemark_layout::texture::Texel] {
+        self.images[handle.index()].texels()
+    }
+
     fn fit_resources(&mut self, graph: &FrameGraph) {
         self.frame.pixels.resize(graph.size.area(), [0; 4]);
         self.layers.resize_with(graph.layers, Layer::default);

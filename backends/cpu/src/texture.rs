@@ -1,16 +1,16 @@
 //! Filtering, with mip levels and taps from footprints that the caller works out.
 //!
-//! There is no gather. One load fetches two neighbouring texels for a lane, and a transpose turns lanes into channels.
+//! There is no gather. Whole texels are blended for two lanes at a time, and a transpose turns lanes into channels.
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x4};
 use glam::Vec2;
 use tidemark_core::Texture;
-use tidemark_layout::texture::Texel;
+use tidemark_layout::texture::{MIP_BLEND, Texel};
 use tidemark_layout::water::Swatch;
 
 use crate::Machine;
-use crate::simd::{Floats, Ints, LANES, V2, V3, lane_indices, log2, mix, transpose};
+use crate::simd::{Floats, Ints, LANES, V2, V3, lane_indices, log2, mix, saturate, swizzle, transpose_halves};
 
 pub(crate) type Channels<S> = [Floats<S>; 4];
 
@@ -52,17 +52,24 @@ pub(crate) fn mix_channels<S: Simd>(from: Channels<S>, to: Channels<S>, part: Fl
 /// Blends the texels at `upper` and `lower` with those after them.
 #[inline(always)]
 pub(crate) fn blend_quads<S: Simd>(texels: &[Texel], upper: Ints<S>, lower: Ints<S>, part: V2<S>) -> Channels<S> {
-    let (simd, mut pairs) = (upper.simd, [part.y; LANES]);
-    // Keeping the indices in range here lets the compiler drop its own checks.
-    let (floats, last) = (texels.as_flattened(), texels.len().checked_sub(2).expect("two texels"));
-    for lane in 0..LANES {
-        let [upper, lower] = [upper[lane], lower[lane]].map(|index| 4 * (index as u32 as usize).min(last));
-        let (upper, lower) =
-            (Floats::from_slice(simd, &floats[upper..upper + 8]), Floats::from_slice(simd, &floats[lower..lower + 8]));
-        pairs[lane] = mix(upper, lower, Floats::splat(simd, part.y[lane]));
+    // Indices come back from memory faster than they can be taken out of a vector.
+    let indices = [*upper.cast_unsigned(), *lower.cast_unsigned()];
+    let ([upper, lower], mut blended) = (std::hint::black_box(&indices), [part.x; 4]);
+    for (lane, blended) in blended.iter_mut().enumerate() {
+        let (across, down) = (swizzle(part.x, [lane as u8; 4]), swizzle(part.y, [lane as u8; 4]));
+        let (upper, lower) = ([upper[lane], upper[lane + 4]], [lower[lane], lower[lane + 4]]);
+        *blended = mix(blend_pairs(texels, upper, across), blend_pairs(texels, lower, across), down);
     }
-    let [a, b, c, d, e, f, g, h] = transpose(pairs);
-    mix_channels([a, b, c, d], [e, f, g, h], part.x)
+    transpose_halves(blended)
+}
+
+/// Two texels, each blended with the one after it.
+#[inline(always)]
+fn blend_pairs<S: Simd>(texels: &[Texel], [low, high]: [u32; 2], part: Floats<S>) -> Floats<S> {
+    let (simd, low, high) =
+        (part.simd, &texels[low as usize..low as usize + 2], &texels[high as usize..high as usize + 2]);
+    let first = f32x4::load_array(simd, low[0]).combine(f32x4::load_array(simd, high[0]));
+    mix(first, f32x4::load_array(simd, low[1]).combine(f32x4::load_array(simd, high[1])), part)
 }
 
 #[inline(always)]
@@ -76,10 +83,12 @@ pub(crate) fn bilinear<S: Simd>(texture: &Texture, uv: V2<S>, level: Ints<S>) ->
     blend_quads(texture.texels(), upper, upper + side + 1, at - first)
 }
 
-/// The level whose texels have a given side, with its fraction.
+/// The level whose texels have a given side. It has a fraction only near the middle between two, so that most pixels
+/// need one tap and still no seam shows.
 #[inline(always)]
 pub(crate) fn level_for<S: Simd>(side: Floats<S>, top: u32) -> Floats<S> {
-    (-log2(side.max(1e-9))).max(0.0).min(top as f32)
+    let exact = (-log2(side.max(1e-9))).max(0.0).min(top as f32);
+    exact.floor() + saturate((exact - exact.floor() - 0.5).mul_add(MIP_BLEND.recip(), 0.5))
 }
 
 #[inline(always)]

@@ -18,7 +18,10 @@ pub const fn texels(top: u32) -> usize {
 }
 
 shared! {
-    constants {}
+    constants {
+        /// The part of the way from one level to the next over which the two are blended.
+        pub const MIP_BLEND: f32 = 0.35;
+    }
 
     /// Names a level.
     pub struct Mip {

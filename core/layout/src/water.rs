@@ -37,6 +37,12 @@ shared! {
         pub const HIGHEST_LAND: f32 = 0.08;
         /// The slope variance of water with no waves, which gives the sun's glint its size.
         pub const LEAST_ROUGHNESS: f32 = 0.000_12;
+        /// How much of the unresolved slope variance tilts distant water toward the eye.
+        pub const FACING_BIAS: f32 = 0.5;
+        /// The sky that the crest of a ripple mirrors beyond what Fresnel says, so that rings show from above too.
+        pub const CREST_SHEEN: f32 = 0.22;
+        /// The curvature, in 1/m, at which a crest has half of that.
+        pub const CREST_CURVATURE: f32 = 6.0;
         /// The most that a glint multiplies sunlight, which keeps radiance within a half float.
         pub const MAX_GLINT: f32 = 10_000.0;
         /// Cells of drifting motes in a metre.

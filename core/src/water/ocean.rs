@@ -42,8 +42,7 @@ impl Ocean {
     /// The wave number, in radians a metre, at an index in FFT order.
     #[inline]
     pub fn wave_number(index: usize) -> f32 {
-        let side = OCEAN_SIDE as i32;
-        ((index as i32 + side / 2) % side - side / 2) as f32 * (std::f32::consts::TAU / TILE_METRES)
+        waves_in_tile(index) as f32 * (std::f32::consts::TAU / TILE_METRES)
     }
 
     pub(crate) fn follow(&mut self, water: &Water) {
@@ -55,13 +54,22 @@ impl Ocean {
     }
 }
 
+#[inline]
+fn waves_in_tile(index: usize) -> i32 {
+    let side = OCEAN_SIDE as i32;
+    (index as i32 + side / 2) % side - side / 2
+}
+
 fn raise(water: &Water) -> Vec<Mode> {
     let (side, mut random) = (OCEAN_SIDE as usize, Random::new(SEED));
-    let wind = DVec2::from_angle(f64::from(water.wind_direction).to_radians());
+    // Some waves run exactly across the standard wind, (0.8, 0.6), so the last bit decides whether they are with it.
+    // Rounding here makes that the same on every platform.
+    let rounded = |value: f64| (value * 1e5).round() / 1e5;
+    let wind = DVec2::from_angle(f64::from(water.wind_direction).to_radians()).map(rounded);
     let stretch = f64::from(water.wind_speed / Water::default().wind_speed);
     let (mut waves, mut slope_variance) = (vec![(DVec2::ZERO, 0.0); side * side], 0.0);
     for (z, x) in (0..side).flat_map(|z| (0..side).map(move |x| (z, x))) {
-        let k = DVec2::new(Ocean::wave_number(x).into(), Ocean::wave_number(z).into());
+        let k = DVec2::new(waves_in_tile(x).into(), waves_in_tile(z).into()) * TAU / rounded(TILE_METRES.into());
         let amplitude = DVec2::new(random.normal(), random.normal()) * (power(k, wind, stretch) / 2.0).sqrt();
         slope_variance += 2.0 * k.length_squared() * amplitude.length_squared();
         waves[x * side + z] = (amplitude, k.length());

@@ -24,10 +24,10 @@ const MAX_METRES: f64 = 1e5;
 
 /// The hole that a pebble leaves fills, overshoots and fills again. Each swing sends out a ring.
 const SPLASH_RADIUS: f32 = 0.085;
-const SPLASH_PUSH: f32 = 0.011;
+const SPLASH_PUSH: f32 = 0.02;
 /// The square of the swing's radians in a tick, and the part of it that outlasts a tick.
 const SPLASH_SPRING: f32 = 0.17;
-const SPLASH_KEPT: f32 = 0.94;
+const SPLASH_KEPT: f32 = 0.925;
 const SPLASH_TICKS: u32 = 100;
 
 #[derive(Clone, Debug)]

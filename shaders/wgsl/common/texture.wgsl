@@ -37,9 +37,11 @@ fn bilinear(texture: u32, uv: vec2f, level: u32) -> vec4f {
     return mix(left, mix(texel(texture, upper + 1), texel(texture, lower + 1), part.y), part.x);
 }
 
-// The level whose texels have a given side, with its fraction.
+// The level whose texels have a given side. It has a fraction only near the middle between two, so that most pixels
+// need one tap and still no seam shows.
 fn level_for(side: f32, top: u32) -> f32 {
-    return clamp(-log2(max(side, 1e-9)), 0, f32(top));
+    let exact = clamp(-log2(max(side, 1e-9)), 0, f32(top));
+    return floor(exact) + saturate((exact - floor(exact) - 0.5) / MIP_BLEND + 0.5);
 }
 
 fn trilinear(texture: u32, uv: vec2f, level: f32) -> vec4f {

@@ -17,8 +17,10 @@ fn wave(at: vec2u) -> vec2f {
     return rotate(vec2(mode.real, mode.imaginary), vec2(cos(angle), sin(angle)));
 }
 
-fn wave_number(index: u32) -> f32 {
-    return (f32((index + OCEAN_SIDE / 2) % OCEAN_SIDE) - f32(OCEAN_SIDE / 2)) * (2 * PI / TILE_METRES);
+// The shortest wave has no slope at the texels. Giving it one would leak each slope into the other.
+fn slope_factor(index: u32) -> f32 {
+    let wave_number = (f32((index + OCEAN_SIDE / 2) % OCEAN_SIDE) - f32(OCEAN_SIDE / 2)) * (2 * PI / TILE_METRES);
+    return select(wave_number, 0, index == OCEAN_SIDE / 2);
 }
 
 @compute @workgroup_size(FFT_THREADS)
@@ -26,7 +28,7 @@ fn ocean_columns(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
     for (var z = thread; z < OCEAN_SIDE; z += FFT_THREADS) {
         // Each wave with the one that runs against it, so that the sums are real.
         let height = wave(vec2(group.x, z)) + conjugate(wave((OCEAN_SIDE - vec2(group.x, z)) % OCEAN_SIDE));
-        let slopes = rotate(height, vec2(-wave_number(z), wave_number(group.x)));
+        let slopes = rotate(height, vec2(-slope_factor(z), slope_factor(group.x)));
         fft_line[scrambled(z, OCEAN_SIDE)] = select(height, slopes, group.y == 1);
     }
     transform(OCEAN_SIDE, INVERSE, thread);

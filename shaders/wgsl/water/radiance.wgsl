@@ -63,9 +63,12 @@ fn radiance(pixel: vec2f) -> vec4f {
 
 fn water(ray: vec3f, hit: Hit, angle: f32) -> vec3f {
     let facing = -dot(ray, hit.normal);
-    let mirrored = ray + hit.normal * (facing * 2);
+    // Of the waves that are too fine for the pixel, a glancing ray sees mostly the sides that face it.
+    let seen_facing = sqrt(min(facing * facing + hit.variance * FACING_BIAS, 1));
+    let mirrored = reflect(ray, normalize(hit.normal + ray * (facing - seen_facing)));
     let reflected = sky(vec3(mirrored.x, abs(mirrored.y), mirrored.z), sqrt(hit.variance) + angle) * 1.25;
-    let light = mix(upwelling(ray, hit, angle), reflected, fresnel(facing)) + glint(ray, hit, facing);
+    let reflectance = mix(fresnel(seen_facing), 1, hit.crest * CREST_SHEEN);
+    let light = mix(upwelling(ray, hit, angle), reflected, reflectance) + glint(ray, hit, facing);
     return mix(light, haze(ray), (1 - exp(hit.distance * -0.004)) * 0.8);
 }
 

@@ -13,6 +13,8 @@ struct Hit {
     normal: vec3f,
     // Of the slopes that are too fine for the pixel.
     variance: f32,
+    // From 0 to 1: how sharp a ripple's crest is here.
+    crest: f32,
     spot: Spot,
 }
 
@@ -34,14 +36,17 @@ fn meet_surface(ray: vec3f, angle: f32) -> Hit {
     let second = slopes(smoothed(mapped(spot, SECOND_TURN / (0.41 * TILE_METRES), vec2(0.37))));
     let fine = mapped(spot, THIRD_TURN / (0.13 * TILE_METRES), vec2(0.71));
     let third = trilinear(OCEAN, fine.centre, level_for(side_of(fine), OCEAN_LEVEL)).yz;
+    let rings = ripples(spot.centre, side_of(spot));
+    let curvature = max(-rings.w, 0);
     let slope = first.xy
         + rotate(second.xy, SECOND_TURN * vec2(0.1, -0.1))
         + rotate(third, THIRD_TURN * vec2(0.13, -0.13)) * exp(along * -0.18)
-        + ripples(spot.centre, side_of(spot)).yz;
+        + rings.yz;
 
     // A facet that would face away is turned until it is just seen.
     let normal = normalize(vec3(-slope.x, 1, -slope.y));
-    return Hit(along, point, normalize(normal - ray * max(dot(normal, ray) + 0.02, 0)), first.z + second.z * 0.01, spot);
+    let seen = normalize(normal - ray * max(dot(normal, ray) + 0.02, 0));
+    return Hit(along, point, seen, first.z + second.z * 0.01, curvature / (curvature + CREST_CURVATURE), spot);
 }
 
 // The two slopes, and their variance.

@@ -1,5 +1,6 @@
 //! Whole-product tests, in one program so that they link once.
 
+mod bed;
 mod controls;
 mod engine;
 mod formats;
@@ -7,3 +8,4 @@ mod lowering;
 mod samples;
 mod splats;
 mod test_card;
+mod water;

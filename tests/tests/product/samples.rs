@@ -2,16 +2,17 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::time::Duration;
 
 use serde::Deserialize;
 use tidemark_core::apps::{self, Options};
 use tidemark_core::hecs::World;
 use tidemark_core::{Engine, Frame, Readback, Size, Versioned, formats};
-use tidemark_tests::{Rig, assert_psnr, on_every_backend, read_png, runtime, samples};
+use tidemark_tests::{Rig, assert_psnr, on_every_backend, read_png, runtime, samples, still};
 
 on_every_backend!(
     #[ignore = "needs TIDEMARK_SAMPLES"]
-    [scans_reach_50_db]
+    [scans_reach_50_db, water_matches_the_original]
 );
 
 #[derive(Deserialize)]
@@ -55,5 +56,26 @@ fn scans_reach_50_db(rig: &Rig) {
         (engine.world, engine.size) = (apps::splat(Versioned::new(scan), &options), size);
         engine.draw(Readback::Pixels, &mut frame).unwrap();
         assert_psnr(&format!("{}-{}", view.picture, rig.kind), size, &frame.pixels, &expected, 50.0);
+    }
+}
+
+fn water_matches_the_original(rig: &Rig) {
+    let bed =
+        formats::load_bed("pebbles", File::open(samples().join("water/pebbles.jpg")).unwrap(), &runtime()).unwrap();
+    let views = [
+        ("default", None, 28.0, [80, 110, 110]),
+        ("horizon", Some(-0.22), 32.0, [132, 154, 161]),
+        ("small", None, 31.0, [80, 110, 110]),
+    ];
+    let mut engine = Engine::new(World::new(), Size::default(), rig.backend(), runtime());
+    for (name, pitch, least_db, mean_colour) in views {
+        let (size, expected) = read_png(&samples().join(format!("water/{name}.png")));
+        let options = Options { still: true, pitch, bed: Some(bed.clone()), ..Options::default() };
+        let frame = still(&mut engine, apps::water(&options, &runtime()), size, Duration::from_secs(5));
+        assert_psnr(&format!("water-{name}-{}", rig.kind), size, &frame.pixels, &expected, least_db);
+        for (channel, expected) in mean_colour.into_iter().enumerate() {
+            let mean = frame.pixels.iter().map(|pixel| usize::from(pixel[channel])).sum::<usize>() / size.area();
+            assert!(mean.abs_diff(expected) <= 2, "{name}: channel {channel} averages {mean}");
+        }
     }
 }

@@ -6,7 +6,7 @@ mod maths;
 mod vector;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x8, i32x8};
+use fearless_simd::{Level, f32x8, i32x8, mask32x8, u8x32};
 pub(crate) use maths::*;
 pub(crate) use vector::{V2, V3};
 
@@ -36,13 +36,36 @@ pub(crate) fn lane_indices<S: Simd>(simd: S) -> Floats<S> {
     Floats::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0])
 }
 
+/// Picks the same four lanes within each half. The compiler makes one instruction of a constant pattern.
+#[inline(always)]
+pub(crate) fn swizzle<S: Simd>(lanes: Floats<S>, pattern: [u8; 4]) -> Floats<S> {
+    let bytes: [[u8; 4]; LANES] = std::array::from_fn(|lane| [0, 1, 2, 3].map(|byte| 4 * pattern[lane % 4] + byte));
+    lanes.swizzle_dyn_within_blocks(u8x32::load_array(lanes.simd, bytemuck::cast(bytes)))
+}
+
+/// Transposes the 4×4 in the low halves, and that in the high halves.
+#[inline(always)]
+pub(crate) fn transpose_halves<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
+    let ([a, b], [c, d]) = (trade(a, b, 0b0101_0101, [1, 0, 3, 2]), trade(c, d, 0b0101_0101, [1, 0, 3, 2]));
+    let ([a, c], [b, d]) = (trade(a, c, 0b0011_0011, [2, 3, 0, 1]), trade(b, d, 0b0011_0011, [2, 3, 0, 1]));
+    [a, b, c, d]
+}
+
+/// `a` keeps the lanes in `kept` and `b` keeps the others. The rest change sides, and are moved by `pattern`.
+#[inline(always)]
+fn trade<S: Simd>(a: Floats<S>, b: Floats<S>, kept: u64, pattern: [u8; 4]) -> [Floats<S>; 2] {
+    let kept = mask32x8::from_bitmask(a.simd, kept);
+    let traded = swizzle(kept.select(b, a), pattern);
+    [kept.select(a, traded), kept.select(traded, b)]
+}
+
 /// Turns eight planes of eight lanes into eight records of eight fields, or back.
 #[inline(always)]
-pub(crate) fn transpose<S: Simd>(mut rows: [Floats<S>; LANES]) -> [Floats<S>; LANES] {
-    for _ in 0..3 {
-        let [a, b, c, d, e, f, g, h] = rows;
-        let ((a, e), (b, f), (c, g), (d, h)) = (a.interleave(e), b.interleave(f), c.interleave(g), d.interleave(h));
-        rows = [a, e, b, f, c, g, d, h];
+pub(crate) fn transpose<S: Simd>([a, b, c, d, e, f, g, h]: [Floats<S>; LANES]) -> [Floats<S>; LANES] {
+    let (upper, lower, mut rows) = (transpose_halves([a, b, c, d]), transpose_halves([e, f, g, h]), [a; LANES]);
+    for row in 0..4 {
+        let (upper, lower) = (upper[row].split(), lower[row].split());
+        (rows[row], rows[row + 4]) = (upper.0.combine(lower.0), upper.1.combine(lower.1));
     }
     rows
 }

@@ -12,7 +12,7 @@ pub(super) fn noise<S: Simd>(scene: &Scene<'_>, at: V2<S>) -> Floats<S> {
     let (cell, last) = (at.floor(), NOISE_SIDE as i32 - 1);
     let index = (cell.y.to_int::<Ints<S>>() << NOISE_SIDE.ilog2()) | (cell.x.to_int::<Ints<S>>() & last);
     let mut corners = [0; LANES];
-    for (corners, index) in corners.iter_mut().zip(*index) {
+    for (corners, index) in corners.iter_mut().zip(*std::hint::black_box(&*index)) {
         *corners = i32::from_le_bytes(scene.lattice[index as usize % scene.lattice.len()]);
     }
     let (corners, part) = (Ints::load_array(at.x.simd, corners), at - cell);

@@ -83,6 +83,11 @@ fn ocean_column(modes: &[Mode], turns: &[Complex32; HARMONICS], x: usize, [heigh
         let wave =
             |mode: &Mode| Complex32::new(mode.real, mode.imaginary) * turns[along[z].harmonic as usize % HARMONICS];
         heights[z] = wave(&along[z]) + wave(&against[(SIDE - z) % SIDE]).conj();
-        slopes[z] = heights[z] * Complex32::new(-water::Ocean::wave_number(z), water::Ocean::wave_number(x));
+        slopes[z] = heights[z] * Complex32::new(-slope_factor(z), slope_factor(x));
     }
+}
+
+/// The shortest wave has no slope at the texels. Giving it one would leak each slope into the other.
+fn slope_factor(index: usize) -> f32 {
+    if index == SIDE / 2 { 0.0 } else { water::Ocean::wave_number(index) }
 }

@@ -7,7 +7,7 @@ use fearless_simd::{dispatch, f32x4};
 use tidemark_core::Texture;
 use tidemark_core::graph::RadiancePass;
 use tidemark_layout::texture::Texel;
-use tidemark_layout::water::{LEAST_ROUGHNESS, MAX_GLINT, SUNLIGHT, WATER_INDEX};
+use tidemark_layout::water::{CREST_SHEEN, FACING_BIAS, LEAST_ROUGHNESS, MAX_GLINT, SUNLIGHT, WATER_INDEX};
 
 use super::Scene;
 use super::sky::{haze, sky, sun_disc};
@@ -79,10 +79,15 @@ fn radiance<S: Simd>(scene: &Scene<'_>, pixel: V2<S>) -> (V3<S>, Floats<S>) {
 #[inline(always)]
 fn water<S: Simd>(scene: &Scene<'_>, ray: V3<S>, hit: &Hit<S>, angle: Floats<S>) -> V3<S> {
     let facing = -ray.dot(hit.normal);
-    let mirrored = hit.normal.mul_add(facing * 2.0, ray);
+    // Of the waves that are too fine for the pixel, a glancing ray sees mostly the sides that face it.
+    let seen_facing = facing.mul_add(facing, hit.variance * FACING_BIAS).min(1.0).sqrt();
+    let seen_normal = ray.mul_add(facing - seen_facing, hit.normal).normalize();
+    let mirrored = seen_normal.mul_add(ray.dot(seen_normal) * -2.0, ray);
     let blur = hit.variance.sqrt() + angle;
     let reflected = sky(scene, V3::new(mirrored.x, mirrored.y.abs(), mirrored.z), blur) * 1.25;
-    let light = V3::mix(upwelling(scene, ray, hit, angle), reflected, fresnel(facing)) + glint(scene, ray, hit, facing);
+    let light =
+        V3::mix(upwelling(scene, ray, hit, angle), reflected, mix(fresnel(seen_facing), 1.0, hit.crest * CREST_SHEEN))
+            + glint(scene, ray, hit, facing);
     V3::mix(light, haze(scene, ray), (1.0 - exp(hit.distance * -0.004)) * 0.8)
 }
 

@@ -5,7 +5,7 @@
 use fearless_simd::prelude::*;
 use glam::{Vec2, vec2};
 use tidemark_core::Texture;
-use tidemark_layout::water::{OCEAN_LEVEL, OCEAN_SIDE, RIPPLE_LEVEL, RIPPLE_METRES, TILE_METRES};
+use tidemark_layout::water::{CREST_CURVATURE, OCEAN_LEVEL, OCEAN_SIDE, RIPPLE_LEVEL, RIPPLE_METRES, TILE_METRES};
 
 use super::Scene;
 use crate::simd::*;
@@ -21,6 +21,8 @@ pub(super) struct Hit<S: Simd> {
     pub(super) normal: V3<S>,
     /// Of the slopes that are too fine for the pixel.
     pub(super) variance: Floats<S>,
+    /// From 0 to 1: how sharp a ripple's crest is here.
+    pub(super) crest: Floats<S>,
     pub(super) spot: Spot<S>,
 }
 
@@ -45,15 +47,24 @@ pub(super) fn meet_surface<S: Simd>(scene: &Scene<'_>, ray: V3<S>, angle: Floats
     let (second, second_variance) = slopes(smooth(scene.ocean, spot.mapped(SECOND_TURN / (0.41 * TILE_METRES), 0.37)));
     let fine = spot.mapped(THIRD_TURN / (0.13 * TILE_METRES), 0.71);
     let (third, _) = slopes(trilinear(scene.ocean, fine.centre, level_for(fine.side(), OCEAN_LEVEL)));
+    let rings = ripples(scene, spot.centre, spot.side());
+    let curvature = (-rings[3]).max(0.0);
     let slope = first
         + second.rotate(SECOND_TURN * vec2(0.1, -0.1))
         + third.rotate(THIRD_TURN * vec2(0.13, -0.13)) * exp(distance * -0.18)
-        + slopes(ripples(scene, spot.centre, spot.side())).0;
+        + slopes(rings).0;
 
     // A facet that would face away is turned until it is just seen.
     let normal = V3::new(-slope.x, Floats::splat(angle.simd, 1.0), -slope.y).normalize();
     let normal = ray.mul_add(-(normal.dot(ray) + 0.02).max(0.0), normal).normalize();
-    Hit { distance, point, normal, variance: second_variance.mul_add(0.01, first_variance), spot }
+    Hit {
+        distance,
+        point,
+        normal,
+        variance: second_variance.mul_add(0.01, first_variance),
+        crest: curvature / (curvature + CREST_CURVATURE),
+        spot,
+    }
 }
 
 #[inline(always)]
