@@ -4,3 +4,6 @@
 
 /// A seamless JPEG of stones: the water's default bed. `examples/pebbles.rs` makes it.
 pub static PEBBLES: &[u8] = include_bytes!("../pebbles.jpg");
+
+/// The scene file of the `scene` app.
+pub static CUBES: &str = include_str!("../cubes.toml");

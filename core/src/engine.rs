@@ -15,6 +15,7 @@ pub struct Engine {
     pub size: Size,
     backend: Box<dyn Backend>,
     runtime: Runtime,
+    packed: systems::Packed,
     /// What the systems have spent since the last frame was submitted.
     stages: Stages,
     in_flight: VecDeque<Submitted>,
@@ -36,6 +37,7 @@ impl Engine {
             size,
             backend,
             runtime,
+            packed: systems::Packed::default(),
             stages: Stages::default(),
             in_flight: VecDeque::new(),
             next_id: FrameId(0),
@@ -61,13 +63,13 @@ impl Engine {
     /// Moves the world on.
     pub fn step(&mut self, elapsed: Duration) {
         let mut stopwatch = self.runtime.stopwatch();
-        systems::step(&mut self.world, elapsed);
+        systems::step(&mut self.world, elapsed, &self.runtime);
         self.stages.add("step", stopwatch.lap());
     }
 
     /// Sets the clock. The world is then as if it had been stepped there from 0.
     pub fn seek(&mut self, clock: Duration) {
-        systems::seek(&mut self.world, clock);
+        systems::seek(&mut self.world, clock, &self.runtime);
     }
 
     /// Whether [`submit`](Self::submit) would be refused until a frame is collected.
@@ -82,12 +84,12 @@ impl Engine {
         }
         let mut stages = std::mem::take(&mut self.stages);
         let mut stopwatch = self.runtime.stopwatch();
-        systems::sort(&mut self.world, self.size);
+        systems::sort(&self.world, self.size, &mut self.packed);
         stages.add("sort", stopwatch.lap());
         if systems::glare(&mut self.world, self.size, &self.runtime) {
             stages.add("glare", stopwatch.lap());
         }
-        let graph = systems::pack(&self.world, self.size, readback);
+        let graph = systems::pack(&self.world, &mut self.packed, readback);
         stages.add("pack", stopwatch.lap());
         self.backend.submit(&graph)?;
 

@@ -7,7 +7,8 @@ use std::time::Duration;
 use glam::UVec2;
 
 /// The size of a frame in pixels, within the limits that every backend can draw.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+#[serde(try_from = "[u32; 2]")]
 pub struct Size(UVec2);
 
 /// Why a size was refused.
@@ -49,6 +50,15 @@ impl Size {
         self.0
     }
 
+    /// The same shape, with each side divided and rounded up.
+    pub(crate) fn divided(self, divisor: u32) -> Self {
+        Self(self.0.map(|side| side.div_ceil(divisor)))
+    }
+
+    pub(crate) const fn square(side: u32) -> Self {
+        Self(UVec2::splat(side))
+    }
+
     /// Pixels in all.
     pub fn area(self) -> usize {
         self.0.element_product() as usize
@@ -58,6 +68,14 @@ impl Size {
 impl Default for Size {
     fn default() -> Self {
         Self(UVec2::new(640, 360))
+    }
+}
+
+impl TryFrom<[u32; 2]> for Size {
+    type Error = SizeError;
+
+    fn try_from([width, height]: [u32; 2]) -> Result<Self, SizeError> {
+        Self::new(width, height)
     }
 }
 
@@ -130,7 +148,7 @@ pub struct Frame {
     pub id: FrameId,
     /// Its size.
     pub size: Size,
-    /// Opaque RGBA, top row first. Empty unless asked for.
+    /// RGBA, top row first: opaque unless the background is transparent, and never premultiplied. Empty unless asked for.
     pub pixels: Vec<[u8; 4]>,
     /// Each pixel's distance along the view axis, infinite where nothing has one. Empty unless asked for.
     pub depth: Vec<f32>,

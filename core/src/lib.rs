@@ -6,7 +6,7 @@
 //!
 //! All lasting state is in a [`hecs::World`] of [`components`]. The [`systems`] move it on and pack it into a
 //! [`graph::FrameGraph`], which a [`Backend`] draws. An [`Engine`] is a world and a backend; an app, from [`apps`], is
-//! a function that spawns entities.
+//! a [`scene::Scene`] that is built in, and a scene spawns entities.
 
 #![forbid(unsafe_code)]
 
@@ -20,11 +20,14 @@ pub mod formats;
 mod frame;
 pub mod graph;
 pub mod lens;
+pub mod mesh;
 pub mod random;
 mod runtime;
 pub mod scan;
+pub mod scene;
 pub mod systems;
 mod texture;
+mod turns;
 mod versioned;
 pub mod water;
 

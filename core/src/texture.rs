@@ -5,9 +5,21 @@ use tidemark_layout::texture::{Texel, level_start, texels};
 
 /// Fill the largest level through [`rows_mut`](Self::rows_mut), then call [`reduce`](Self::reduce).
 #[derive(Clone)]
-pub struct Texture {
-    texels: Vec<Texel>,
+pub struct Texture<T = Texel> {
+    texels: Vec<T>,
     top: u32,
+}
+
+impl<T> Texture<T> {
+    /// Its largest level.
+    pub fn top(&self) -> u32 {
+        self.top
+    }
+
+    /// Every level.
+    pub fn texels(&self) -> &[T] {
+        &self.texels
+    }
 }
 
 impl Texture {
@@ -16,14 +28,12 @@ impl Texture {
         Self { texels: vec![[0.0; 4]; texels(top)], top }
     }
 
-    /// Its largest level.
-    pub fn top(&self) -> u32 {
-        self.top
-    }
-
-    /// Every level.
-    pub fn texels(&self) -> &[Texel] {
-        &self.texels
+    /// The same in a quarter of the memory: each channel's square root, as a byte.
+    pub fn to_bytes(&self) -> Texture<[u8; 4]> {
+        Texture {
+            texels: self.texels.iter().map(|&texel| crate::colour::root_bytes(texel.into())).collect(),
+            top: self.top,
+        }
     }
 
     /// The rows of the largest level.
@@ -63,7 +73,7 @@ impl Default for Texture {
     }
 }
 
-impl std::fmt::Debug for Texture {
+impl<T> std::fmt::Debug for Texture<T> {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "Texture({0}x{0})", 1 << self.top)
     }

@@ -11,6 +11,7 @@ fn composite(@builtin(global_invocation_id) id: vec3u) {
     if id.x < backdrop.width && id.y < backdrop.height {
         let index = id.y * backdrop.width + id.x;
         let pixel = unpack_layer(layer[index]);
-        picture[index] = pack4x8unorm(vec4(pixel.rgb + pixel.a * backdrop.colour, 1));
+        let alpha = select(1, 1 - pixel.a, backdrop.transparent != 0);
+        picture[index] = pack4x8unorm(vec4((pixel.rgb + pixel.a * backdrop.colour) / max(alpha, 1 / 255.0), alpha));
     }
 }

@@ -1,7 +1,8 @@
 //! The exact picture of some splats: every formula as it is written, in `f64`, with nothing skipped or packed.
 
 use glam::{DAffine3, DMat2, DMat3, DVec2, DVec3, U8Vec3, Vec3};
-use tidemark_core::components::{Background, Camera, ClipPlane, Splats, Transform};
+use tidemark_core::colour::Srgb;
+use tidemark_core::components::{Background, Camera, ClipPlane, Placement, Splats};
 use tidemark_core::hecs::World;
 use tidemark_core::scan::{Splat, Traits};
 use tidemark_core::{Frame, Size, Versioned};
@@ -56,7 +57,7 @@ impl Stage {
     /// The same, as entities.
     pub fn world(&self) -> World {
         let mut world = World::new();
-        world.spawn((self.camera, Background(BACKGROUND)));
+        world.spawn((self.camera, Background(Some(Srgb(BACKGROUND)))));
         world.extend(self.clip.map(|plane| (plane,)));
         for placed in &self.scans {
             let has_band =
@@ -65,7 +66,8 @@ impl Stage {
             let scan = generate::scan(&placed.splats, (1..=3).rfind(has_band).unwrap_or(0), traits);
             let mut splats = Splats::new(Versioned::new(scan));
             splats.sh_degree = placed.sh_degree;
-            world.spawn((splats, Transform(placed.world_from_scan)));
+            let DAffine3 { matrix3, translation } = placed.world_from_scan;
+            world.spawn((splats, Placement { axes: matrix3.as_mat3(), origin: translation }));
         }
         world
     }

@@ -12,7 +12,7 @@ mod rig;
 pub mod writers;
 
 pub use pictures::{assert_psnr, fnv1a, read_png};
-pub use rig::{Rig, draw, runtime, still};
+pub use rig::{Rig, draw, runtime, spawn, still, world_of};
 
 /// The folder of real scans and reference pictures.
 pub fn samples() -> std::path::PathBuf {

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use tidemark_core::hecs::World;
+use tidemark_core::scan::Scan;
+use tidemark_core::scene::{Library, Scene};
 use tidemark_core::{Backend, BackendKind, Engine, Frame, Readback, Runtime, Size};
 use tidemark_cpu::{CpuBackend, simd_levels};
 use tidemark_gpu::{Device, GpuBackend, Tuning};
@@ -11,6 +13,19 @@ use tidemark_vulkan::Validation;
 /// Two threads and a timer.
 pub fn runtime() -> Runtime {
     Runtime::native(2).unwrap()
+}
+
+/// The world of a still, from a scene file without its version.
+pub fn world_of(scene: &str) -> World {
+    spawn(Scene::from_toml("test", format!("version = 1\n{scene}").as_bytes()).unwrap(), None, true)
+}
+
+/// The world of a scene, which may name one scan as `scan`.
+pub fn spawn(mut scene: Scene, scan: Option<Scan>, is_still: bool) -> World {
+    let runtime = runtime();
+    let mut library = Library::without_files(&runtime);
+    scan.into_iter().for_each(|scan| library.insert_scan("scan", scan));
+    scene.spawn(&mut library, is_still).unwrap()
 }
 
 /// One frame of a world, with depth.

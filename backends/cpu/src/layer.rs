@@ -1,8 +1,11 @@
 //! A layer in tiles of 8×8 blocks of 4×4 pixels: a tile stays in the first cache, and a mask of its blocks is one word.
 
+use fearless_simd::prelude::*;
 use glam::UVec2;
 use tidemark_core::Size;
 use tidemark_layout::splats::DEPTH_TRANSMITTANCE;
+
+use crate::simd::{Floats, LANES, V3};
 
 pub(crate) const BLOCK_SIDE: usize = 4;
 pub(crate) const BLOCK_PIXELS: usize = BLOCK_SIDE * BLOCK_SIDE;
@@ -10,6 +13,22 @@ pub(crate) const BLOCK_PIXELS: usize = BLOCK_SIDE * BLOCK_SIDE;
 pub(crate) const TILE_BLOCKS: usize = 8;
 pub(crate) const TILE_SIDE: usize = TILE_BLOCKS * BLOCK_SIDE;
 pub(crate) const BLOCKS: usize = TILE_BLOCKS * TILE_BLOCKS;
+
+/// The column and the row, in its tile, of each pixel of each block.
+pub(crate) static POSITIONS: Positions = {
+    let mut positions = [[[0.0; BLOCK_PIXELS]; 2]; BLOCKS];
+    let mut index = 0;
+    while index < BLOCKS * BLOCK_PIXELS {
+        let (block, pixel) = (index / BLOCK_PIXELS, index % BLOCK_PIXELS);
+        positions[block][0][pixel] = (block % TILE_BLOCKS * BLOCK_SIDE + pixel % BLOCK_SIDE) as f32;
+        positions[block][1][pixel] = (block / TILE_BLOCKS * BLOCK_SIDE + pixel / BLOCK_SIDE) as f32;
+        index += 1;
+    }
+    Positions(positions)
+};
+
+#[repr(align(64))]
+pub(crate) struct Positions(pub(crate) [[[f32; BLOCK_PIXELS]; 2]; BLOCKS]);
 
 #[repr(align(64))]
 #[derive(Clone, Copy)]
@@ -43,14 +62,51 @@ pub(crate) fn tiles_in(size: Size) -> UVec2 {
     size.sides().map(|side| side.div_ceil(TILE_SIDE as u32))
 }
 
+/// A pixel's tile, its block in that, and its place in the block.
+#[inline(always)]
+pub(crate) fn locate(pixel: UVec2, width: u32) -> (usize, usize, usize) {
+    let (x, y, columns) = (pixel.x as usize, pixel.y as usize, (width as usize).div_ceil(TILE_SIDE));
+    let block = y % TILE_SIDE / BLOCK_SIDE * TILE_BLOCKS + x % TILE_SIDE / BLOCK_SIDE;
+    (y / TILE_SIDE * columns + x / TILE_SIDE, block, y % BLOCK_SIDE * BLOCK_SIDE + x % BLOCK_SIDE)
+}
+
+/// Eight pixels of a row.
+pub(crate) struct Pixels<S: Simd> {
+    pub(crate) colour: V3<S>,
+    pub(crate) transmittance: Floats<S>,
+    /// Infinite where they have none, or the layer keeps none.
+    pub(crate) depth: Floats<S>,
+}
+
 impl Layer {
+    /// `None` where all eight are clear.
+    #[inline(always)]
+    pub(crate) fn read<S: Simd>(&self, simd: S, width: u32, batch: usize, y: usize) -> Option<Pixels<S>> {
+        let (tile, block, pixel) = locate(UVec2::new((batch * LANES) as u32, y as u32), width);
+        let (tile, row) = (&self.tiles[tile], pixel / BLOCK_SIDE);
+        let [left, right] = tile.blocks.get(block..)?.first_chunk()?;
+        let join = |left: &[f32; BLOCK_PIXELS], right: &[f32; BLOCK_PIXELS]| -> [f32; LANES] {
+            bytemuck::cast([left.as_chunks::<BLOCK_SIDE>().0[row], right.as_chunks().0[row]])
+        };
+        let transmittance = Floats::load_array(simd, join(&left.transmittance, &right.transmittance));
+        if transmittance.simd_eq(1.0).all_true() {
+            return None;
+        }
+        let mut colour = [transmittance; 3];
+        for (channel, values) in colour.iter_mut().enumerate() {
+            *values = Floats::load_array(simd, join(&left.colour[channel], &right.colour[channel]));
+        }
+        let depth = tile.depths.get(block..block + 2).map_or([f32::INFINITY; LANES], |it| join(&it[0], &it[1]));
+        let depth = transmittance
+            .simd_lt(DEPTH_TRANSMITTANCE)
+            .select(Floats::load_array(simd, depth), Floats::splat(simd, f32::INFINITY));
+        Some(Pixels { colour: colour.into(), transmittance, depth })
+    }
+
     pub(crate) fn read_depth(&self, size: Size, out: &mut Vec<f32>) {
-        let (width, columns) = (size.width() as usize, tiles_in(size).x as usize);
-        out.extend((0..size.area()).map(|index| {
-            let (x, y) = (index % width, index / width);
-            let tile = &self.tiles[y / TILE_SIDE * columns + x / TILE_SIDE];
-            let block = y % TILE_SIDE / BLOCK_SIDE * TILE_BLOCKS + x % TILE_SIDE / BLOCK_SIDE;
-            let pixel = y % BLOCK_SIDE * BLOCK_SIDE + x % BLOCK_SIDE;
+        out.extend((0..size.area() as u32).map(|index| {
+            let (tile, block, pixel) = locate(UVec2::new(index % size.width(), index / size.width()), size.width());
+            let tile = &self.tiles[tile];
             let is_hidden = tile.blocks.get(block).is_some_and(|it| it.transmittance[pixel] < DEPTH_TRANSMITTANCE);
             if is_hidden { tile.depths[block][pixel] } else { f32::INFINITY }
         }));

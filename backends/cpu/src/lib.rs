@@ -5,9 +5,11 @@
 
 #![forbid(unsafe_code)]
 
+mod bins;
 mod composite;
 mod layer;
 mod lens;
+mod meshes;
 mod simd;
 mod splats;
 mod test_card;
@@ -30,7 +32,10 @@ pub struct CpuBackend {
     ocean: water::Ocean,
     caustics: water::Caustics,
     convolver: Convolver,
+    meshes: meshes::Renderer,
     layers: Vec<Layer>,
+    solids: Vec<Layer>,
+    shadow_maps: Vec<meshes::ShadowMap>,
     textures: Vec<Texture>,
     images: Vec<Image>,
     frame: Frame,
@@ -60,7 +65,10 @@ impl CpuBackend {
             ocean: water::Ocean::default(),
             caustics: water::Caustics::default(),
             convolver: Convolver::default(),
+            meshes: meshes::Renderer::default(),
             layers: Vec::new(),
+            solids: Vec::new(),
+            shadow_maps: Vec::new(),
             textures: Vec::new(),
             images: Vec::new(),
             frame: Frame::default(),
@@ -80,7 +88,9 @@ impl CpuBackend {
 
     fn fit_resources(&mut self, graph: &FrameGraph) {
         self.frame.pixels.resize(graph.size.area(), [0; 4]);
-        self.layers.resize_with(graph.layers, Layer::default);
+        self.layers.resize_with(graph.layers.len(), Layer::default);
+        self.solids.resize_with(graph.solids.len(), Layer::default);
+        self.shadow_maps.resize_with(graph.shadow_maps.len(), Default::default);
         self.images.resize_with(graph.images.len(), Image::default);
         self.images.iter_mut().zip(&graph.images).for_each(|(image, &size)| image.resize(size));
         self.textures.resize_with(graph.textures.len(), Texture::default);
@@ -93,13 +103,33 @@ impl CpuBackend {
 
     fn run(&mut self, pass: &Pass, graph: &FrameGraph) -> Result<(), RenderError> {
         let _span = tracing::info_span!("pass", name = pass.name()).entered();
-        let Self { machine, layers, textures, images, frame: Frame { pixels, stages, .. }, .. } = self;
+        let Self {
+            machine, layers, solids, shadow_maps, textures, images, frame: Frame { pixels, stages, .. }, ..
+        } = self;
         let mut stopwatch = machine.runtime.stopwatch();
         match pass {
             Pass::TestCard(card) => test_card::draw(machine, card, pixels),
+            Pass::Shadows { seen, map } => self.meshes.draw_shadows(
+                machine,
+                graph,
+                seen,
+                graph.shadow_maps[map.index()],
+                &mut shadow_maps[map.index()],
+            )?,
+            Pass::Meshes(pass) => {
+                let shadows = pass.shadows.map(|map| &shadow_maps[map.index()]);
+                self.meshes.draw(machine, graph, pass, shadows, &mut solids[pass.solid.index()])?;
+            }
+            Pass::Surround { layer, params, out } => {
+                water::surround(machine, &layers[layer.index()], params, &mut images[out.index()])
+            }
+            Pass::Mask { source, layer, params, out } => {
+                water::mask_radiance(machine, &layers[layer.index()], params, read_and_write(images, *source, *out))
+            }
             // It times its own stages.
             Pass::Splats(pass) => {
-                return self.splats.draw(machine, pass, graph.size, &mut layers[pass.layer.index()], stages);
+                let (layer, solid) = (pass.layer.index(), pass.solid.map(|solid| &solids[solid.index()]));
+                return self.splats.draw(machine, pass, graph.layers[layer], solid, &mut layers[layer], stages);
             }
             Pass::Composite { layer, backdrop } => composite::draw(machine, &layers[layer.index()], backdrop, pixels),
             Pass::Ocean { modes, time, surface } => {
@@ -109,7 +139,7 @@ impl CpuBackend {
                 let (surface, caustics) = read_and_write(textures, *surface, *caustics);
                 self.caustics.draw(machine, surface, focus, caustics);
             }
-            Pass::Radiance(pass) => water::draw_radiance(machine, pass, textures, &mut images[pass.radiance.index()]),
+            Pass::Radiance(pass) => water::draw_radiance(machine, pass, textures, images),
             Pass::Shrink { source, params, out, .. } => {
                 lens::shrink(machine, params, read_and_write(images, *source, *out))
             }
@@ -118,7 +148,7 @@ impl CpuBackend {
                 let (source, out) = read_and_write(images, *source, *out);
                 self.convolver.convolve(&machine.runtime, spectrum, source.texels(), out.texels_mut());
             }
-            Pass::Grade(pass) => lens::draw_grade(machine, pass, images, pixels),
+            Pass::Grade(pass) => lens::draw_grade(machine, pass, images, layers, pixels),
             Pass::Swatch { texture, params } => {
                 texture::draw_swatch(machine, &textures[texture.index()], params, pixels)
             }

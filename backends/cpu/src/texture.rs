@@ -14,6 +14,28 @@ use crate::simd::{Floats, Ints, LANES, V2, V3, lane_indices, log2, mix, saturate
 
 pub(crate) type Channels<S> = [Floats<S>; 4];
 
+/// A form in which texels are kept.
+pub(crate) trait Stored: Copy {
+    fn load<S: Simd>(self, simd: S) -> f32x4<S>;
+}
+
+impl Stored for Texel {
+    #[inline(always)]
+    fn load<S: Simd>(self, simd: S) -> f32x4<S> {
+        f32x4::load_array(simd, self)
+    }
+}
+
+/// Square roots.
+impl Stored for [u8; 4] {
+    #[inline(always)]
+    fn load<S: Simd>(self, simd: S) -> f32x4<S> {
+        let roots =
+            f32x4::load_array(simd, [self[0].into(), self[1].into(), self[2].into(), self[3].into()]) * (1.0 / 255.0);
+        roots * roots
+    }
+}
+
 /// What a pixel covers of a plane: an ellipse.
 #[derive(Clone, Copy)]
 pub(crate) struct Spot<S: Simd> {
@@ -51,7 +73,12 @@ pub(crate) fn mix_channels<S: Simd>(from: Channels<S>, to: Channels<S>, part: Fl
 
 /// Blends the texels at `upper` and `lower` with those after them.
 #[inline(always)]
-pub(crate) fn blend_quads<S: Simd>(texels: &[Texel], upper: Ints<S>, lower: Ints<S>, part: V2<S>) -> Channels<S> {
+pub(crate) fn blend_quads<S: Simd, T: Stored>(
+    texels: &[T],
+    upper: Ints<S>,
+    lower: Ints<S>,
+    part: V2<S>,
+) -> Channels<S> {
     // Indices come back from memory faster than they can be taken out of a vector.
     let indices = [*upper.cast_unsigned(), *lower.cast_unsigned()];
     let ([upper, lower], mut blended) = (std::hint::black_box(&indices), [part.x; 4]);
@@ -65,15 +92,15 @@ pub(crate) fn blend_quads<S: Simd>(texels: &[Texel], upper: Ints<S>, lower: Ints
 
 /// Two texels, each blended with the one after it.
 #[inline(always)]
-fn blend_pairs<S: Simd>(texels: &[Texel], [low, high]: [u32; 2], part: Floats<S>) -> Floats<S> {
+fn blend_pairs<S: Simd, T: Stored>(texels: &[T], [low, high]: [u32; 2], part: Floats<S>) -> Floats<S> {
     let (simd, low, high) =
         (part.simd, &texels[low as usize..low as usize + 2], &texels[high as usize..high as usize + 2]);
-    let first = f32x4::load_array(simd, low[0]).combine(f32x4::load_array(simd, high[0]));
-    mix(first, f32x4::load_array(simd, low[1]).combine(f32x4::load_array(simd, high[1])), part)
+    let first = low[0].load(simd).combine(high[0].load(simd));
+    mix(first, low[1].load(simd).combine(high[1].load(simd)), part)
 }
 
 #[inline(always)]
-pub(crate) fn bilinear<S: Simd>(texture: &Texture, uv: V2<S>, level: Ints<S>) -> Channels<S> {
+pub(crate) fn bilinear<S: Simd, T: Stored>(texture: &Texture<T>, uv: V2<S>, level: Ints<S>) -> Channels<S> {
     let side = Ints::splat(level.simd, 1) << level;
     let at = uv.mul_add(side.to_float::<Floats<S>>(), -0.5);
     let first = at.floor();
@@ -92,7 +119,7 @@ pub(crate) fn level_for<S: Simd>(side: Floats<S>, top: u32) -> Floats<S> {
 }
 
 #[inline(always)]
-pub(crate) fn trilinear<S: Simd>(texture: &Texture, uv: V2<S>, level: Floats<S>) -> Channels<S> {
+pub(crate) fn trilinear<S: Simd, T: Stored>(texture: &Texture<T>, uv: V2<S>, level: Floats<S>) -> Channels<S> {
     level.simd.vectorize(
         #[inline(always)]
         || {
@@ -108,7 +135,7 @@ pub(crate) fn trilinear<S: Simd>(texture: &Texture, uv: V2<S>, level: Floats<S>)
 
 /// Two trilinear taps along the spot, which part as it grows longer than it is wide.
 #[inline(always)]
-pub(crate) fn anisotropic<S: Simd>(texture: &Texture, spot: Spot<S>) -> Channels<S> {
+pub(crate) fn anisotropic<S: Simd, T: Stored>(texture: &Texture<T>, spot: Spot<S>) -> Channels<S> {
     let level = level_for(spot.width.max(spot.length * 0.35), texture.top());
     let apart = spot.axis * (0.35 * (1.0 - spot.width / spot.length));
     let (near, far) = (trilinear(texture, spot.centre - apart, level), trilinear(texture, spot.centre + apart, level));
@@ -122,6 +149,16 @@ pub(crate) fn store<T: Copy>(out: &mut [T], values: [T; LANES]) {
         Some(whole) => *whole = values,
         None => out.copy_from_slice(&values[..out.len()]),
     }
+}
+
+/// As [`store`], turning channels into texels.
+#[inline(always)]
+pub(crate) fn store_channels<S: Simd>(out: &mut [Texel], channels: Channels<S>) {
+    let mut texels = [[0.0; 4]; LANES];
+    for (lane, pair) in transpose_halves(channels).into_iter().enumerate() {
+        (texels[lane], texels[lane + 4]) = (*pair.split().0, *pair.split().1);
+    }
+    store(out, texels);
 }
 
 /// The centres of eight pixels of a row.

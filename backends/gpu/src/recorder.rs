@@ -51,12 +51,28 @@ impl<'p, 'a> Recorder<'p, 'a> {
         generation: u64,
         values: &'a [T],
     ) -> Result<BufferId, RenderError> {
-        let buffer = self.pool.get((name, index), size_of_val(values) as u64)?;
-        let (id, is_stale) = (buffer.id, buffer.holds.replace(generation) != Some(generation));
+        let (id, is_stale) = self.holding::<T>(name, index, generation, values.len())?;
         if is_stale {
             self.upload(id, 0, values);
         }
         Ok(id)
+    }
+
+    /// A buffer for one generation of `len` values, and whether the caller has to upload them.
+    pub(crate) fn holding<T>(
+        &mut self,
+        name: &'static str,
+        index: [u64; 2],
+        generation: u64,
+        len: usize,
+    ) -> Result<(BufferId, bool), RenderError> {
+        let buffer = self.pool.get((name, index), len as u64 * size_of::<T>() as u64)?;
+        Ok((buffer.id, buffer.holds.replace(generation) != Some(generation)))
+    }
+
+    /// Puts bytes at the start of a buffer.
+    pub(crate) fn upload_owned(&mut self, buffer: BufferId, bytes: Vec<u8>) {
+        self.uploads.push(Upload { buffer, offset: 0, bytes: Cow::Owned(bytes) });
     }
 
     /// Puts `values` in a buffer, from the index `first` on, before any dispatch of the frame runs.
@@ -115,7 +131,8 @@ impl<'p, 'a> Recorder<'p, 'a> {
     pub fn finish(mut self) -> Result<Recording<'a>, RenderError> {
         let buffer = self.buffer::<u8>("parameters", self.params.len())?;
         self.zones.iter_mut().flat_map(|zone| &mut zone.dispatches).for_each(|it| it.buffers.insert(0, buffer));
-        self.uploads.push(Upload { buffer, offset: 0, bytes: Cow::Owned(self.params) });
+        let params = std::mem::take(&mut self.params);
+        self.upload_owned(buffer, params);
         let Self { pool, uploads, zones, downloads, tuning, .. } = self;
         let (released, created) = (pool.released.clone(), pool.created.clone());
         Ok(Recording { shape: tuning.shape, released, created, uploads, zones, downloads })

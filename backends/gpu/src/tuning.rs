@@ -8,13 +8,13 @@ use tidemark_layout::dispatch::Shape;
 pub struct Tuning {
     /// The sizes that are built into the kernels.
     pub shape: Shape,
-    /// Splats in a depth slice.
+    /// Splats in a depth slice, or triangles in a run.
     pub slice_splats: u32,
     /// Room in the lists for each splat of a slice: at least 1.
     pub pairs_per_splat: u32,
     /// The most keys for one workgroup of the sort.
     pub sort_group_keys: u32,
-    /// The size of a page of splats or of footprints: at least one chunk of either.
+    /// The size of a page of splats or of footprints, or of a band of samples: at least one chunk.
     pub page_bytes: u64,
 }
 

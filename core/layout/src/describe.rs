@@ -1,6 +1,6 @@
 //! Descriptions of shared declarations, from which their WGSL is written.
 
-use glam::{IVec2, UVec2, Vec2, Vec3};
+use glam::{IVec2, UVec2, Vec2, Vec3, Vec4};
 
 /// A Rust type that has a WGSL twin.
 pub trait Wgsl {
@@ -23,7 +23,7 @@ macro_rules! twins {
         }
     )*};
 }
-twins!(u32 => "u32", i32 => "i32", f32 => "f32", UVec2 => "vec2u", IVec2 => "vec2i", Vec2 => "vec2f", Vec3 => "vec3f");
+twins!(u32 => "u32", i32 => "i32", f32 => "f32", UVec2 => "vec2u", IVec2 => "vec2i", Vec2 => "vec2f", Vec3 => "vec3f", Vec4 => "vec4f");
 
 impl Literal for u32 {
     fn literal(&self) -> String {
@@ -37,17 +37,16 @@ impl Literal for f32 {
     }
 }
 
-impl Literal for Vec2 {
-    fn literal(&self) -> String {
-        format!("vec2f({:?}, {:?})", self.x, self.y)
-    }
+macro_rules! vector_literals {
+    ($($vector:ty),*) => {$(
+        impl Literal for $vector {
+            fn literal(&self) -> String {
+                format!("{}({})", Self::name(), self.to_array().map(|it| it.literal()).join(", "))
+            }
+        }
+    )*};
 }
-
-impl Literal for Vec3 {
-    fn literal(&self) -> String {
-        format!("vec3f({:?}, {:?}, {:?})", self.x, self.y, self.z)
-    }
-}
+vector_literals!(Vec2, Vec3, Vec4);
 
 /// The declarations of one Rust module.
 pub struct Module {

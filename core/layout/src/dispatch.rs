@@ -2,6 +2,7 @@
 
 use glam::UVec2;
 
+use crate::meshes::{Lighting, MeshView};
 use crate::splats::ScanView;
 
 shared! {
@@ -16,8 +17,8 @@ shared! {
         pub const RADIX: u32 = 1 << RADIX_BITS;
         /// A key that the first pass of the radix sort drops.
         pub const NO_KEY: u32 = u32::MAX;
-        /// Splats that one workgroup of the binning kernels takes.
-        pub const BIN_GROUP_SPLATS: u32 = 256;
+        /// Items that one workgroup of the binning kernels takes.
+        pub const BIN_GROUP_ITEMS: u32 = 256;
         /// Sizes of cell that the binning kernels choose among.
         pub const BIN_LEVELS: u32 = 8;
         /// The most pairs that one such workgroup writes. It bounds how long the others wait for it, and stays under
@@ -49,17 +50,17 @@ shared! {
         pub unsorted: u32,
     }
 
-    /// A run of splats, in depth order, that is binned and blended before the next.
+    /// A run of splats in depth order, or of triangles, that is binned and drawn before the next.
     pub struct Slice {
         /// The frame, in pixels.
         pub size: UVec2,
         /// The frame, in tiles.
         pub tiles: UVec2,
-        /// The rank of the slice's nearest splat.
+        /// The rank of its first item.
         pub first: u32,
-        /// The most splats that it holds.
-        pub splats: u32,
-        /// The most pairs of cell and splat that the lists hold.
+        /// The most items that it holds.
+        pub items: u32,
+        /// The most pairs of cell and item that the lists hold.
         pub max_pairs: u32,
         /// Slots in a page of footprints.
         pub page_slots: u32,
@@ -67,6 +68,38 @@ shared! {
         pub page_first_slot: u32,
         /// 1 if the layer keeps depth.
         pub keep_depth: u32,
+        /// 1 if meshes stand among the splats.
+        pub has_solid: u32,
+    }
+
+    /// A run of triangles, in a band of rows whose samples fit one binding.
+    pub struct MeshRun {
+        /// The camera.
+        pub view: MeshView,
+        /// The light.
+        pub lighting: Lighting,
+        /// The band, in pixels.
+        pub size: UVec2,
+        /// The band, in tiles.
+        pub tiles: UVec2,
+        /// Its first row.
+        pub top: u32,
+        /// The number of the run's first triangle.
+        pub first: u32,
+        /// The triangles in the run.
+        pub triangles: u32,
+    }
+
+    /// Where a mesh lies in the buffers of all meshes. One for each starts the buffer of geometry.
+    pub struct MeshPlace {
+        /// The word with which its vertices start.
+        pub vertices: u32,
+        /// The word with which its indices start.
+        pub indices: u32,
+        /// The texel with which its texture starts.
+        pub texels: u32,
+        /// Its flags, and from bit 16 up its texture's largest level.
+        pub flags: u32,
     }
 }
 

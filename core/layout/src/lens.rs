@@ -12,6 +12,8 @@ shared! {
         pub const VIGNETTE: f32 = 0.484;
         /// The part of the saturation that the grade keeps.
         pub const SATURATION: f32 = 0.9;
+        /// The standard exposure.
+        pub const EXPOSURE: f32 = 0.63;
         /// The display's gamma.
         pub const GAMMA: f32 = 2.2;
     }
@@ -72,5 +74,7 @@ shared! {
         pub grain: f32,
         /// Chooses the grain's pattern.
         pub tick: u32,
+        /// 1 if a layer goes over the graded picture.
+        pub has_layer: u32,
     }
 }

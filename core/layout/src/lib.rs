@@ -10,11 +10,19 @@ pub mod describe;
 
 pub mod dispatch;
 pub mod lens;
+pub mod meshes;
 pub mod splats;
 pub mod test_card;
 pub mod texture;
 pub mod water;
 
 /// Everything that shaders can name.
-pub const MODULES: &[describe::Module] =
-    &[dispatch::MODULE, lens::MODULE, splats::MODULE, test_card::MODULE, texture::MODULE, water::MODULE];
+pub const MODULES: &[describe::Module] = &[
+    dispatch::MODULE,
+    lens::MODULE,
+    meshes::MODULE,
+    splats::MODULE,
+    test_card::MODULE,
+    texture::MODULE,
+    water::MODULE,
+];

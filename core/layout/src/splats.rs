@@ -110,6 +110,8 @@ shared! {
         pub width: u32,
         /// Rows in the frame.
         pub height: u32,
+        /// 1 to leave the colour out, and give the picture the layer's own alpha.
+        pub transparent: u32,
     }
 }
 

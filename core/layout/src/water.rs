@@ -48,6 +48,14 @@ shared! {
         /// Cells of drifting motes in a metre.
         pub const MOTE_CELLS: f32 = 48.0;
 
+        /// Cells along each side of a [`Region`]'s coarse grid.
+        pub const COARSE_SIDE: u32 = 24;
+        /// Radiance that leaves the water falls by the square of its index. That of a layer also levels off toward one
+        /// over this, since the grade would show anything brighter as white, and hide the water's tint.
+        pub const SUBMERGED_KNEE: f32 = 0.9;
+        /// The reach that is assumed where a region shows nothing nearby.
+        pub const USUAL_REACH: f32 = 0.6;
+
         /// Caustic vertices snap to this many bits below a texel.
         pub const SUBTEXEL_BITS: u32 = 6;
         /// The caustic raster counts irradiance in this many parts, as integers, so that order does not matter.
@@ -90,8 +98,52 @@ shared! {
         pub level: u32,
     }
 
+    /// Where one layer lies in the water's surroundings: an image of one row, which holds several. Colours come first:
+    /// premultiplied radiance, and transmittance. Then, for a layer with depth, reaches: how far beyond the still
+    /// surface each pixel's content lies, times a weight, and that weight. Then the same on a coarse grid, blurred.
+    pub struct Region {
+        /// The layer, in pixels. Zero if there is none.
+        pub size: UVec2,
+        /// The index of its first colour.
+        pub first: u32,
+        /// 1 if it has depth.
+        pub has_depth: u32,
+    }
+
+    /// Turns a layer into a [`Region`].
+    pub struct Surround {
+        /// Where it goes.
+        pub region: Region,
+        /// Gives, from a layer's pixel (x, y, 1), how far its ray falls in a unit of depth.
+        pub fall: Vec3,
+        /// The eye's height.
+        pub eye_height: f32,
+    }
+
+    /// Dims radiance where a layer covers it.
+    pub struct Mask {
+        /// The frame, in pixels.
+        pub size: UVec2,
+        /// 1 if depth is wanted.
+        pub keep_depth: u32,
+    }
+
     /// The water as one camera sees it.
     pub struct WaterView {
+        /// What stands above the water, mirrored in its still surface.
+        pub mirrored: Region,
+        /// What lies below it, with depths shortened as refraction makes them seem.
+        pub submerged: Region,
+        /// What stands above it, as the sun sees it.
+        pub shade: Region,
+        /// Gives, from a point (x, z, 1) of the surface, its u in `shade`.
+        pub shade_u: Vec3,
+        /// What depths in `submerged` were multiplied by.
+        pub squash: f32,
+        /// Gives its v.
+        pub shade_v: Vec3,
+        /// The part of the sunlight that is left in full shade.
+        pub shade_floor: f32,
         /// The camera's position.
         pub eye: Vec3,
         /// Its focal length.
@@ -124,12 +176,12 @@ shared! {
         pub scattering: Vec3,
         /// 1 if depth is wanted.
         pub keep_depth: u32,
-        /// As [`Focus::offset`].
-        pub caustic_offset: Vec2,
         /// The corner of the ripples' window.
         pub ripple_corner: Vec2,
         /// The frame, in pixels.
         pub size: UVec2,
+        /// As [`Focus::depth`].
+        pub focus_depth: f32,
     }
 
     /// Shows a texture, ungraded, one tile to the frame's height.
@@ -140,5 +192,12 @@ shared! {
         pub level: u32,
         /// Multiplies its values.
         pub gain: f32,
+    }
+}
+
+impl Region {
+    /// The index after its last texel.
+    pub fn end(&self) -> u32 {
+        self.first + self.size.element_product() * (1 + self.has_depth) + COARSE_SIDE * COARSE_SIDE * self.has_depth
     }
 }

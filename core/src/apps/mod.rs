@@ -1,94 +1,45 @@
-//! The built-in apps. Each is a function that spawns entities; no system or backend knows which one is running.
+//! The built-in apps. Each is a scene; no system or backend knows which one is running.
 
-mod splat;
-mod still_life;
-mod water;
+mod generated;
 
-use glam::DVec3;
-use hecs::World;
-pub use splat::splat;
-pub use still_life::still_life;
-pub use water::water;
+pub use generated::{amphora, still_life};
 
-use crate::components::{Bed, Clock, Lens, Sun, TestCard, Water};
-use crate::scan::UpAxis;
-use crate::{Runtime, Size, Versioned};
+use crate::components::Light;
+use crate::scene::{CameraSettings, Entity, Scene};
 
-/// What a user may choose. An app takes what it has a use for, and has its own default for each.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The frame that the subject should fit.
-    pub size: Size,
-    /// Leaves out the camera's own motion.
-    pub still: bool,
-    /// The camera's position.
-    pub eye: Option<DVec3>,
-    /// The point that it looks at.
-    pub target: Option<DVec3>,
-    /// The vertical field of view, in radians.
-    pub fov_y: Option<f64>,
-    /// The depth of the near plane.
-    pub near: Option<f64>,
-    /// Replaces a file's own hint.
-    pub up_axis: Option<UpAxis>,
-    /// The sRGB colour behind everything.
-    pub background: Option<[u8; 3]>,
-    /// The highest SH band to draw.
-    pub sh_degree: Option<u32>,
-    /// The water's camera tilt, in radians, positive upward.
-    pub pitch: Option<f64>,
-    /// The water's settings.
-    pub water: Water,
-    /// The stones on its bed.
-    pub bed: Option<Bed>,
-    /// The sun.
-    pub sun: Sun,
-    /// The lens through which water is seen.
-    pub lens: Lens,
+/// The seconds in which the camera turns once about a scan or a model.
+const TURN: f64 = 15.0;
+
+/// The names of the apps.
+pub const NAMES: [&str; 4] = ["core", "scene", "water", "splat"];
+
+/// The app of this name.
+pub fn named(name: &str) -> Option<Scene> {
+    let text = match name {
+        "core" => "version = 1\ntest_card = true",
+        "scene" => tidemark_assets::CUBES,
+        "water" => "version = 1\ncamera = { controls = 'look', sway = true }\n[water]",
+        "splat" => return Some(splat("builtin:still-life")),
+        _ => return None,
+    };
+    Some(Scene::from_toml(name, text.as_bytes()).expect("a valid built-in scene"))
 }
 
-/// An app that needs no file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum App {
-    /// The [`test_card`].
-    Core,
-    /// The [`water()`].
-    Water,
-    /// The [`still_life`], in the [`splat`] viewer.
-    Splat,
+/// One scan, under orbit controls.
+pub fn splat(file: &str) -> Scene {
+    turning(Entity { scan: Some(file.into()), ..Entity::default() })
 }
 
-impl App {
-    /// Every app.
-    pub const ALL: [Self; 3] = [Self::Core, Self::Water, Self::Splat];
-
-    /// Its name on the command line.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Core => "core",
-            Self::Water => "water",
-            Self::Splat => "splat",
-        }
-    }
-
-    /// The app of this name.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|app| app.name() == name)
-    }
-
-    /// Its entities, at clock 0.
-    pub fn world(self, options: &Options, runtime: &Runtime) -> World {
-        match self {
-            Self::Core => test_card(),
-            Self::Water => water(options, runtime),
-            Self::Splat => splat(Versioned::new(still_life(runtime)), options),
-        }
-    }
+/// One glTF model, under orbit controls, lit from the front.
+pub fn model(file: &str) -> Scene {
+    let light = Light { elevation: 50.0, azimuth: 140.0, ..Light::default() };
+    Scene { light, ..turning(Entity { model: Some(file.into()), ..Entity::default() }) }
 }
 
-/// A triangle that moves, and follows the pointer: the smallest pass through every backend.
-pub fn test_card() -> World {
-    let mut world = World::new();
-    world.spawn((Clock::default(), TestCard::default()));
-    world
+fn turning(entity: Entity) -> Scene {
+    Scene {
+        camera: CameraSettings { turn: Some(TURN), ..CameraSettings::default() },
+        entities: vec![entity],
+        ..Scene::default()
+    }
 }

@@ -36,6 +36,12 @@ impl Camera {
         (direction.x.atan2(0.0 - direction.z), direction.y.atan2(direction.x.hypot(direction.z)))
     }
 
+    /// Puts it at `eye`, level, and facing `target`.
+    pub fn look_at(&mut self, eye: DVec3, target: DVec3) {
+        let (yaw, pitch) = Self::heading(target - eye);
+        (self.eye, self.world_from_camera) = (eye, Self::orientation(yaw, pitch));
+    }
+
     /// The focal length, in pixels.
     pub fn focal_px(&self, size: Size) -> f64 {
         f64::from(size.height()) / (2.0 * (self.fov_y / 2.0).tan())

@@ -1,20 +1,29 @@
 //! All that a world can hold. Space is y-up and right-handed.
 
 mod camera;
+mod float;
+mod light;
 mod look;
 mod orbit;
+mod path;
+mod transform;
 mod water;
 
 use std::time::Duration;
 
 pub use camera::Camera;
-use glam::{DAffine3, DVec3, Vec2};
+pub use float::Float;
+use glam::{DMat3, DVec3, Vec2, Vec3};
+pub use light::Light;
 pub use look::{Look, Sway};
 pub use orbit::{Orbit, Turntable};
-use tidemark_layout::splats::ScanView;
-pub use water::{Bed, Diagnostic, Lens, Sun, Water};
+pub use path::{CameraPath, Keyframe};
+pub use transform::{Offset, Parent, Placement, Spin, Transform};
+pub use water::{Bed, Diagnostic, Lens, Water};
 
 use crate::Versioned;
+use crate::colour::Srgb;
+use crate::mesh::Mesh;
 use crate::scan::Scan;
 
 /// The world's time. Space pauses it.
@@ -32,19 +41,16 @@ impl Clock {
 
     /// Whole ticks so far. A microsecond's grace lets steps that were rounded down still reach their tick.
     pub fn ticks(&self) -> u64 {
-        ((self.elapsed.as_nanos() + 1000) * u128::from(Self::TICKS_PER_SECOND) / 1_000_000_000) as u64
+        let ticks = (self.elapsed.as_nanos() + 1000) * u128::from(Self::TICKS_PER_SECOND) / 1_000_000_000;
+        ticks.try_into().unwrap_or(u64::MAX)
     }
 }
 
-/// The sRGB colour behind everything.
+/// The colour behind everything; `None` is transparent. Without one, it is black.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Background(pub [u8; 3]);
+pub struct Background(pub Option<Srgb>);
 
-/// Takes an entity's own frame to the world's.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Transform(pub DAffine3);
-
-/// Hides the splats whose centres lie behind a plane.
+/// Hides what lies behind a plane, in a world without water. A splat goes by its centre.
 #[derive(Clone, Copy, Debug)]
 pub struct ClipPlane {
     /// A point on the plane.
@@ -53,23 +59,31 @@ pub struct ClipPlane {
     pub normal: DVec3,
 }
 
-/// A scan, drawn where the entity's [`Transform`] puts it.
+/// A scan, drawn where the entity's [`Placement`] puts it, or else at the origin.
 #[derive(Clone, Debug)]
 pub struct Splats {
     /// The splats, which entities may share.
     pub scan: Versioned<Scan>,
     /// The highest SH band to draw, if the scan has it.
     pub sh_degree: u32,
-    /// What `sort` found: the camera in the scan's frame, and the chunks that it may see.
-    pub(crate) view: ScanView,
-    pub(crate) visible: Versioned<Vec<u32>>,
+    /// Turns the scan's frame into the entity's.
+    pub upright: DMat3,
 }
 
 impl Splats {
-    /// Draws all of a scan's bands.
+    /// Draws all of a scan's bands, and stands it up as its file says.
     pub fn new(scan: Versioned<Scan>) -> Self {
-        Self { sh_degree: scan.sh_degree(), scan, view: ScanView::default(), visible: Versioned::default() }
+        Self { sh_degree: scan.sh_degree(), upright: scan.traits.upright, scan }
     }
+}
+
+/// A mesh, drawn where the entity's [`Placement`] puts it.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    /// The triangles, which entities may share.
+    pub mesh: Versioned<Mesh>,
+    /// Multiplies the mesh's linear colour.
+    pub colour: Vec3,
 }
 
 /// Replaces the picture with the test card.
@@ -82,4 +96,9 @@ pub struct TestCard {
 /// The value of a component that a world holds at most once.
 pub fn single<T: hecs::Component + Clone>(world: &hecs::World) -> Option<T> {
     world.query::<&T>().iter().next().cloned()
+}
+
+/// Unlike `clamp`, it turns NaN into a number.
+fn within(value: f32, range: std::ops::RangeInclusive<f32>) -> f32 {
+    value.max(*range.start()).min(*range.end())
 }

@@ -1,15 +1,16 @@
-//! The water's settings, and the light and lens with which it is seen.
+//! The water's settings, and the lens through which it is seen.
 
-use std::io::Cursor;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
-use crate::{Runtime, Texture, Versioned, formats};
+use super::within;
+use crate::{Texture, Versioned};
 
 /// Shallow water whose still surface is y = 0. A setting outside its range counts as the nearer end.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Water {
     /// In metres a second. Wavelengths grow in proportion.
     pub wind_speed: f32,
@@ -44,57 +45,19 @@ impl Water {
     }
 }
 
-/// Unlike `clamp`, it turns NaN into a number.
-fn within(value: f32, range: RangeInclusive<f32>) -> f32 {
-    value.max(*range.start()).min(*range.end())
-}
-
 impl Default for Water {
     fn default() -> Self {
         Self { wind_speed: 2.0, wind_direction: 36.869_9, wave_height: 1.0, depth: 1.6, clarity: 1.0 }
     }
 }
 
-/// The stones under the water, in linear light. [`formats::load_bed`] reads one.
+/// The stones under the water, in linear light. [`load_bed`](crate::formats::load_bed) reads one.
 #[derive(Clone, Debug)]
 pub struct Bed(pub Versioned<Texture>);
 
-impl Bed {
-    /// The pebbles that are built in.
-    pub fn pebbles(runtime: &Runtime) -> Self {
-        formats::load_bed("pebbles", Cursor::new(tidemark_assets::PEBBLES), runtime).expect("a valid embedded JPEG")
-    }
-}
-
-/// Where the sun stands, in degrees.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sun {
-    /// Above the horizon.
-    pub elevation: f32,
-    /// To the right of −z.
-    pub azimuth: f32,
-}
-
-impl Sun {
-    /// The sky is a daytime one.
-    pub const ELEVATIONS: RangeInclusive<f32> = 5.0..=90.0;
-
-    /// The unit vector toward it.
-    pub fn direction(&self) -> Vec3 {
-        let (up, level) = within(self.elevation, Self::ELEVATIONS).to_radians().sin_cos();
-        let (right, ahead) = within(self.azimuth, f32::MIN..=f32::MAX).to_radians().sin_cos();
-        Vec3::new(level * right, up, -level * ahead)
-    }
-}
-
-impl Default for Sun {
-    fn default() -> Self {
-        Self { elevation: 31.0, azimuth: 6.0 }
-    }
-}
-
 /// How the water's radiance becomes a picture. Each number multiplies the standard amount.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Lens {
     /// Brightness.
     pub exposure: f32,
@@ -128,7 +91,8 @@ impl Default for Lens {
 }
 
 /// One stage of the water's picture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Diagnostic {
     /// The caustics' tile at a quarter of its brightness, ungraded.
     Caustics,

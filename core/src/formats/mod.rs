@@ -1,6 +1,7 @@
-//! Reads scans and images. A format is recognised by its first bytes, never by its name.
+//! Reads scans, models and pictures. A format is recognised by its first bytes, never by its name.
 
-mod jpeg;
+mod gltf;
+mod image;
 mod ply;
 mod sog;
 mod spz;
@@ -9,12 +10,13 @@ use std::fmt;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use glam::{Vec3, Vec4};
-pub use jpeg::load_bed;
+pub use gltf::load_model;
+pub use image::{load_bed, load_colour_map};
 
 use crate::Runtime;
 use crate::scan::{MAX_SPLATS, Scan};
 
-/// Opens a file that lies beside the one being loaded, given its bare name.
+/// Opens a file that lies beside the one being loaded, given its path from there.
 pub type Siblings<'a> = &'a dyn Fn(&str) -> io::Result<Box<dyn Read>>;
 
 /// A format and its version.
@@ -131,7 +133,7 @@ fn read(file: &mut dyn Source, siblings: Siblings<'_>, runtime: &Runtime) -> Res
     }
 }
 
-fn without_bom(text: &[u8]) -> &[u8] {
+pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 

@@ -5,15 +5,19 @@ use std::str::FromStr;
 use glam::{DMat3, DVec3};
 
 /// The axis of a file that points up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
 pub enum UpAxis {
     /// As in the world.
+    #[serde(rename = "y")]
     Y,
     /// The habit of training tools.
+    #[serde(rename = "-y")]
     NegativeY,
     /// The habit of surveying and CAD.
+    #[serde(rename = "z")]
     Z,
     /// The habit of aviation.
+    #[serde(rename = "-z")]
     NegativeZ,
 }
 

@@ -1,4 +1,4 @@
-//! Plain functions over a world. A frame is [`step`], [`sort`], [`glare()`], then [`pack`].
+//! Plain functions over a world. A frame is [`step()`], [`sort()`], [`glare()`], then [`pack()`].
 
 mod glare;
 mod pack;
@@ -9,3 +9,11 @@ pub use glare::glare;
 pub use pack::pack;
 pub use sort::sort;
 pub use step::{input, seek, step};
+
+/// What [`sort()`] leaves for [`pack()`], and arrays that both reuse from frame to frame. It is only a cache.
+#[derive(Default)]
+pub struct Packed {
+    size: crate::Size,
+    views: sort::Views,
+    meshes: pack::MeshTable,
+}

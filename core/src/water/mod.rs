@@ -5,7 +5,9 @@
 mod noise;
 mod ocean;
 mod ripples;
+mod swell;
 
 pub use noise::Noise;
 pub use ocean::Ocean;
 pub use ripples::Ripples;
+pub use swell::Swell;

@@ -41,13 +41,14 @@ struct Splash {
 /// The ripples on one water. `step` advances them.
 #[derive(Clone, Debug, Default)]
 pub struct Ripples {
-    /// Row by row. Both are empty while the water is calm.
+    /// Row by row. Both are empty until the water is first touched.
     heights: Vec<f32>,
     speeds: Vec<f32>,
     /// The window's first cell, counted from the origin.
     corner: IVec2,
     splashes: Vec<Splash>,
     ticks_left: u32,
+    was_tapped: bool,
     field: Versioned<Texture>,
 }
 
@@ -55,6 +56,7 @@ impl Ripples {
     /// Drops a pebble at a point (x, z).
     pub fn drop_pebble(&mut self, at: DVec2) {
         if self.make_room(at) {
+            self.was_tapped = true;
             self.splashes.push(Splash { at, push: -SPLASH_PUSH, change: 0.0, ticks_left: SPLASH_TICKS });
         }
     }
@@ -91,16 +93,23 @@ impl Ripples {
         true
     }
 
-    pub(crate) fn advance(&mut self, ticks: u64) {
-        if ticks >= self.ticks_left.into() && self.ticks_left > 0 {
-            *self = Self::default();
-        } else if ticks > 0 && self.ticks_left > 0 {
-            (0..ticks).for_each(|_| self.tick());
-            self.derive_field();
+    /// Whether a pebble has fallen since the start: the one thing that seeking cannot replay.
+    pub(crate) fn was_tapped(&self) -> bool {
+        self.was_tapped
+    }
+
+    /// Wakes the water for what floats on it. The window moves only if it was calm.
+    pub(crate) fn keep_awake(&mut self, at: DVec2) {
+        if self.ticks_left > 0 || self.make_room(at) {
+            self.ticks_left = LIFE;
         }
     }
 
-    fn tick(&mut self) {
+    /// Call [`derive_field`](Self::derive_field) after the last of a run of ticks.
+    pub(crate) fn tick(&mut self) {
+        if self.ticks_left == 0 {
+            return;
+        }
         self.ticks_left -= 1;
         for (speeds, rows) in self.speeds.chunks_mut(SIDE).skip(1).zip(self.heights.windows(3 * SIDE).step_by(SIDE)) {
             for (speed, [here, west, east, north, south]) in speeds[1..].iter_mut().zip(stencils(rows)) {
@@ -129,7 +138,10 @@ impl Ripples {
     }
 
     /// Raises a smooth bump.
-    fn press(&mut self, at: DVec2, radius: f32, height: f32) {
+    pub(crate) fn press(&mut self, at: DVec2, radius: f32, height: f32) {
+        if self.heights.is_empty() {
+            return;
+        }
         let centre = (at / f64::from(CELL_METRES) - self.corner.as_dvec2()).as_vec2() - 0.5;
         let reach = radius / CELL_METRES;
         let first = (centre - reach).as_ivec2().max(IVec2::ONE);
@@ -140,7 +152,10 @@ impl Ripples {
         }
     }
 
-    fn derive_field(&mut self) {
+    pub(crate) fn derive_field(&mut self) {
+        if self.ticks_left == 0 {
+            return;
+        }
         let field = self.field.edit();
         if field.top() != RIPPLE_LEVEL {
             *field = Texture::new(RIPPLE_LEVEL);

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand, value_parser};
 use glam::DVec3;
-use tidemark_core::apps::Options;
+use tidemark_core::colour::Srgb;
 use tidemark_core::scan::UpAxis;
+use tidemark_core::scene::Scene;
 use tidemark_core::{Runtime, Size};
 
 use crate::values::{self, Wanted};
@@ -20,7 +20,7 @@ const EXAMPLES: &str = "Examples:
   tidemark render splat --frames 0..900 -o 'turn%04d.png'
   tidemark bench scan.ply --backend cpu,vulkan";
 
-/// Draws shallow water and Gaussian-splat scans on the CPU, wgpu or Vulkan.
+/// Draws shallow water, Gaussian-splat scans and meshes on the CPU, wgpu or Vulkan.
 #[derive(Parser)]
 #[command(name = "tidemark", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 pub(crate) struct Cli {
@@ -51,7 +51,7 @@ pub(crate) struct UsageError(pub(crate) String);
 
 #[derive(Args)]
 pub(crate) struct ViewArgs {
-    /// An app (core, water, splat) or a scan file
+    /// An app (core, scene, water, splat), a scan, a glTF model, a scene file, or a PNG that Tidemark wrote
     #[arg(default_value = "splat")]
     pub(crate) subject: PathBuf,
     #[command(flatten)]
@@ -63,16 +63,16 @@ pub(crate) struct StillArgs {
     /// auto, cpu, wgpu or vulkan; auto takes a real GPU if there is one
     #[arg(long, env = "TIDEMARK_BACKEND", default_value = "auto", value_parser = values::backend)]
     pub(crate) backend: Wanted,
-    /// The clock of a still
-    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = values::seconds, allow_hyphen_values = true)]
-    pub(crate) time: Duration,
+    /// The clock of a still [default: 0, or the scene's own]
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds, allow_hyphen_values = true)]
+    pub(crate) time: Option<f64>,
     #[command(flatten)]
     pub(crate) common: CommonArgs,
 }
 
 #[derive(Args)]
 pub(crate) struct RenderArgs {
-    /// An app (core, water, splat) or a scan file
+    /// An app (core, scene, water, splat), a scan, a glTF model, a scene file, or a PNG that Tidemark wrote
     pub(crate) subject: PathBuf,
     /// A .png or .ppm file, with %04d for the number of a frame; or - for raw RGBA
     #[arg(short, long, value_name = "OUT")]
@@ -92,7 +92,7 @@ pub(crate) struct RenderArgs {
 
 #[derive(Args)]
 pub(crate) struct BenchArgs {
-    /// An app (core, water, splat) or a scan file
+    /// An app (core, scene, water, splat), a scan, a glTF model, a scene file, or a PNG that Tidemark wrote
     pub(crate) subject: PathBuf,
     /// The backends to time, such as cpu,vulkan [default: all that are available]
     #[arg(long, env = "TIDEMARK_BACKEND", value_delimiter = ',', value_parser = values::backend)]
@@ -147,9 +147,9 @@ pub(crate) struct CommonArgs {
     pub(crate) adapter: Option<String>,
     #[command(flatten)]
     pub(crate) threads: Threads,
-    /// The frame, in pixels
-    #[arg(long, value_name = "WxH", default_value_t)]
-    pub(crate) size: Size,
+    /// The frame, in pixels [default: 640x360, or the scene's own]
+    #[arg(long, value_name = "WxH")]
+    pub(crate) size: Option<Size>,
     /// The camera's position; y is up [default: where the subject fits]
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true, help_heading = "Camera")]
     eye: Option<DVec3>,
@@ -157,43 +157,44 @@ pub(crate) struct CommonArgs {
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true, help_heading = "Camera")]
     target: Option<DVec3>,
     /// The vertical field of view
-    #[arg(long, value_name = "DEGREES", value_parser = values::field_of_view, allow_hyphen_values = true, help_heading = "Camera")]
+    #[arg(long, value_name = "DEGREES", value_parser = values::positive, allow_hyphen_values = true, help_heading = "Camera")]
     fov: Option<f64>,
     /// Nothing nearer is drawn [default: a hundredth of the subject's radius]
     #[arg(long, value_name = "DISTANCE", value_parser = values::positive, allow_hyphen_values = true, help_heading = "Camera")]
     near: Option<f64>,
     /// The file's axis that points up: y, -y, z or -z [default: the file's hint, or its format's habit]
-    #[arg(long, value_name = "AXIS", allow_hyphen_values = true, help_heading = "Scans")]
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true, help_heading = "Scans and models")]
     up_axis: Option<UpAxis>,
     /// The colour behind everything
-    #[arg(long, value_name = "RRGGBB", value_parser = values::colour, help_heading = "Scans")]
-    background: Option<[u8; 3]>,
+    #[arg(long, value_name = "RRGGBB", help_heading = "Scans and models")]
+    background: Option<Srgb>,
+    /// Leave the background out, and write alpha
+    #[arg(long, conflicts_with = "background", help_heading = "Scans and models")]
+    transparent: bool,
     /// The highest band of spherical harmonics to draw
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=4), help_heading = "Scans")]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=4), help_heading = "Scans and models")]
     sh_degree: Option<u32>,
     #[command(flatten)]
     water: WaterArgs,
 }
 
 impl CommonArgs {
-    pub(crate) fn options(&self, still: bool, runtime: &Runtime) -> Result<Options> {
-        let Self { size, eye, target, fov: fov_y, near, up_axis, background, sh_degree, .. } = *self;
-        if eye.is_some() && eye == target {
-            return Err(
-                UsageError("--eye and --target are the same point, so the camera has no direction".into()).into()
-            );
+    /// Replaces what the options name, and leaves the rest.
+    pub(crate) fn apply(&self, scene: &mut Scene) -> Result<()> {
+        let camera = &mut scene.camera;
+        if self.eye.is_some() || self.target.is_some() || self.water.pitch.is_some() {
+            let start = std::mem::take(&mut camera.path).first().copied();
+            camera.eye = self.eye.or(camera.eye).or(start.map(|key| key.eye));
+            camera.target = self.target.or(camera.target).or(start.map(|key| key.target));
         }
-        Ok(Options {
-            size,
-            still,
-            eye,
-            target,
-            fov_y,
-            near,
-            up_axis,
-            background,
-            sh_degree,
-            ..self.water.options(runtime)?
-        })
+        camera.path.iter_mut().filter(|_| self.fov.is_some()).for_each(|key| key.fov = None);
+        (camera.fov, camera.near) = (self.fov.or(camera.fov), self.near.or(camera.near));
+        (scene.size, scene.background) = (self.size.unwrap_or(scene.size), self.background.or(scene.background));
+        scene.transparent = self.transparent || (scene.transparent && self.background.is_none());
+        for entity in scene.entities.iter_mut().filter(|it| it.scan.is_some() || it.model.is_some()) {
+            entity.up_axis = self.up_axis.or(entity.up_axis);
+            entity.sh_degree = self.sh_degree.filter(|_| entity.scan.is_some()).or(entity.sh_degree);
+        }
+        self.water.apply(scene)
     }
 }

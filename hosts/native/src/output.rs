@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use tidemark_core::Frame;
+use tidemark_core::scene::PNG_KEYWORD;
 
 use crate::cli::UsageError;
 
@@ -45,18 +46,35 @@ impl Output {
         Ok(Self(Some((path.into(), encoding))))
     }
 
-    /// Writes a still, or one frame of a range. It refuses to replace `input`.
-    pub(crate) fn write(&self, frame: &Frame, number: Option<u32>, input: &Path) -> Result<()> {
+    pub(crate) fn is_png(&self) -> bool {
+        matches!(self.0, Some((_, Encoding::Png)))
+    }
+
+    pub(crate) fn check_alpha(&self, is_transparent: bool) -> Result<()> {
+        if is_transparent && matches!(self.0, Some((_, Encoding::Ppm))) {
+            bail!(UsageError("PPM has no alpha: write a PNG, or give a --background".into()));
+        }
+        Ok(())
+    }
+
+    /// Writes a still with the text of its scene, or one frame of a range. It refuses to replace any of `inputs`.
+    pub(crate) fn write(
+        &self,
+        frame: &Frame,
+        number: Option<u32>,
+        scene: Option<&str>,
+        inputs: &[PathBuf],
+    ) -> Result<()> {
         let Some((path, encoding)) = &self.0 else {
             let mut out = io::stdout().lock();
             return out.write_all(frame.pixels.as_flattened()).and_then(|()| out.flush()).context("standard output");
         };
         let path = number.and_then(|number| numbered(path, number)).unwrap_or_else(|| path.clone());
         let existing = fs::canonicalize(&path).ok();
-        if existing.is_some() && existing == fs::canonicalize(input).ok() {
+        if existing.as_ref().is_some_and(|path| inputs.contains(path)) {
             bail!("{}: the output would replace the input", path.display());
         }
-        replace(existing.as_ref().unwrap_or(&path), |out| encode(frame, *encoding, out))
+        replace(existing.as_ref().unwrap_or(&path), |out| encode(frame, *encoding, scene, out))
             .context(path.display().to_string())
     }
 }
@@ -83,17 +101,19 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
     Ok(file.persist(path).map(drop)?)
 }
 
-fn encode(frame: &Frame, encoding: Encoding, out: &mut dyn Write) -> io::Result<()> {
+fn encode(frame: &Frame, encoding: Encoding, scene: Option<&str>, out: &mut dyn Write) -> io::Result<()> {
     let (width, height) = (frame.size.width(), frame.size.height());
     let rgb =
         || frame.pixels.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect::<Vec<_>>().into_flattened();
     match encoding {
         Encoding::Png => {
             let mut encoder = png::Encoder::new(out, width, height);
-            encoder.set_color(png::ColorType::Rgb);
+            let is_opaque = frame.pixels.iter().all(|pixel| pixel[3] == 255);
+            encoder.set_color(if is_opaque { png::ColorType::Rgb } else { png::ColorType::Rgba });
+            scene.into_iter().try_for_each(|text| encoder.add_itxt_chunk(PNG_KEYWORD.into(), text.into()))?;
             encoder.set_compression(png::Compression::Fast);
             let mut writer = encoder.write_header()?;
-            writer.write_image_data(&rgb())?;
+            writer.write_image_data(&if is_opaque { rgb() } else { frame.pixels.concat() })?;
             Ok(writer.finish()?)
         }
         Encoding::Ppm => {

@@ -1,55 +1,51 @@
 //! What there is to draw: an app, or a file on disk.
 
+use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use tidemark_core::apps::{self, App, Options};
-use tidemark_core::formats::{self, Format};
+use anyhow::{Result, bail};
 use tidemark_core::hecs::World;
-use tidemark_core::scan::Scan;
-use tidemark_core::{Runtime, Versioned};
+use tidemark_core::scene::{self, Library, Scene};
+use tidemark_core::{Runtime, apps};
 
-use crate::cli::UsageError;
+use crate::cli::{CommonArgs, UsageError};
 
-pub(crate) enum Subject {
-    App(App),
-    Scan(Versioned<Scan>),
+pub(crate) struct Subject {
+    pub(crate) scene: Scene,
+    pub(crate) world: World,
+    /// Every file that was read, by its canonical path.
+    pub(crate) inputs: Vec<PathBuf>,
 }
 
 impl Subject {
     /// An app's name wins over a file's; `./core` names the file.
-    pub(crate) fn open(subject: &Path, runtime: &Runtime) -> Result<Self> {
-        if let Some(app) = subject.to_str().and_then(App::named) {
-            return Ok(Self::App(app));
-        }
-        if subject.extension().is_none() && subject.components().count() == 1 && !subject.exists() {
-            bail!("{}: no such file or app (the apps are {})", subject.display(), App::ALL.map(App::name).join(", "));
-        }
-        let (scan, _) = load_scan(subject, runtime)?;
-        if scan.is_empty() {
-            bail!("{}: it has no splats that can be drawn ({} were dropped)", subject.display(), scan.dropped());
-        }
-        Ok(Self::Scan(Versioned::new(scan)))
-    }
-
-    pub(crate) fn world(&self, options: &Options, runtime: &Runtime) -> Result<World> {
-        Ok(match self {
-            Self::App(App::Water) if options.eye.is_some_and(|eye| eye.y <= 0.0) => {
-                bail!(UsageError("--eye must be above the water, whose surface is y = 0".into()))
+    pub(crate) fn open(subject: &Path, args: &CommonArgs, is_still: bool, runtime: &Runtime) -> Result<Self> {
+        let (name, inputs) = (subject.to_string_lossy(), RefCell::new(Vec::new()));
+        let mut library = library(subject, &inputs, runtime);
+        let mut scene = match apps::named(&name) {
+            Some(app) => app,
+            None if subject.extension().is_none() && subject.components().count() == 1 && !subject.exists() => {
+                bail!("{name}: no such file or app (the apps are {})", apps::NAMES.join(", "))
             }
-            Self::App(app) => app.world(options, runtime),
-            Self::Scan(scan) => apps::splat(scan.clone(), options),
-        })
+            None => library.scene(&name)?,
+        };
+        args.apply(&mut scene)?;
+        scene.check().map_err(|error| UsageError(error.to_string()))?;
+        let world = scene.spawn(&mut library, is_still)?;
+        Ok(Self { scene, world, inputs: inputs.take() })
     }
 }
 
-/// A folder stands for the SOG scan in it.
-pub(crate) fn load_scan(path: &Path, runtime: &Runtime) -> Result<(Scan, Format)> {
-    let path = if path.is_dir() { &path.join("meta.json") } else { path };
-    let name = path.display().to_string();
-    let file = File::open(path).context(name.clone())?;
-    let sibling = |name: &str| -> io::Result<Box<dyn Read>> { Ok(Box::new(File::open(path.with_file_name(name))?)) };
-    Ok(formats::load(&name, file, &sibling, runtime)?)
+/// Files on disk. `subject` is found even if its name is not Unicode.
+pub(crate) fn library<'a>(subject: &'a Path, opened: &'a RefCell<Vec<PathBuf>>, runtime: &'a Runtime) -> Library<'a> {
+    Library::new(runtime, move |name| -> io::Result<Box<dyn scene::File>> {
+        let path = if name == subject.to_string_lossy() { subject } else { Path::new(name) };
+        if path.is_dir() {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        opened.borrow_mut().extend(path.canonicalize());
+        Ok(Box::new(File::open(path)?))
+    })
 }

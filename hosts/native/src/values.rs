@@ -1,7 +1,6 @@
 //! How option values are spelled.
 
-use std::ops::{Range, RangeInclusive};
-use std::time::Duration;
+use std::ops::Range;
 
 use glam::DVec3;
 use tidemark_core::BackendKind;
@@ -16,15 +15,13 @@ pub(crate) fn positive(text: &str) -> Parsed<f64> {
     finite(text).ok().filter(|&number| number > 0.0).ok_or("expected a number above 0")
 }
 
-pub(crate) fn within(range: RangeInclusive<f32>) -> impl Fn(&str) -> Result<f32, String> + Clone {
-    move |text| {
-        let number = finite(text).ok().map(|number| number as f32).filter(|number| range.contains(number));
-        number.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))
-    }
-}
-
+/// Radians, as degrees.
 pub(crate) fn pitch(text: &str) -> Parsed<f64> {
-    finite(text).ok().filter(|pitch| pitch.abs() <= 1.571).ok_or("expected radians from -1.57 to 1.57")
+    finite(text)
+        .ok()
+        .filter(|pitch| pitch.abs() <= 1.571)
+        .map(|pitch| pitch.to_degrees().clamp(-90.0, 90.0))
+        .ok_or("expected radians from -1.57 to 1.57")
 }
 
 pub(crate) fn point(text: &str) -> Parsed<DVec3> {
@@ -34,22 +31,8 @@ pub(crate) fn point(text: &str) -> Parsed<DVec3> {
     }
 }
 
-/// Degrees, as radians.
-pub(crate) fn field_of_view(text: &str) -> Parsed<f64> {
-    let degrees = positive(text).ok().filter(|&degrees| degrees < 180.0);
-    degrees.map(f64::to_radians).ok_or("expected degrees between 0 and 180")
-}
-
-pub(crate) fn seconds(text: &str) -> Parsed<Duration> {
-    Duration::try_from_secs_f64(finite(text)?).map_err(|_| "expected 0 or more seconds")
-}
-
-pub(crate) fn colour(text: &str) -> Parsed<[u8; 3]> {
-    let digits = text.strip_prefix('#').unwrap_or(text);
-    let is_hex = digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let value = u32::from_str_radix(digits, 16).ok().filter(|_| is_hex).ok_or("expected RRGGBB, such as 07080F")?;
-    let [_, red, green, blue] = value.to_be_bytes();
-    Ok([red, green, blue])
+pub(crate) fn seconds(text: &str) -> Parsed<f64> {
+    finite(text).ok().filter(|seconds| (0.0..=1e12).contains(seconds)).ok_or("expected 0 to 1e12 seconds")
 }
 
 pub(crate) fn frames(text: &str) -> Parsed<Range<u32>> {

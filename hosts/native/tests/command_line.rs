@@ -144,6 +144,38 @@ fn every_water_option_changes_the_picture() {
 }
 
 #[test]
+fn a_png_reopens_its_view_and_names_no_folder() {
+    let shell = Shell::new();
+    let path = |name| shell.0.path().join(name);
+    fs::create_dir_all(path("private/scenes")).unwrap();
+    fs::copy(path("scan.ply"), path("private/löwe.ply")).unwrap();
+    let scene = "version = 1\n[water]\n[[entity]]\nscan = '../löwe.ply'\n[[entity]]\nshape = 'box'\nfloat = 0.4\nposition = [2, 0, 0]";
+    fs::write(path("private/scenes/a.toml"), scene).unwrap();
+    shell.ok("render private/scenes/a.toml --size 80x60 --time 1.5 --pitch -0.4 --clarity 2 -o a.png");
+    let file = String::from_utf8_lossy(&shell.read("a.png")).into_owned();
+    assert!(file.contains("\"löwe.ply\"") && !file.contains("private"));
+    assert!(shell.fails("render a.png -o b.png", 1).contains("löwe.ply"));
+    fs::rename(path("private/löwe.ply"), path("löwe.ply")).unwrap();
+    shell.ok("render a.png -o b.png");
+    assert_eq!(shell.picture("a.png"), shell.picture("b.png"));
+}
+
+#[test]
+fn a_transparent_picture_over_a_colour_is_the_picture_on_that_colour() {
+    let shell = Shell::new();
+    let [clear, grey] =
+        ["--transparent", "--background 808080"].map(|it| shell.ok(&format!("render scene --size 60x40 -o - {it}")));
+    assert!([0, 255].iter().all(|alpha| clear.chunks(4).any(|pixel| pixel[3] == *alpha)));
+    for (clear, grey) in clear.chunks(4).zip(grey.chunks(4)) {
+        let alpha = f32::from(clear[3]) / 255.0;
+        assert!(
+            (0..3).all(|it| (f32::from(clear[it]) * alpha + 128.0 * (1.0 - alpha) - f32::from(grey[it])).abs() < 1.6)
+        );
+    }
+    shell.fails("render scene --transparent -o a.ppm", 2);
+}
+
+#[test]
 fn wrong_usage_gives_status_2() {
     let shell = Shell::new();
     let options =

@@ -8,3 +8,12 @@ fn pack_light(light: vec3f) -> vec2u {
 fn unpack_light(words: vec2u) -> vec3f {
     return vec3(unpack2x16float(words.x), unpack2x16float(words.y).x);
 }
+
+// The same with a fourth channel.
+fn pack_channels(channels: vec4f) -> vec2u {
+    return vec2(pack2x16float(min(channels.rg, vec2(65000))), pack2x16float(channels.ba));
+}
+
+fn unpack_channels(words: vec2u) -> vec4f {
+    return vec4(unpack2x16float(words.x), unpack2x16float(words.y));
+}

@@ -1,7 +1,9 @@
 // Adds bloom and glare to the radiance, and turns it into display colour.
 
 #include "common/image.wgsl"
+#include "common/layer.wgsl"
 #include "common/maths.wgsl"
+#include "common/sample.wgsl"
 
 @group(0) @binding(0) var<uniform> params: Grade;
 @group(0) @binding(1) var<storage> radiance: array<vec2u>;
@@ -9,29 +11,20 @@
 @group(0) @binding(3) var<storage> veil: array<vec2u>;
 @group(0) @binding(4) var<storage> glare: array<vec2u>;
 @group(0) @binding(5) var<storage, read_write> picture: array<u32>;
+@group(0) @binding(6) var<storage> layer: array<vec2u>;
 
 const RADIANCE = 0u;
 const BLOOM = 1u;
 const VEIL = 2u;
 const GLARE = 3u;
 
-fn light_at(image: u32, index: u32) -> vec3f {
+fn image_texel(image: u32, index: u32) -> vec4f {
     switch image {
-        case RADIANCE { return unpack_light(radiance[index]); }
-        case BLOOM { return unpack_light(bloom[index]); }
-        case VEIL { return unpack_light(veil[index]); }
-        default { return unpack_light(glare[index]); }
+        case RADIANCE { return unpack_channels(radiance[index]); }
+        case BLOOM { return unpack_channels(bloom[index]); }
+        case VEIL { return unpack_channels(veil[index]); }
+        default { return unpack_channels(glare[index]); }
     }
-}
-
-// Bilinear, and clamped at the edges.
-fn sample_image(image: u32, size: vec2u, uv: vec2f) -> vec3f {
-    let at = clamp(uv * vec2f(size) - 0.5, vec2(0), vec2f(size - 1));
-    let first = vec2u(at);
-    let next = min(first + 1, size - 1);
-    let part = at - vec2f(first);
-    let upper = mix(light_at(image, first.y * size.x + first.x), light_at(image, first.y * size.x + next.x), part.x);
-    return mix(upper, mix(light_at(image, next.y * size.x + first.x), light_at(image, next.y * size.x + next.x), part.x), part.y);
 }
 
 @compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
@@ -45,13 +38,16 @@ fn grade(pixel: vec2u) -> vec3f {
     let uv = (vec2f(pixel) + 0.5) / vec2f(params.size);
     let outward = uv - 0.5;
     let fringe = outward * (dot(outward, outward) * LATERAL_COLOUR);
-    let red = sample_image(RADIANCE, params.size, uv + fringe).r;
-    let blue = sample_image(RADIANCE, params.size, uv - fringe).b;
-    let light = vec3(red, light_at(RADIANCE, pixel.y * params.size.x + pixel.x).g, blue) * params.radiance
-        + (sample_image(BLOOM, params.bloom_size, uv) + sample_image(VEIL, params.veil_size, uv)) * params.bloom
-        + sample_image(GLARE, params.glare_size, uv) * params.glare;
-    let vignette = 1 - VIGNETTE * dot(outward * outward, vec2(1, 0.64));
-    let colour = tone(light * (vignette * params.exposure));
+    let red = sample_image(RADIANCE, 0, params.size, uv + fringe).r;
+    let blue = sample_image(RADIANCE, 0, params.size, uv - fringe).b;
+    let direct = vec3(red, image_texel(RADIANCE, pixel.y * params.size.x + pixel.x).g, blue) * params.radiance;
+    let glow = sample_image(BLOOM, 0, params.bloom_size, uv).rgb + sample_image(VEIL, 0, params.veil_size, uv).rgb;
+    let flare = glow * params.bloom + sample_image(GLARE, 0, params.glare_size, uv).rgb * params.glare;
+    let exposure = (1 - VIGNETTE * dot(outward * outward, vec2(1, 0.64))) * params.exposure;
+    var colour = tone((direct + flare) * exposure);
+    if params.has_layer != 0 {
+        colour = overlay(colour, unpack_layer(layer[pixel.y * params.size.x + pixel.x]), flare * exposure);
+    }
 
     let noise = f32(hash(pixel, params.tick) >> 16) / 65536 - 0.5;
     return colour + (1 - 0.6 * colour) * (noise * params.grain);
@@ -63,4 +59,14 @@ fn tone(light: vec3f) -> vec3f {
     let luminance = dot(mapped, vec3(0.2126, 0.7152, 0.0722));
     let muted = mix(vec3(luminance), mapped, SATURATION);
     return pow(max(muted * mix(vec3(0.96, 1, 1.05), vec3(1), ease(0, 0.35, luminance)), vec3(1e-30)), vec3(1 / GAMMA));
+}
+
+// The layer keeps its own colours, and the flare is screened over them as light.
+fn overlay(water: vec3f, pixel: vec4f, flare: vec3f) -> vec3f {
+    if pixel.a == 1 {
+        return water;
+    }
+    let own = pow(clamp(pixel.rgb / max(1 - pixel.a, 1e-3), vec3(1e-30), vec3(1)), vec3(GAMMA));
+    let lit = own + (1 - own) * pow(tone(flare), vec3(GAMMA));
+    return mix(pow(max(lit, vec3(1e-30)), vec3(1 / GAMMA)), water, pixel.a);
 }

@@ -1,14 +1,17 @@
 // Blends one slice into the layer from front to back, one tile a workgroup.
 //
 // A thread owns one or two quads: columns of four pixels, which share the terms of a footprint that depend on x.
+//
+// Meshes go in as one more splat for each pixel. The layer starts with their colour, each splat in front trades some of
+// that for its own, and each one behind adds what the meshes let through.
 
 #include "common/layer.wgsl"
-#include "splats/cells.wgsl"
+#include "common/cells.wgsl"
 
 @group(0) @binding(0) var<uniform> slice: Slice;
-@group(0) @binding(1) var<storage> level: u32;
+@group(0) @binding(1) var<storage> solid: array<vec2u>;
 @group(0) @binding(2) var<storage> ranges: array<vec2u>;
-@group(0) @binding(3) var<storage> pair_splats: array<u32>;
+@group(0) @binding(3) var<storage> pair_items: array<u32>;
 @group(0) @binding(4) var<storage> boxes: array<TileBox>;
 @group(0) @binding(5) var<storage> footprints: array<Footprint>;
 // 1 for a tile that still lets light through somewhere.
@@ -29,6 +32,9 @@ struct Quad {
     transmittance: vec4f,
     // The depth of the last splat in this slice that met at least half the light, or zero.
     depth: vec4f,
+    // The meshes' red, green, blue and transmittance, and their depth.
+    solid: mat4x4f,
+    solid_depth: vec4f,
 }
 
 var<private> column: f32;
@@ -42,7 +48,7 @@ var<workgroup> dark_threads: atomic<u32>;
 @compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
 fn clear_layer(@builtin(global_invocation_id) id: vec3u) {
     if all(id.xy < slice.size) {
-        layer[id.y * slice.size.x + id.x] = pack_layer(vec4(0, 0, 0, 1));
+        layer[id.y * slice.size.x + id.x] = pack_layer(vec4(unpack4x8unorm(solid_at(id.xy).x).rgb, 1));
         if slice.keep_depth != 0 {
             depths[id.y * slice.size.x + id.x] = INFINITY_BITS;
         }
@@ -52,11 +58,33 @@ fn clear_layer(@builtin(global_invocation_id) id: vec3u) {
     }
 }
 
+// Colour and transmittance as bytes, then depth.
+fn solid_at(pixel: vec2u) -> vec2u {
+    if slice.has_solid != 0 && all(pixel < slice.size) {
+        return solid[pixel.y * slice.size.x + pixel.x];
+    }
+    return vec2(0xff000000, 0);
+}
+
+// After the last slice, gives the layer the meshes' transmittance and depth.
+@compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
+fn close_layer(@builtin(global_invocation_id) id: vec3u) {
+    let meshes = solid_at(id.xy);
+    let uncovered = unpack4x8unorm(meshes.x).a;
+    if uncovered < 1 {
+        let index = id.y * slice.size.x + id.x;
+        let pixel = unpack_layer(layer[index]) * vec4(1, 1, 1, uncovered);
+        layer[index] = pack_layer(pixel);
+        if slice.keep_depth != 0 && pixel.a < DEPTH_TRANSMITTANCE {
+            depths[index] = min(depths[index], meshes.y);
+        }
+    }
+}
+
 @compute @workgroup_size(BLEND_THREADS)
 fn blend_splats(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let tile = vec2(group.x, group.y * TILE_STRIDE % slice.tiles.y);
-    let shift = cell_shift(level);
-    let range = ranges[(tile.y >> shift) * cells_in(slice.tiles, shift).x + (tile.x >> shift)];
+    let range = ranges[range_index(tile, slice.tiles, ranges[0].x)];
     if range.y == 0 {
         return;
     }
@@ -92,7 +120,7 @@ fn blend_splats(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
 // Each thread fetches every footprint for itself.
 fn blend_alone(tile: vec2u, range: vec2u) {
     for (var pair = range.x; pair < range.y; pair++) {
-        let splat = pair_splats[pair];
+        let splat = pair_items[pair];
         if covers(boxes[splat], tile) {
             blend(footprints[splat]);
             if is_dark() {
@@ -107,7 +135,7 @@ fn blend_alone(tile: vec2u, range: vec2u) {
 fn blend_together(tile: vec2u, range: vec2u, thread: u32) {
     var is_done = false;
     for (var first = range.x; first < range.y && workgroupUniformLoad(&dark_threads) < BLEND_THREADS; first += BLEND_THREADS) {
-        let splat = pair_splats[min(first + thread, range.y - 1)];
+        let splat = pair_items[min(first + thread, range.y - 1)];
         staged[thread].depth = 0;
         if covers(boxes[splat], tile) {
             staged[thread] = footprints[splat];
@@ -125,10 +153,6 @@ fn blend_together(tile: vec2u, range: vec2u, thread: u32) {
             }
         }
     }
-}
-
-fn covers(tiles: TileBox, tile: vec2u) -> bool {
-    return all(unpack_tile(tiles.x) <= tile) & all(tile <= unpack_tile(tiles.y));
 }
 
 fn is_dark() -> bool {
@@ -151,9 +175,16 @@ fn blend_quad(quad: ptr<private, Quad>, footprint: Footprint, colour: vec3f) {
     let alpha = select(vec4(0), min(exp2(log2_alpha), vec4(MAX_ALPHA)), log2_alpha >= vec4(LOG2_MIN_ALPHA));
     quad.depth = select(quad.depth, vec4(footprint.depth), quad.transmittance >= vec4(DEPTH_TRANSMITTANCE));
     let weight = alpha * quad.transmittance;
-    quad.red += weight * colour.r;
-    quad.green += weight * colour.g;
-    quad.blue += weight * colour.b;
+    if slice.has_solid != 0 {
+        let is_behind = vec4(footprint.depth) > quad.solid_depth;
+        quad.red += weight * select(colour.r - quad.solid[0], colour.r * quad.solid[3], is_behind);
+        quad.green += weight * select(colour.g - quad.solid[1], colour.g * quad.solid[3], is_behind);
+        quad.blue += weight * select(colour.b - quad.solid[2], colour.b * quad.solid[3], is_behind);
+    } else {
+        quad.red += weight * colour.r;
+        quad.green += weight * colour.g;
+        quad.blue += weight * colour.b;
+    }
     quad.transmittance -= weight;
 }
 
@@ -172,7 +203,11 @@ fn load_pixel(pixel: vec2u) -> vec4f {
 fn load_quad(top: vec2u) -> Quad {
     let pixels = mat4x4(load_pixel(top), load_pixel(top + vec2(0, 1)), load_pixel(top + vec2(0, 2)), load_pixel(top + vec2(0, 3)));
     let channels = transpose(pixels);
-    return Quad(f32(top.y) + vec4f(0, 1, 2, 3), channels[0], channels[1], channels[2], channels[3], vec4(0));
+    let near = vec4(solid_at(top), solid_at(top + vec2(0, 1)));
+    let far = vec4(solid_at(top + vec2(0, 2)), solid_at(top + vec2(0, 3)));
+    let meshes = transpose(mat4x4(unpack4x8unorm(near.x), unpack4x8unorm(near.z), unpack4x8unorm(far.x), unpack4x8unorm(far.z)));
+    let rows = f32(top.y) + vec4f(0, 1, 2, 3);
+    return Quad(rows, channels[0], channels[1], channels[2], channels[3], vec4(0), meshes, bitcast<vec4f>(vec4(near.yw, far.yw)));
 }
 
 fn store_pixel(pixel: vec2u, value: vec4f, depth: f32) {

@@ -13,6 +13,7 @@
 @group(0) @binding(5) var<storage> lattice: array<u32>;
 @group(0) @binding(6) var<storage, read_write> image: array<vec2u>;
 @group(0) @binding(7) var<storage, read_write> depths: array<u32>;
+@group(0) @binding(8) var<storage> surroundings: array<vec2u>;
 
 const OCEAN = 0u;
 const RIPPLES = 1u;
@@ -26,6 +27,10 @@ fn texel(texture: u32, index: u32) -> vec4f {
         case CAUSTICS { return caustic_tile[index]; }
         default { return stone_tile[index]; }
     }
+}
+
+fn image_texel(image: u32, index: u32) -> vec4f {
+    return unpack_channels(surroundings[index]);
 }
 
 @compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
@@ -66,9 +71,10 @@ fn water(ray: vec3f, hit: Hit, angle: f32) -> vec3f {
     // Of the waves that are too fine for the pixel, a glancing ray sees mostly the sides that face it.
     let seen_facing = sqrt(min(facing * facing + hit.variance * FACING_BIAS, 1));
     let mirrored = reflect(ray, normalize(hit.normal + ray * (facing - seen_facing)));
-    let reflected = sky(vec3(mirrored.x, abs(mirrored.y), mirrored.z), sqrt(hit.variance) + angle) * 1.25;
+    let above = look_into(view.mirrored, ray, hit, vec3(mirrored.x, -abs(mirrored.y), mirrored.z)).light;
+    let reflected = above.rgb + above.a * sky(vec3(mirrored.x, abs(mirrored.y), mirrored.z), sqrt(hit.variance) + angle) * 1.25;
     let reflectance = mix(fresnel(seen_facing), 1, hit.crest * CREST_SHEEN);
-    let light = mix(upwelling(ray, hit, angle), reflected, reflectance) + glint(ray, hit, facing);
+    let light = mix(upwelling(ray, hit, angle), reflected, reflectance) + glint(ray, hit, facing) * (above.a * sunlit(hit.point.xz));
     return mix(light, haze(ray), (1 - exp(hit.distance * -0.004)) * 0.8);
 }
 

@@ -4,9 +4,9 @@ use std::io::Cursor;
 
 use glam::Vec3;
 use jpeg_encoder::{ColorType, Encoder};
-use tidemark_core::components::Bed;
+use tidemark_core::components::{Bed, single};
 use tidemark_core::formats::{LoadError, load_bed};
-use tidemark_tests::runtime;
+use tidemark_tests::{runtime, world_of};
 
 fn jpeg(width: u16, height: u16, colour: ColorType, progressive: bool, pixel: impl Fn(u16, u16) -> Vec<u8>) -> Vec<u8> {
     let bytes: Vec<_> =
@@ -45,7 +45,7 @@ fn every_kind_of_jpeg_gives_its_colour_in_linear_light() {
 
 #[test]
 fn a_large_photograph_is_cropped_and_averaged_in_linear_light() {
-    let stripes = |x: u16, y: u16| vec![if (448..2552).contains(&x) && y % 2 == 0 { 255 } else { 0 }];
+    let stripes = |x: u16, y: u16| vec![if (448..2552).contains(&x) && y.is_multiple_of(2) { 255 } else { 0 }];
     let bed = load(&jpeg(3000, 2100, ColorType::Luma, false, stripes)).unwrap();
     assert_eq!(bed.0.top(), 10);
     assert!(mean(&bed).abs_diff_eq(Vec3::splat(0.5), 0.01), "{}", mean(&bed));
@@ -55,17 +55,14 @@ fn a_large_photograph_is_cropped_and_averaged_in_linear_light() {
 fn a_picture_that_does_not_tile_loses_its_seams() {
     let bed = load(&jpeg(256, 256, ColorType::Rgb, false, |x, y| vec![x as u8, y as u8, 99])).unwrap();
     let rows: Vec<_> = bed.0.rows().collect();
-    for along in 0..256 {
-        assert!(
-            (rows[along][0][0] - rows[along][255][0]).abs() < 0.03
-                && (rows[0][along][1] - rows[255][along][1]).abs() < 0.03
-        );
+    for (along, row) in rows.iter().enumerate() {
+        assert!((row[0][0] - row[255][0]).abs() < 0.03 && (rows[0][along][1] - rows[255][along][1]).abs() < 0.03);
     }
 }
 
 #[test]
 fn the_built_in_bed_has_the_brightness_and_contrast_of_stones() {
-    let bed = Bed::pebbles(&runtime());
+    let bed = single::<Bed>(&world_of("[water]")).unwrap();
     let variance = bed.0.rows().flatten().map(|texel| f64::from(texel[1] - mean(&bed).y).powi(2)).sum::<f64>()
         / f64::from(1 << 20);
     assert!(mean(&bed).abs_diff_eq(Vec3::new(0.179, 0.171, 0.157), 0.02), "{}", mean(&bed));

@@ -3,29 +3,30 @@
 use std::time::Duration;
 
 use glam::{DVec2, DVec3, Vec2, dvec3};
-use tidemark_core::apps::{self, Options};
+use tidemark_core::apps;
 use tidemark_core::components::{Camera, Orbit, single};
 use tidemark_core::hecs::World;
 use tidemark_core::scan::{Splat, Traits, UpAxis};
-use tidemark_core::{Button, Event, Key, Size, Versioned, systems};
+use tidemark_core::scene::Scene;
+use tidemark_core::{Button, Event, Key, Size, systems};
 use tidemark_tests::generate::{cloud, scan};
+use tidemark_tests::{runtime, spawn};
 
-fn viewer(splats: &[Splat], options: &Options) -> World {
-    apps::splat(Versioned::new(scan(splats, 0, Traits::default())), options)
+fn viewer(splats: &[Splat], scene: Scene, is_still: bool) -> World {
+    spawn(scene, Some(scan(splats, 0, Traits::default())), is_still)
 }
 
-fn head_on(still: bool) -> World {
-    viewer(
-        &cloud(1, 100, 0.01, 0),
-        &Options { still, eye: Some(DVec3::Z * 4.0), target: Some(DVec3::ZERO), ..Options::default() },
-    )
+fn head_on(is_still: bool) -> World {
+    let mut scene = apps::splat("scan");
+    (scene.camera.eye, scene.camera.target) = (Some(DVec3::Z * 4.0), Some(DVec3::ZERO));
+    viewer(&cloud(1, 100, 0.01, 0), scene, is_still)
 }
 
 /// The camera once the events have played out.
 fn after(events: &[Event]) -> Camera {
     let mut world = head_on(true);
     events.iter().for_each(|&event| systems::input(&mut world, Size::default(), event));
-    systems::step(&mut world, Duration::from_secs(60));
+    systems::step(&mut world, Duration::from_secs(60), &runtime());
     single(&world).unwrap()
 }
 
@@ -71,7 +72,7 @@ fn damping_does_not_depend_on_the_frame_rate() {
         let mut world = head_on(true);
         systems::input(&mut world, Size::default(), Event::PointerDown(Vec2::ZERO, Button::First));
         systems::input(&mut world, Size::default(), Event::PointerMove(Vec2::X * 90.0));
-        (0..steps).for_each(|_| systems::step(&mut world, Duration::from_millis(200) / steps));
+        (0..steps).for_each(|_| systems::step(&mut world, Duration::from_millis(200) / steps, &runtime()));
         single::<Orbit>(&world).unwrap().heading.x
     };
     assert!((yaw(4) - yaw(50)).abs() < 1e-9 && (0.3..1.2).contains(&yaw(4)));
@@ -80,9 +81,9 @@ fn damping_does_not_depend_on_the_frame_rate() {
 #[test]
 fn the_camera_turns_once_in_15_seconds_until_space() {
     let mut world = head_on(false);
-    systems::step(&mut world, Duration::from_millis(7500));
+    systems::step(&mut world, Duration::from_millis(7500), &runtime());
     systems::input(&mut world, Size::default(), Event::KeyDown(Key::Character(' ')));
-    systems::step(&mut world, Duration::from_secs(3));
+    systems::step(&mut world, Duration::from_secs(3), &runtime());
     assert!(single::<Camera>(&world).unwrap().eye.abs_diff_eq(DVec3::Z * -4.0, 1e-9));
 }
 
@@ -91,7 +92,7 @@ fn framing_fits_the_bulk_and_ignores_strays() {
     let mut splats = cloud(2, 5000, 0.01, 0);
     splats[..20].iter_mut().for_each(|splat| splat.centre *= 1e6);
     for size in [Size::default(), Size::new(200, 600).unwrap()] {
-        let camera: Camera = single(&viewer(&splats, &Options { size, ..Options::default() })).unwrap();
+        let camera: Camera = single(&viewer(&splats, Scene { size, ..apps::splat("scan") }, true)).unwrap();
         let fits =
             |splat: &&Splat| seen_at(&camera, splat.centre, size).abs().cmplt(size.sides().as_dvec2() / 2.0).all();
         assert!(splats.iter().filter(fits).count() > 4900);

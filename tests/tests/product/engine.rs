@@ -2,19 +2,18 @@
 
 use std::time::Duration;
 
-use tidemark_core::apps::{self, Options};
+use tidemark_core::apps;
 use tidemark_core::scan::Traits;
-use tidemark_core::{Backend, Engine, Frame, Readback, RenderError, Runtime, Size, Versioned, Wait};
+use tidemark_core::{Backend, Engine, Frame, Readback, RenderError, Runtime, Size, Wait};
 use tidemark_cpu::CpuBackend;
 use tidemark_tests::generate::{cloud, scan};
-use tidemark_tests::{Rig, assert_psnr, on_every_backend, runtime};
+use tidemark_tests::{Rig, assert_psnr, on_every_backend, runtime, spawn};
 
 on_every_backend!([frames_in_flight_come_back_in_order, takes_over_in_mid_run, times_every_stage]);
 
 fn turning(backend: Box<dyn Backend>, runtime: Runtime) -> Engine {
-    let options = Options { size: Size::new(160, 120).unwrap(), ..Options::default() };
-    let scan = Versioned::new(scan(&cloud(1, 4000, 0.04, 1), 1, Traits::default()));
-    Engine::new(apps::splat(scan, &options), options.size, backend, runtime)
+    let world = spawn(apps::splat("scan"), Some(scan(&cloud(1, 4000, 0.04, 1), 1, Traits::default())), false);
+    Engine::new(world, Size::new(160, 120).unwrap(), backend, runtime)
 }
 
 fn frames_in_flight_come_back_in_order(rig: &Rig) {

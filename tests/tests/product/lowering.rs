@@ -15,9 +15,9 @@ const PAGED: Tuning = Tuning { slice_splats: 1000, page_bytes: 50_000, ..Tuning:
 
 fn graph() -> FrameGraph {
     let stage = Stage::new(cloud(1, 5000, 0.03, 3), 3, dvec3(0.0, 1.0, 3.0));
-    let mut world = stage.world();
-    systems::sort(&mut world, stage.size);
-    systems::pack(&world, stage.size, Readback::PixelsAndDepth)
+    let (world, mut packed) = (stage.world(), systems::Packed::default());
+    systems::sort(&world, stage.size, &mut packed);
+    systems::pack(&world, &mut packed, Readback::PixelsAndDepth)
 }
 
 /// The validation layer can miss two writes with no barrier between, so the list itself is checked.

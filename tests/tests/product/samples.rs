@@ -5,14 +5,17 @@ use std::io::{self, Read};
 use std::time::Duration;
 
 use serde::Deserialize;
-use tidemark_core::apps::{self, Options};
+use tidemark_core::apps;
+use tidemark_core::colour::Srgb;
+use tidemark_core::components::Bed;
 use tidemark_core::hecs::World;
-use tidemark_core::{Engine, Frame, Readback, Size, Versioned, formats};
-use tidemark_tests::{Rig, assert_psnr, on_every_backend, read_png, runtime, samples, still};
+use tidemark_core::scene::Scene;
+use tidemark_core::{Engine, Frame, Readback, Size, formats};
+use tidemark_tests::{Rig, assert_psnr, on_every_backend, read_png, runtime, samples, spawn, still, world_of};
 
 on_every_backend!(
     #[ignore = "needs TIDEMARK_SAMPLES"]
-    [scans_reach_50_db, water_matches_the_original]
+    [scans_reach_50_db, water_matches_the_original, cubes_match_three_js]
 );
 
 #[derive(Deserialize)]
@@ -43,17 +46,11 @@ fn scans_reach_50_db(rig: &Rig) {
         assert_eq!((scan.len(), scan.sh_degree()), (view.splats, view.sh_degree), "{}", view.scan);
 
         let (size, expected) = read_png(&samples().join("reference").join(&view.picture));
-        let options = Options {
-            size,
-            eye: Some(view.eye.into()),
-            target: Some(view.target.into()),
-            fov_y: Some(view.fov.to_radians()),
-            near: Some(view.near),
-            up_axis: Some(view.up_axis.parse().unwrap()),
-            background: Some([0; 3]),
-            ..Options::default()
-        };
-        (engine.world, engine.size) = (apps::splat(Versioned::new(scan), &options), size);
+        let mut scene = Scene { size, background: Some(Srgb([0; 3])), ..apps::splat("scan") };
+        (scene.camera.eye, scene.camera.target) = (Some(view.eye.into()), Some(view.target.into()));
+        (scene.camera.fov, scene.camera.near) = (Some(view.fov), Some(view.near));
+        scene.entities[0].up_axis = Some(view.up_axis.parse().unwrap());
+        (engine.world, engine.size) = (spawn(scene, Some(scan), true), size);
         engine.draw(Readback::Pixels, &mut frame).unwrap();
         assert_psnr(&format!("{}-{}", view.picture, rig.kind), size, &frame.pixels, &expected, 50.0);
     }
@@ -70,12 +67,27 @@ fn water_matches_the_original(rig: &Rig) {
     let mut engine = Engine::new(World::new(), Size::default(), rig.backend(), runtime());
     for (name, pitch, least_db, mean_colour) in views {
         let (size, expected) = read_png(&samples().join(format!("water/{name}.png")));
-        let options = Options { still: true, pitch, bed: Some(bed.clone()), ..Options::default() };
-        let frame = still(&mut engine, apps::water(&options, &runtime()), size, Duration::from_secs(5));
+        let mut world = world_of(&format!("camera.pitch = {}\n[water]", pitch.unwrap_or(-0.72f64).to_degrees()));
+        world.query_mut::<&mut Bed>().into_iter().for_each(|it| *it = bed.clone());
+        let frame = still(&mut engine, world, size, Duration::from_secs(5));
         assert_psnr(&format!("water-{name}-{}", rig.kind), size, &frame.pixels, &expected, least_db);
         for (channel, expected) in mean_colour.into_iter().enumerate() {
             let mean = frame.pixels.iter().map(|pixel| usize::from(pixel[channel])).sum::<usize>() / size.area();
             assert!(mean.abs_diff(expected) <= 2, "{name}: channel {channel} averages {mean}");
         }
+    }
+}
+
+fn cubes_match_three_js(rig: &Rig) {
+    let mut engine = Engine::new(World::new(), Size::default(), rig.backend(), runtime());
+    for seconds in [0.5, 2.0] {
+        let (size, expected) = read_png(&samples().join(format!("reference/scene-{seconds}s.png")));
+        let frame = still(
+            &mut engine,
+            spawn(apps::named("scene").unwrap(), None, true),
+            size,
+            Duration::from_secs_f64(seconds),
+        );
+        assert_psnr(&format!("scene-{seconds}-{}", rig.kind), size, &frame.pixels, &expected, 45.0);
     }
 }

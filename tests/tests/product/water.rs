@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use glam::{DVec2, IVec2, Vec2, Vec3, dvec3};
-use tidemark_core::apps::{self, Options};
-use tidemark_core::components::{Camera, Diagnostic, Lens, Look, Sun, Water, single};
+use glam::{DVec2, IVec2, Vec2, Vec3};
+use tidemark_core::components::{Camera, Lens, Look, single};
 use tidemark_core::graph::{FrameGraph, Pass};
 use tidemark_core::hecs::World;
 use tidemark_core::lens::{Convolver, Diffraction, Spectrum};
@@ -13,7 +12,7 @@ use tidemark_core::water::Ripples;
 use tidemark_core::{Backend, Button, Engine, Event, Frame, Readback, Runtime, Size, Texture, Versioned, systems};
 use tidemark_cpu::CpuBackend;
 use tidemark_profiling::psnr;
-use tidemark_tests::{Rig, assert_psnr, on_every_backend, runtime, still};
+use tidemark_tests::{Rig, assert_psnr, on_every_backend, runtime, still, world_of};
 
 const FIVE_SECONDS: Duration = Duration::from_secs(5);
 
@@ -21,8 +20,12 @@ fn size(width: u32, height: u32) -> Size {
     Size::new(width, height).unwrap()
 }
 
-fn water(options: Options) -> World {
-    apps::water(&Options { still: true, ..options }, &runtime())
+/// `settings` are lines of a scene file.
+fn water(settings: &str) -> World {
+    world_of(&format!(
+        "camera.controls = 'look'\n{}\n{settings}",
+        if settings.contains("water.") { "" } else { "water = {}" }
+    ))
 }
 
 fn on_cpu(threads: usize) -> Engine {
@@ -30,17 +33,19 @@ fn on_cpu(threads: usize) -> Engine {
 }
 
 /// The graph at five seconds, and the backend that drew it.
-fn inspect(options: Options, size: Size) -> (FrameGraph, CpuBackend) {
-    let (mut world, mut backend) = (water(options), CpuBackend::new(runtime()));
-    systems::seek(&mut world, FIVE_SECONDS);
+fn inspect(settings: &str, size: Size) -> (FrameGraph, CpuBackend) {
+    let (mut world, mut backend) = (water(settings), CpuBackend::new(runtime()));
+    systems::seek(&mut world, FIVE_SECONDS, &runtime());
     systems::glare(&mut world, size, &runtime());
-    let graph = systems::pack(&world, size, Readback::Nothing);
+    let mut packed = systems::Packed::default();
+    systems::sort(&world, size, &mut packed);
+    let graph = systems::pack(&world, &mut packed, Readback::Nothing);
     backend.submit(&graph).unwrap();
     (graph, backend)
 }
 
-fn surface_and_caustics(options: Options) -> [Texture; 2] {
-    let (graph, backend) = inspect(options, size(16, 16));
+fn surface_and_caustics(settings: &str) -> [Texture; 2] {
+    let (graph, backend) = inspect(settings, size(16, 16));
     let Pass::Caustics { surface, caustics, .. } = graph.passes[1] else { panic!("caustics come second") };
     [surface, caustics].map(|handle| backend.texture(handle).clone())
 }
@@ -65,7 +70,7 @@ fn tap(engine: &mut Engine, at: Vec2) {
 fn the_ocean_has_the_published_values() {
     let mut random = Random::new(7);
     [0.011_704_8, 0.061_958_3, 0.976_907_6].into_iter().for_each(|draw| assert_near(random.unit() as f32, draw, 1e-7));
-    let [surface, _] = surface_and_caustics(Options::default());
+    let [surface, _] = surface_and_caustics("");
     let texels: Vec<_> = surface.rows().flatten().collect();
     [-0.0122, 0.0874, 0.0706]
         .into_iter()
@@ -81,8 +86,7 @@ fn the_ocean_has_the_published_values() {
 #[test]
 fn caustics_conserve_light() {
     let with = |wave_height, depth, elevation| {
-        let (water, sun) = (Water { wave_height, depth, ..Water::default() }, Sun { elevation, azimuth: -50.0 });
-        surface_and_caustics(Options { water, sun, ..Options::default() })[1].clone()
+        surface_and_caustics(&format!("water.wave_height = {wave_height}\nwater.depth = {depth}\nlight = {{ elevation = {elevation}, azimuth = -50 }}"))[1].clone()
     };
     assert!(with(0.0, 1.6, 31.0).rows().flatten().all(|texel| texel[..3].iter().all(|it| (it - 1.0).abs() < 1e-5)));
     for caustics in [with(1.0, 1.6, 31.0), with(0.5, 0.4, 90.0), with(3.0, 20.0, 5.0)] {
@@ -92,7 +96,7 @@ fn caustics_conserve_light() {
 
 #[test]
 fn caustics_have_the_published_contrast_and_coloured_fringes() {
-    let [_, caustics] = surface_and_caustics(Options::default());
+    let [_, caustics] = surface_and_caustics("");
     let green = sorted(caustics.rows().flatten().map(|texel| texel[1]));
     assert_near(green[0], 0.12, 0.03);
     assert_near(green[green.len() / 2], 0.52, 0.03);
@@ -108,7 +112,7 @@ fn caustics_have_the_published_contrast_and_coloured_fringes() {
 
 #[test]
 fn radiance_has_the_published_median_and_peak() {
-    let (graph, backend) = inspect(Options::default(), size(1280, 720));
+    let (graph, backend) = inspect("", size(1280, 720));
     let Pass::Radiance(pass) = &graph.passes[2] else { panic!("radiance comes third") };
     let channels = [0, 1, 2].map(|channel| sorted(backend.image(pass.radiance).iter().map(|texel| texel[channel])));
     channels
@@ -120,9 +124,9 @@ fn radiance_has_the_published_median_and_peak() {
 
 /// The ripples 1.5 s after a pebble falls at the origin.
 fn rings(steps: u32) -> (Versioned<Texture>, Vec2) {
-    let mut world = water(Options::default());
+    let mut world = water("");
     world.query_mut::<&mut Ripples>().into_iter().for_each(|ripples| ripples.drop_pebble(DVec2::ZERO));
-    (0..steps).for_each(|_| systems::step(&mut world, Duration::from_millis(1500) / steps));
+    (0..steps).for_each(|_| systems::step(&mut world, Duration::from_millis(1500) / steps, &runtime()));
     single::<Ripples>(&world).unwrap().field().map(|(field, corner)| (field.clone(), corner)).unwrap()
 }
 
@@ -141,21 +145,19 @@ fn ripples_spread_at_one_speed_whatever_the_frame_rate() {
 
 #[test]
 fn ripples_die_away() {
-    let mut world = water(Options::default());
+    let mut world = water("");
     world.query_mut::<&mut Ripples>().into_iter().for_each(|ripples| ripples.drop_pebble(DVec2::ZERO));
-    systems::step(&mut world, Duration::from_secs(14));
+    systems::step(&mut world, Duration::from_secs(14), &runtime());
     let ripples = single::<Ripples>(&world).unwrap();
     assert!(ripples.field().unwrap().0.rows().flatten().all(|texel| texel[1].hypot(texel[2]) < 1e-3));
-    systems::step(&mut world, Duration::MAX);
+    systems::step(&mut world, Duration::MAX, &runtime());
     assert!(single::<Ripples>(&world).unwrap().field().is_none());
 }
 
 #[test]
 fn a_tap_makes_plain_rings_under_the_pointer() {
     let (mut engine, frame_size) = (on_cpu(2), size(320, 180));
-    let quiet = || {
-        water(Options { lens: Lens { diagnostic: Some(Diagnostic::Plain), ..Lens::default() }, ..Options::default() })
-    };
+    let quiet = || water("lens.diagnostic = 'plain'");
     for at in [IVec2::new(70, 140), IVec2::new(290, 25)] {
         let calm = still(&mut engine, quiet(), frame_size, Duration::from_millis(400));
         engine.seek(Duration::ZERO);
@@ -180,14 +182,14 @@ fn a_tap_makes_plain_rings_under_the_pointer() {
 
 #[test]
 fn a_drag_turns_the_camera_and_drops_nothing() {
-    let mut world = water(Options::default());
+    let mut world = water("");
     let (from, to) = (Vec2::ZERO, Vec2::new(90.0, 36.0));
     systems::input(&mut world, Size::default(), Event::PointerDown(from, Button::First));
     systems::input(&mut world, Size::default(), Event::PointerMove(to));
-    systems::step(&mut world, Duration::from_millis(100));
+    systems::step(&mut world, Duration::from_millis(100), &runtime());
     systems::input(&mut world, Size::default(), Event::PointerUp(to, Button::First));
     assert!(single::<Look>(&world).unwrap().heading.abs_diff_eq(DVec2::new(-0.3, -0.6), 1e-9));
-    systems::step(&mut world, FIVE_SECONDS);
+    systems::step(&mut world, FIVE_SECONDS, &runtime());
     // It coasts for as long as 9.5 frames at its last speed would take.
     assert_near(single::<Look>(&world).unwrap().heading.x as f32, -0.3 - 3.0 / 60.0 * 9.49, 1e-3);
     assert!(single::<Ripples>(&world).unwrap().field().is_none());
@@ -235,42 +237,31 @@ fn glare_is_centred_on_its_glint_and_does_not_wrap_round() {
 
 #[test]
 fn any_number_of_threads_gives_the_same_bytes() {
-    let frame = |threads| still(&mut on_cpu(threads), water(Options::default()), size(201, 133), FIVE_SECONDS).pixels;
+    let frame = |threads| still(&mut on_cpu(threads), water(""), size(201, 133), FIVE_SECONDS).pixels;
     assert!([2, 7].map(frame) == [frame(1), frame(1)]);
 }
 
 on_every_backend!([agrees_with_the_cpu, does_not_drift]);
 
 fn agrees_with_the_cpu(rig: &Rig) {
-    let usual = Options::default;
-    let showing = |diagnostic| Options { lens: Lens { diagnostic: Some(diagnostic), ..Lens::default() }, ..usual() };
-    let stormy = Water { wind_speed: 4.5, wind_direction: -70.0, wave_height: 2.5, depth: 4.0, clarity: 3.0 };
+    let stormy = "water.wind_speed = 4.5\nwater.wind_direction = -70\nwater.wave_height = 2.5\nwater.depth = 4\n\
+        water.clarity = 3\nlight = { elevation = 70, azimuth = 20 }";
     let cases = [
-        ("usual", usual(), size(320, 180), 5),
-        ("odd-horizon", Options { pitch: Some(-0.1), ..usual() }, size(333, 127), 61),
-        ("portrait-sun", Options { pitch: Some(0.2), ..usual() }, size(121, 301), 30_000),
-        ("zoomed", Options { fov_y: Some(0.1), ..usual() }, size(150, 100), 2),
-        (
-            "straight-down",
-            Options { eye: Some(dvec3(30.0, 4.0, -8.0)), target: Some(dvec3(30.0, 0.0, -8.0)), ..usual() },
-            size(99, 99),
-            9,
-        ),
-        (
-            "stormy",
-            Options { water: stormy, sun: Sun { elevation: 70.0, azimuth: 20.0 }, ..usual() },
-            size(200, 150),
-            17,
-        ),
-        ("caustics", showing(Diagnostic::Caustics), size(200, 150), 3),
-        ("glare", showing(Diagnostic::Glare), size(200, 150), 5),
-        ("one-row", usual(), size(700, 1), 1),
-        ("one-column", usual(), size(1, 700), 1),
+        ("usual", "", size(320, 180), 5),
+        ("odd-horizon", "camera.pitch = -6", size(333, 127), 61),
+        ("portrait-sun", "camera.pitch = 11", size(121, 301), 30_000),
+        ("zoomed", "camera.fov = 6", size(150, 100), 2),
+        ("straight-down", "camera.eye = [30, 4, -8]\ncamera.target = [30, 0, -8]", size(99, 99), 9),
+        ("stormy", stormy, size(200, 150), 17),
+        ("caustics", "lens.diagnostic = 'caustics'", size(200, 150), 3),
+        ("glare", "lens.diagnostic = 'glare'", size(200, 150), 5),
+        ("one-row", "", size(700, 1), 1),
+        ("one-column", "", size(1, 700), 1),
     ];
     let frames = |backend| {
         let mut engine = Engine::new(World::new(), Size::default(), backend, runtime());
-        cases.clone().map(|(_, options, size, seconds)| {
-            (engine.world, engine.size) = (water(options), size);
+        cases.map(|(_, settings, size, seconds)| {
+            (engine.world, engine.size) = (water(settings), size);
             engine.seek(Duration::from_secs(seconds));
             tap(&mut engine, size.sides().as_vec2() * Vec2::new(0.3, 0.8));
             engine.step(Duration::from_millis(700));
@@ -294,7 +285,7 @@ fn agrees_with_the_cpu(rig: &Rig) {
 /// The ocean loops every 200/3 s, so 270 hours on it is where it was. Only the motes have moved.
 fn does_not_drift(rig: &Rig) {
     let mut engine = Engine::new(World::new(), Size::default(), rig.backend(), runtime());
-    let smooth = || water(Options { lens: Lens { grain: 0.0, ..Lens::default() }, ..Options::default() });
+    let smooth = || water("lens.grain = 0");
     let mut frame = |seconds| still(&mut engine, smooth(), size(320, 180), Duration::from_secs(seconds));
     let (early, late, other) = (frame(5), frame(5 + 270 * 3600), frame(6));
     assert_psnr(&format!("water-drift-{}", rig.kind), early.size, &late.pixels, &early.pixels, 50.0);

@@ -8,31 +8,48 @@ use tidemark_layout::lens::{GAMMA, Grade, LATERAL_COLOUR, SATURATION, VIGNETTE};
 
 use super::Image;
 use crate::Machine;
+use crate::layer::{Layer, Pixels};
 use crate::simd::*;
 use crate::texture::{pixel_centres, store};
 
-pub(crate) fn draw_grade(machine: &Machine, pass: &GradePass, images: &[Image], pixels: &mut [[u8; 4]]) {
+pub(crate) fn draw_grade(
+    machine: &Machine,
+    pass: &GradePass,
+    images: &[Image],
+    layers: &[Layer],
+    pixels: &mut [[u8; 4]],
+) {
     let images = [pass.radiance, pass.bloom, pass.veil, pass.glare].map(|handle| &images[handle.index()]);
     machine.runtime.for_each(pixels.chunks_mut(pass.params.size.x as usize).enumerate(), |(y, row)| {
         dispatch!(machine.level, simd => {
             for (batch, out) in row.chunks_mut(LANES).enumerate() {
-                store(out, grade(&pass.params, images, pixel_centres(simd, batch, y)).to_pixels());
+                let above = match pass.layer {
+                    Some(layer) => layers[layer.index()].read(simd, pass.params.size.x, batch, y),
+                    None => None,
+                };
+                store(out, grade(&pass.params, images, above, pixel_centres(simd, batch, y)).to_pixels());
             }
         });
     });
 }
 
 #[inline(always)]
-fn grade<S: Simd>(params: &Grade, [radiance, bloom, veil, glare]: [&Image; 4], pixel: V2<S>) -> V3<S> {
+fn grade<S: Simd>(
+    params: &Grade,
+    [radiance, bloom, veil, glare]: [&Image; 4],
+    above: Option<Pixels<S>>,
+    pixel: V2<S>,
+) -> V3<S> {
     let uv = pixel * params.size.as_vec2().recip();
     let outward = uv - 0.5;
     let fringe = outward * (outward.dot(outward) * LATERAL_COLOUR);
     let direct = V3::new(radiance.sample(uv + fringe).x, radiance.sample(uv).y, radiance.sample(uv - fringe).z);
-    let light = direct * params.radiance
-        + (bloom.sample(uv) + veil.sample(uv)) * params.bloom
-        + glare.sample(uv) * params.glare;
-    let vignette = (outward * outward).dot(vec2(1.0, 0.64)).mul_add(-VIGNETTE, 1.0);
-    let colour = tone(light * (vignette * params.exposure));
+    let flare = (bloom.sample(uv) + veil.sample(uv)) * params.bloom + glare.sample(uv) * params.glare;
+    let exposure = (outward * outward).dot(vec2(1.0, 0.64)).mul_add(-VIGNETTE, 1.0) * params.exposure;
+    let mut colour = tone(direct.mul_add(params.radiance, flare) * exposure);
+    if let Some(pixels) = above {
+        colour = overlay(colour, &pixels, flare * exposure);
+    }
 
     let noise = (hash(pixel.x.to_int(), pixel.y.to_int(), params.tick) >> 16).cast_signed().to_float::<Floats<S>>();
     colour.mul_add(-0.6, 1.0).mul_add(noise.mul_add(1.0 / 65_536.0, -0.5) * params.grain, colour)
@@ -45,4 +62,12 @@ fn tone<S: Simd>(light: V3<S>) -> V3<S> {
     let luminance = mapped.dot(vec3(0.2126, 0.7152, 0.0722));
     let muted = mapped.mul_add(SATURATION, luminance * (1.0 - SATURATION));
     (muted * V3::mix(vec3(0.96, 1.0, 1.05), 1.0, ease(0.0, 0.35, luminance))).pow(GAMMA.recip())
+}
+
+/// The layer keeps its own colours, and the flare is screened over them as light.
+#[inline(always)]
+fn overlay<S: Simd>(water: V3<S>, pixels: &Pixels<S>, flare: V3<S>) -> V3<S> {
+    let own = (pixels.colour / (1.0 - pixels.transmittance).max(1e-3)).saturate().pow(GAMMA);
+    let lit = (-own + 1.0).mul_add(tone(flare).pow(GAMMA), own);
+    V3::mix(lit.pow(GAMMA.recip()), water, pixels.transmittance)
 }

@@ -12,7 +12,7 @@ pub(crate) use shrink::shrink;
 use tidemark_layout::texture::Texel;
 
 use crate::simd::{Ints, V2, V3};
-use crate::texture::blend_quads;
+use crate::texture::{Channels, blend_quads};
 
 /// Rows of texels, and one spare texel, so that the last one can be loaded with a neighbour.
 #[derive(Default)]
@@ -35,11 +35,11 @@ impl Image {
         &mut self.texels[..self.size.element_product() as usize]
     }
 
-    fn row(&self, y: usize) -> &[Texel] {
+    pub(crate) fn row(&self, y: usize) -> &[Texel] {
         &self.texels[y * self.size.x as usize..][..self.size.x as usize]
     }
 
-    fn rows_mut(&mut self) -> impl Iterator<Item = (usize, &mut [Texel])> + Send {
+    pub(crate) fn rows_mut(&mut self) -> impl Iterator<Item = (usize, &mut [Texel])> + Send {
         let width = self.size.x as usize;
         self.texels_mut().chunks_mut(width).enumerate()
     }
@@ -47,11 +47,17 @@ impl Image {
     /// Bilinear, and clamped at the edges.
     #[inline(always)]
     fn sample<S: Simd>(&self, uv: V2<S>) -> V3<S> {
-        let (at, last) = (uv.mul_add(self.size.as_vec2(), -0.5), self.size.as_vec2() - 1.0);
-        let at = V2::new(at.x.max(0.0).min(last.x), at.y.max(0.0).min(last.y));
-        let (first, width) = (at.floor(), self.size.x as i32);
-        let upper = first.y.to_int::<Ints<S>>() * width + first.x.to_int::<Ints<S>>();
-        V3::rgb(blend_quads(&self.texels, upper, first.y.simd_lt(last.y).select(upper + width, upper), at - first))
+        V3::rgb(self.sample_part(0, self.size, uv))
+    }
+
+    /// The same, of the pixels that start at an index and have a size of their own.
+    #[inline(always)]
+    pub(crate) fn sample_part<S: Simd>(&self, start: u32, size: UVec2, uv: V2<S>) -> Channels<S> {
+        let (at, last) = (uv.mul_add(size.as_vec2(), -0.5), size.as_vec2() - 1.0);
+        let at = V2::new(at.x.max_precise(0.0).min(last.x), at.y.max_precise(0.0).min(last.y));
+        let (first, width) = (at.floor(), size.x as i32);
+        let upper = first.y.to_int::<Ints<S>>() * width + first.x.to_int::<Ints<S>>() + start as i32;
+        blend_quads(&self.texels, upper, first.y.simd_lt(last.y).select(upper + width, upper), at - first)
     }
 }
 

@@ -2,6 +2,9 @@
 //!
 //! Splats go in rounds. A round drops those that touch only blocks which no longer let light through, lists each pair
 //! of splat and live block, and then blends that flat list with no branch that depends on the data.
+//!
+//! Meshes go in as one more splat for each pixel. The tile starts with their colour, each splat in front trades some of
+//! that for its own, and each one behind adds what the meshes let through.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, u32x8};
@@ -10,8 +13,8 @@ use tidemark_core::Size;
 use tidemark_layout::splats::{DEPTH_TRANSMITTANCE, Footprint, LOG2_MIN_ALPHA, MAX_ALPHA, STOP_TRANSMITTANCE};
 
 use super::Slot;
-use super::bins::Entry;
-use crate::layer::{BLOCK_PIXELS, BLOCK_SIDE, BLOCKS, Block, TILE_BLOCKS, TILE_SIDE, Tile};
+use crate::bins::Entry;
+use crate::layer::{BLOCK_PIXELS, BLOCK_SIDE, BLOCKS, Block, POSITIONS, TILE_BLOCKS, TILE_SIDE, Tile};
 use crate::simd::{Floats, Ints, LANES, exp2, lane_indices, set_bits, transpose};
 
 /// Splats in a round.
@@ -23,22 +26,6 @@ const PAIRS_IN_STEP: usize = 64;
 /// With more live blocks than this in a splat's box, it pays to find those that its ellipse touches.
 const MAX_BOXED_BLOCKS: u32 = 6;
 
-/// The column and the row, in its tile, of each pixel of each block.
-static POSITIONS: Positions = {
-    let mut positions = [[[0.0; BLOCK_PIXELS]; 2]; BLOCKS];
-    let mut index = 0;
-    while index < BLOCKS * BLOCK_PIXELS {
-        let (block, pixel) = (index / BLOCK_PIXELS, index % BLOCK_PIXELS);
-        positions[block][0][pixel] = (block % TILE_BLOCKS * BLOCK_SIDE + pixel % BLOCK_SIDE) as f32;
-        positions[block][1][pixel] = (block / TILE_BLOCKS * BLOCK_SIDE + pixel / BLOCK_SIDE) as f32;
-        index += 1;
-    }
-    Positions(positions)
-};
-
-#[repr(align(64))]
-struct Positions([[[f32; BLOCK_PIXELS]; 2]; BLOCKS]);
-
 pub(super) struct Job<'a> {
     /// Nearest first.
     pub(super) entries: &'a [Entry],
@@ -47,6 +34,8 @@ pub(super) struct Job<'a> {
     pub(super) at: UVec2,
     pub(super) size: Size,
     pub(super) keep_depth: bool,
+    /// The meshes in this tile, if there are any.
+    pub(super) solid: Option<&'a Tile>,
 }
 
 /// One field of every splat of a round.
@@ -109,8 +98,13 @@ impl Blender {
     pub(super) fn blend<S: Simd>(&mut self, simd: S, job: &Job<'_>, tile: &mut Tile) {
         tile.blocks.clear();
         if job.entries.is_empty() {
-            return;
+            return job.solid.into_iter().for_each(|solid| {
+                tile.blocks.clone_from(&solid.blocks);
+                tile.depths.clone_from(&solid.depths);
+            });
         }
+        tile.blocks
+            .extend(job.solid.iter().flat_map(|it| &it.blocks).map(|it| Block { colour: it.colour, ..Block::CLEAR }));
         tile.blocks.resize(BLOCKS, Block::CLEAR);
         tile.depths.resize(if job.keep_depth { BLOCKS } else { 0 }, [0.0; BLOCK_PIXELS]);
         let Some(blocks) = tile.blocks.first_chunk_mut::<BLOCKS>() else { return };
@@ -139,7 +133,13 @@ impl Blender {
                             &mut depths[pair.block()],
                         );
                     }
-                    accumulate(f32x16::load_array(simd, *alpha), &self.round, pair.splat(), &mut blocks[pair.block()]);
+                    accumulate(
+                        f32x16::load_array(simd, *alpha),
+                        &self.round,
+                        pair,
+                        job.solid,
+                        &mut blocks[pair.block()],
+                    );
                 }
             }
             for block in set_bits(touched) {
@@ -147,6 +147,7 @@ impl Blender {
                 live &= !(u64::from(transmittance.simd_lt(STOP_TRANSMITTANCE).all_true()) << block);
             }
         }
+        job.solid.into_iter().for_each(|solid| close_tile(solid, tile));
     }
 
     /// Takes a round's splats off `entries`, and gives their number.
@@ -271,11 +272,21 @@ fn alpha<S: Simd>(log2_alpha: f32x16<S>) -> f32x16<S> {
 }
 
 #[inline(always)]
-fn accumulate<S: Simd>(alpha: f32x16<S>, round: &Round, splat: usize, block: &mut Block) {
+fn accumulate<S: Simd>(alpha: f32x16<S>, round: &Round, pair: Pair, solid: Option<&Tile>, block: &mut Block) {
     let transmittance = f32x16::load_array(alpha.simd, block.transmittance);
     let weight = alpha * transmittance;
-    for (sum, colour) in block.colour.iter_mut().zip(&round.colour) {
-        *sum = *weight.mul_add(colour[splat], f32x16::load_array(alpha.simd, *sum));
+    for (channel, sum) in block.colour.iter_mut().enumerate() {
+        let mut colour = f32x16::splat(alpha.simd, round.colour[channel][pair.splat()]);
+        if let Some(solid) = solid {
+            let is_behind =
+                f32x16::load_array(alpha.simd, solid.depths[pair.block()]).simd_lt(round.depth[pair.splat()]);
+            let Block { colour: own, transmittance } = solid.blocks[pair.block()];
+            colour = is_behind.select(
+                colour * f32x16::load_array(alpha.simd, transmittance),
+                colour - f32x16::load_array(alpha.simd, own[channel]),
+            );
+        }
+        *sum = *weight.mul_add(colour, f32x16::load_array(alpha.simd, *sum));
     }
     block.transmittance = *(transmittance - weight);
 }
@@ -284,4 +295,16 @@ fn accumulate<S: Simd>(alpha: f32x16<S>, round: &Round, splat: usize, block: &mu
 fn track_depth<S: Simd>(simd: S, depth: f32, block: &Block, depths: &mut [f32; BLOCK_PIXELS]) {
     let is_open = f32x16::load_array(simd, block.transmittance).simd_ge(DEPTH_TRANSMITTANCE);
     *depths = *is_open.select(f32x16::splat(simd, depth), f32x16::load_array(simd, *depths));
+}
+
+/// After the last splat, gives the tile the meshes' transmittance and depth.
+fn close_tile(solid: &Tile, tile: &mut Tile) {
+    for ((depths, block), meshes) in tile.depths.iter_mut().zip(&tile.blocks).zip(&solid.depths) {
+        for ((depth, transmittance), mesh) in depths.iter_mut().zip(block.transmittance).zip(meshes) {
+            *depth = if transmittance < DEPTH_TRANSMITTANCE { depth.min(*mesh) } else { *mesh };
+        }
+    }
+    for (block, meshes) in tile.blocks.iter_mut().zip(&solid.blocks) {
+        block.transmittance.iter_mut().zip(meshes.transmittance).for_each(|(own, uncovered)| *own *= uncovered);
+    }
 }

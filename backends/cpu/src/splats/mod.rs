@@ -3,14 +3,12 @@
 //! First, runs of chunks are projected eight splats at a time, and each splat is dropped into the bins that it covers.
 //! Then each tile sorts its own bin and blends it from front to back, until none of its blocks lets light through.
 
-mod bins;
 mod blend;
 mod project;
 mod sort;
 
 use std::time::Duration;
 
-use bins::{Bins, Entry, Grid};
 use fearless_simd::dispatch;
 use glam::UVec2;
 use tidemark_core::graph::SplatsPass;
@@ -18,6 +16,7 @@ use tidemark_core::{RenderError, Size, Stages};
 use tidemark_layout::splats::{CHUNK_SPLATS, Footprint};
 
 use crate::Machine;
+use crate::bins::{self, Bins, Entry, Grid};
 use crate::layer::{Layer, Tile};
 
 /// Runs of chunks for each thread: enough that they finish together.
@@ -55,6 +54,7 @@ impl Renderer {
         machine: &Machine,
         pass: &SplatsPass,
         size: Size,
+        solid: Option<&Layer>,
         layer: &mut Layer,
         stages: &mut Stages,
     ) -> Result<(), RenderError> {
@@ -69,7 +69,7 @@ impl Renderer {
         let mut stopwatch = machine.runtime.stopwatch();
         self.project(machine, pass, &grid);
         stages.add("project", stopwatch.lap());
-        self.sort_and_blend(machine, &grid, size, pass.keep_depth, layer);
+        self.sort_and_blend(machine, &grid, size, pass.keep_depth, solid, layer);
 
         // The two alternate on every thread, so they share the time on the wall in proportion.
         let wall = stopwatch.lap();
@@ -101,7 +101,15 @@ impl Renderer {
         });
     }
 
-    fn sort_and_blend(&mut self, machine: &Machine, grid: &Grid, size: Size, keep_depth: bool, layer: &mut Layer) {
+    fn sort_and_blend(
+        &mut self,
+        machine: &Machine,
+        grid: &Grid,
+        size: Size,
+        keep_depth: bool,
+        solid: Option<&Layer>,
+        layer: &mut Layer,
+    ) {
         let (bins, footprints, tiles) = (&self.bins, &self.footprints, grid.tiles());
         layer.tiles.resize_with(tiles.element_product() as usize, Tile::default);
         let weight = |index| bins.iter().map(|bins| bins.weight(index)).sum();
@@ -119,7 +127,14 @@ impl Renderer {
             });
             worker.sorting += stopwatch.lap();
             let _span = tracing::trace_span!("blend").entered();
-            let job = blend::Job { entries: &worker.entries, footprints, at, size, keep_depth };
+            let job = blend::Job {
+                entries: &worker.entries,
+                footprints,
+                at,
+                size,
+                keep_depth,
+                solid: solid.map(|it| &it.tiles[*index]).filter(|it| !it.blocks.is_empty()),
+            };
             dispatch!(machine.level, simd => worker.blender.blend(simd, &job, tile));
             worker.blending += stopwatch.lap();
         });

@@ -8,7 +8,7 @@ use tidemark_core::scan::sh::sh_basis;
 use tidemark_layout::splats::*;
 
 use super::Slot;
-use super::bins::{Bins, Entry, Grid, PART_BITS, span};
+use crate::bins::{Bins, Entry, Grid, PART_BITS, span};
 use crate::layer::BLOCK_SIDE;
 use crate::simd::{Floats, Ints, LANES, V3, log2, set_bits, transpose};
 

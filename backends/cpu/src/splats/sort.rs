@@ -1,6 +1,6 @@
 //! Orders one tile's splats by depth: a stable radix sort over only the bits in which their keys differ.
 
-use super::bins::Entry;
+use crate::bins::Entry;
 
 /// The widest digit. Its counters and their write positions still fit the first cache.
 const MAX_DIGIT_BITS: u32 = 11;

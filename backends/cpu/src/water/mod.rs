@@ -2,16 +2,21 @@
 
 mod bed;
 mod caustics;
+mod mask;
 mod noise;
 mod ocean;
 mod radiance;
 mod sky;
 mod surface;
+mod surround;
+mod surroundings;
 mod underwater;
 
 pub(crate) use caustics::Caustics;
+pub(crate) use mask::mask_radiance;
 pub(crate) use ocean::Ocean;
 pub(crate) use radiance::draw_radiance;
+pub(crate) use surround::surround;
 use tidemark_core::Texture;
 use tidemark_layout::water::{NOISE_SIDE, WaterView};
 
@@ -22,5 +27,6 @@ struct Scene<'a> {
     ripples: Option<&'a Texture>,
     caustics: &'a Texture,
     stones: &'a Texture,
+    surroundings: Option<&'a crate::lens::Image>,
     lattice: &'a [[u8; 4]; (NOISE_SIDE * NOISE_SIDE) as usize],
 }

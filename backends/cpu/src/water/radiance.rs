@@ -2,8 +2,8 @@
 
 use std::f32::consts::PI;
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x4};
 use tidemark_core::Texture;
 use tidemark_core::graph::RadiancePass;
 use tidemark_layout::texture::Texel;
@@ -12,23 +12,27 @@ use tidemark_layout::water::{CREST_SHEEN, FACING_BIAS, LEAST_ROUGHNESS, MAX_GLIN
 use super::Scene;
 use super::sky::{haze, sky, sun_disc};
 use super::surface::{Hit, meet_surface};
+use super::surroundings::{look_into, sunlit};
 use super::underwater::upwelling;
 use crate::Machine;
 use crate::lens::Image;
 use crate::simd::*;
-use crate::texture::{pixel_centres, store};
+use crate::texture::{pixel_centres, store_channels};
 
 /// Rows that one thread takes at a time, so that it finds the last row's texels in its cache.
 const BAND_ROWS: usize = 4;
 
 /// Writes each pixel's depth to its fourth channel.
-pub(crate) fn draw_radiance(machine: &Machine, pass: &RadiancePass, textures: &[Texture], out: &mut Image) {
+pub(crate) fn draw_radiance(machine: &Machine, pass: &RadiancePass, textures: &[Texture], images: &mut [Image]) {
+    let (earlier, rest) = images.split_at_mut(pass.radiance.index());
+    let out = &mut rest[0];
     let scene = Scene {
         view: &pass.view,
         ocean: &textures[pass.surface.index()],
         ripples: pass.ripples.as_deref(),
         caustics: &textures[pass.caustics.index()],
         stones: &pass.bed,
+        surroundings: pass.surroundings.map(|image| &earlier[image.index()]),
         lattice: pass.noise.first_chunk().expect("a whole table of noise"),
     };
     let width = pass.view.size.x as usize;
@@ -44,12 +48,7 @@ pub(crate) fn draw_radiance(machine: &Machine, pass: &RadiancePass, textures: &[
 fn shade_row<S: Simd>(simd: S, scene: &Scene<'_>, y: usize, row: &mut [Texel]) {
     for (batch, out) in row.chunks_mut(LANES).enumerate() {
         let (light, depth) = radiance(scene, pixel_centres(simd, batch, y));
-        let [red, green, blue, depth] = [light.x.split(), light.y.split(), light.z.split(), depth.split()];
-        let mut texels = [[0.0; 4]; LANES];
-        let (left, right) = texels.as_flattened_mut().split_at_mut(16);
-        f32x4::store_four_interleaved([red.0, green.0, blue.0, depth.0], left);
-        f32x4::store_four_interleaved([red.1, green.1, blue.1, depth.1], right);
-        store(out, texels);
+        store_channels(out, [light.x, light.y, light.z, depth]);
     }
 }
 
@@ -84,10 +83,16 @@ fn water<S: Simd>(scene: &Scene<'_>, ray: V3<S>, hit: &Hit<S>, angle: Floats<S>)
     let seen_normal = ray.mul_add(facing - seen_facing, hit.normal).normalize();
     let mirrored = seen_normal.mul_add(ray.dot(seen_normal) * -2.0, ray);
     let blur = hit.variance.sqrt() + angle;
-    let reflected = sky(scene, V3::new(mirrored.x, mirrored.y.abs(), mirrored.z), blur) * 1.25;
+    let mut reflected = sky(scene, V3::new(mirrored.x, mirrored.y.abs(), mirrored.z), blur) * 1.25;
+    let mut sunlight = sunlit(scene, hit.point.xz());
+    if let Some(above) =
+        look_into(scene, scene.view.mirrored, ray, hit, V3::new(mirrored.x, -mirrored.y.abs(), mirrored.z))
+    {
+        (reflected, sunlight) = (reflected.mul_add(above.transmittance, above.light), sunlight * above.transmittance);
+    }
     let light =
         V3::mix(upwelling(scene, ray, hit, angle), reflected, mix(fresnel(seen_facing), 1.0, hit.crest * CREST_SHEEN))
-            + glint(scene, ray, hit, facing);
+            + glint(scene, ray, hit, facing) * sunlight;
     V3::mix(light, haze(scene, ray), (1.0 - exp(hit.distance * -0.004)) * 0.8)
 }
 

@@ -3,13 +3,14 @@
 use std::f32::consts::{FRAC_1_PI, PI};
 
 use fearless_simd::prelude::*;
-use glam::{Vec2, Vec3Swizzles, vec2, vec3};
-use tidemark_layout::water::{MOTE_CELLS, SKYLIGHT, SUNLIGHT, TILE_METRES, WATER_INDEX};
+use glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
+use tidemark_layout::water::{MOTE_CELLS, SKYLIGHT, SUBMERGED_KNEE, SUNLIGHT, TILE_METRES, WATER_INDEX};
 
 use super::Scene;
 use super::bed::{bed, bed_depth};
 use super::noise::byte;
 use super::surface::{Hit, ripples};
+use super::surroundings::{look_into, reach_at, sunlit};
 use crate::simd::*;
 use crate::texture::{Spot, anisotropic};
 
@@ -38,7 +39,7 @@ pub(super) fn upwelling<S: Simd>(scene: &Scene<'_>, incoming: V3<S>, hit: &Hit<S
     let open = mix(0.55, 1.0, ease(0.08, 0.42, ground.relief));
     let direct = sun_at_half_depth
         * sun_at_half_depth
-        * caustics(scene, spot, column, ground.relief)
+        * caustics(scene, spot, column, ground.relief, Floats::splat(angle.simd, view.focus_depth))
         * (sunlight * -view.sunbeam.y);
     let ambient = V3::scaled((view.absorption + view.scattering * 0.4) * -1.25, column).exp() * SKYLIGHT;
     let from_bed = ground.colour * FRAC_1_PI * (direct * open.mul_add(0.25, 0.75) + ambient * open);
@@ -50,17 +51,44 @@ pub(super) fn upwelling<S: Simd>(scene: &Scene<'_>, incoming: V3<S>, hit: &Hit<S
         + V3::scaled(view.absorption * -0.6, column).exp() * (SKYLIGHT / (4.0 * PI));
     let glow = in_water * (view.scattering / extinction * 3.2);
     let clear = V3::scaled(-extinction, path).exp();
-    (from_bed - glow).mul_add(clear, glow) + motes(scene, hit, ray, path) * sunlight
+    let light = (from_bed - glow).mul_add(clear, glow) + motes(scene, hit, ray, path) * sunlight;
+    if view.submerged.size.x == 0 {
+        return light;
+    }
+
+    let onward = incoming + ray - incoming.refract(V3::simd_from(angle.simd, Vec3::Y), WATER_INDEX);
+    let Some(seen) = look_into(scene, view.submerged, incoming, hit, onward) else { return light };
+    let depth = reach_at(&seen) * -incoming.y / (incoming.dot(view.forward) * view.squash);
+    let clear = V3::scaled(-extinction, depth * per_drop).exp();
+    let on_it = Spot { centre: ray.xz().mul_add(depth * per_drop, hit.point.xz()), ..spot };
+    // A layer comes lit as if in air. The deeper it lies, the more of its light has come down through the waves.
+    let focused = V3::mix(
+        1.0,
+        caustics(scene, on_it, depth, Floats::splat(angle.simd, 0.35), depth),
+        ease(0.0, 0.5, depth) * 0.7,
+    );
+    let dimmed = seen.light / seen.light.mul_add(SUBMERGED_KNEE, WATER_INDEX * WATER_INDEX);
+    let lit = dimmed * focused * V3::scaled(extinction / view.sunbeam.y, depth).exp();
+    let layer = lit * clear + glow * (-clear + 1.0) * (1.0 - seen.transmittance);
+    V3::mix(light.mul_add(seen.transmittance, layer), light, ease(0.0, 0.2, depth - column))
 }
 
-/// How much the waves and the ripples concentrate sunlight on a spot, `column` below the surface.
+/// How much the waves and the ripples concentrate sunlight on a spot, `column` below the surface. The waves'
+/// pattern is laid at `pattern_depth`.
 #[inline(always)]
-fn caustics<S: Simd>(scene: &Scene<'_>, spot: Spot<S>, column: Floats<S>, relief: Floats<S>) -> V3<S> {
+fn caustics<S: Simd>(
+    scene: &Scene<'_>,
+    spot: Spot<S>,
+    column: Floats<S>,
+    relief: Floats<S>,
+    pattern_depth: Floats<S>,
+) -> V3<S> {
     let slant = V2::simd_from(column.simd, scene.view.sunbeam.xz() / -scene.view.sunbeam.y);
-    let shift = (slant * ((relief - 0.35) * 0.05) - scene.view.caustic_offset) * TILE_METRES.recip();
+    let shift = slant * (((relief - 0.35) * 0.05 - pattern_depth) * TILE_METRES.recip());
     let waves = V3::rgb(anisotropic(scene.caustics, spot.widened(2.0).mapped(Vec2::X / TILE_METRES, shift)));
     let curvature = ripples(scene, spot.centre - slant * column, spot.side())[3];
-    waves / (column * curvature).mul_add(0.12, 1.0).max(1.0 / 3.0).min(1.0 / 0.45)
+    waves * sunlit(scene, spot.centre - slant * column)
+        / (column * curvature).mul_add(0.12, 1.0).max(1.0 / 3.0).min(1.0 / 0.45)
 }
 
 /// Three drifting sheets of cells, a few of which hold a speck.

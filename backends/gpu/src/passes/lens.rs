@@ -9,7 +9,7 @@ use tidemark_core::{RenderError, Versioned};
 use tidemark_layout::lens::MAX_FFT;
 use tidemark_shaders::launch::*;
 
-use super::resources::image_buffer;
+use super::resources::{image_buffer, layer_pixels};
 use crate::{BufferId, Recorder};
 
 static TWIDDLES: LazyLock<[Vec2; MAX_FFT as usize / 2]> = LazyLock::new(|| {
@@ -44,7 +44,11 @@ pub(super) fn grade(
     let mut image = |handle| image_buffer(recorder, graph, handle);
     let (radiance, bloom, veil, glare) =
         (image(pass.radiance)?, image(pass.bloom)?, image(pass.veil)?, image(pass.glare)?);
-    recorder
-        .dispatch_pixels(pass.params.size, DrawGrade { params: pass.params, radiance, bloom, veil, glare, picture });
+    // With no layer none is read, so any buffer will do.
+    let layer = pass.layer.map_or(Ok(radiance), |layer| layer_pixels(recorder, graph, layer))?;
+    recorder.dispatch_pixels(
+        pass.params.size,
+        DrawGrade { params: pass.params, radiance, bloom, veil, glare, picture, layer },
+    );
     Ok(())
 }

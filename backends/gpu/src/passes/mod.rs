@@ -1,6 +1,8 @@
 //! The dispatches of each pass.
 
+mod bins;
 mod lens;
+mod meshes;
 mod resources;
 pub(crate) mod sort;
 mod splats;
@@ -9,7 +11,7 @@ mod water;
 use resources::{image_buffer, layer_depths, layer_pixels, radiance_depths, texture_buffer};
 use tidemark_core::graph::{Depth, FrameGraph, Pass};
 use tidemark_core::{Readback, RenderError};
-use tidemark_shaders::launch::{BlurImage, Composite, DrawSwatch, DrawTestCard, ShrinkImage};
+use tidemark_shaders::launch::{BlurImage, Composite, DrawSwatch, DrawTestCard, MaskRadiance, ShrinkImage};
 
 use crate::{BufferId, Recorder};
 
@@ -35,16 +37,25 @@ pub(crate) fn lower<'a>(recorder: &mut Recorder<'_, 'a>, graph: &'a FrameGraph) 
 
 fn lower_pass<'a>(
     recorder: &mut Recorder<'_, 'a>,
-    graph: &FrameGraph,
+    graph: &'a FrameGraph,
     pass: &'a Pass,
     picture: BufferId,
 ) -> Result<(), RenderError> {
     let mut images = |source, out| Ok([image_buffer(recorder, graph, source)?, image_buffer(recorder, graph, out)?]);
     match *pass {
         Pass::TestCard(params) => recorder.dispatch_pixels(params.size, DrawTestCard { params, picture }),
-        Pass::Splats(ref pass) => splats::lower(recorder, pass, graph.size)?,
+        Pass::Splats(ref pass) => splats::lower(recorder, graph, pass)?,
+        Pass::Shadows { ref seen, map } => meshes::shadows(recorder, graph, seen, map)?,
+        Pass::Meshes(ref pass) => meshes::lower(recorder, graph, pass)?,
+        Pass::Surround { layer, params, out } => water::surround(recorder, graph, layer, params, out)?,
+        Pass::Mask { source, layer, params, out } => {
+            let [source, out] = images(source, out)?;
+            let (layer_depths, depths) = (layer_depths(recorder, layer, 0)?, radiance_depths(recorder, 0)?);
+            let layer = layer_pixels(recorder, graph, layer)?;
+            recorder.dispatch_pixels(params.size, MaskRadiance { params, source, layer, layer_depths, out, depths });
+        }
         Pass::Composite { layer, backdrop } => {
-            let layer = layer_pixels(recorder, layer, graph.size)?;
+            let layer = layer_pixels(recorder, graph, layer)?;
             recorder.dispatch_pixels(graph.size.sides(), Composite { params: backdrop, layer, picture });
         }
         Pass::Ocean { ref modes, time, surface } => water::ocean(recorder, graph, modes, time, surface)?,

@@ -1,15 +1,19 @@
 //! The buffer behind each kind of handle.
 
-use tidemark_core::graph::{FrameGraph, Handle, Image, Layer};
-use tidemark_core::{RenderError, Size, Texture};
+use tidemark_core::graph::{FrameGraph, Handle, Image, Layer, Solid};
+use tidemark_core::{RenderError, Texture};
 use tidemark_layout::texture::{Texel, texels};
 
 use crate::{BufferId, Recorder};
 
 type Found = Result<BufferId, RenderError>;
 
-pub(super) fn layer_pixels(recorder: &mut Recorder<'_, '_>, layer: Handle<Layer>, size: Size) -> Found {
-    recorder.nth_buffer::<[u16; 4]>("layer", layer.index(), size.area())
+pub(super) fn layer_pixels(recorder: &mut Recorder<'_, '_>, graph: &FrameGraph, layer: Handle<Layer>) -> Found {
+    recorder.nth_buffer::<[u16; 4]>("layer", layer.index(), graph.layers[layer.index()].area())
+}
+
+pub(super) fn solid_buffer(recorder: &mut Recorder<'_, '_>, graph: &FrameGraph, solid: Handle<Solid>) -> Found {
+    recorder.nth_buffer::<[u32; 2]>("solid", solid.index(), graph.solids[solid.index()].area())
 }
 
 pub(super) fn layer_depths(recorder: &mut Recorder<'_, '_>, layer: Handle<Layer>, len: usize) -> Found {

@@ -4,19 +4,18 @@
 //! length, and each is binned and blended into the layer, which carries transmittance from one to the next. So only
 //! footprints and keys take memory for each splat. Scans and footprints lie in pages that each fit one binding.
 
-use tidemark_core::graph::{ScanDraw, SplatsPass};
-use tidemark_core::{RenderError, Size};
-use tidemark_layout::dispatch::{BIN_GROUP_SPLATS, BIN_LEVELS, MAX_CELLS, ProjectRun, Slice};
+use tidemark_core::RenderError;
+use tidemark_core::graph::{FrameGraph, ScanDraw, SplatsPass};
+use tidemark_layout::dispatch::{BIN_GROUP_ITEMS, ProjectRun, Slice};
 use tidemark_layout::splats::{CHUNK_SPLATS, DEPTH_KEY_BITS, Footprint};
 use tidemark_shaders::launch::*;
 
-use super::resources::{layer_depths, layer_pixels};
+use super::bins::{bin, max_pairs};
+use super::resources::{layer_depths, layer_pixels, solid_buffer};
 use super::sort::{Lists, sort};
 use crate::{BufferId, Recorder};
 
 const CHUNK_SLOTS: usize = CHUNK_SPLATS as usize;
-/// A slice of few splats gets room as if it had this many, since those few may be large.
-const MIN_ROOM_SPLATS: u32 = 1 << 18;
 
 /// Where a frame's footprints lie.
 struct Pages {
@@ -27,35 +26,52 @@ struct Pages {
 /// What blending writes.
 #[derive(Clone, Copy)]
 struct Target {
+    solid: BufferId,
     layer: BufferId,
     depths: BufferId,
     open_tiles: BufferId,
 }
 
-pub(super) fn lower<'a>(recorder: &mut Recorder<'_, 'a>, pass: &'a SplatsPass, size: Size) -> Result<(), RenderError> {
-    let tuning = recorder.tuning;
+pub(super) fn lower<'a>(
+    recorder: &mut Recorder<'_, 'a>,
+    graph: &FrameGraph,
+    pass: &'a SplatsPass,
+) -> Result<(), RenderError> {
+    let (tuning, size) = (recorder.tuning, graph.layers[pass.layer.index()]);
     let tiles = size.sides().map(|side| side.div_ceil(tuning.shape.tile_side));
-    let frame = Slice { size: size.sides(), tiles, keep_depth: pass.keep_depth.into(), ..Slice::default() };
-    let target @ Target { layer, depths, open_tiles } = Target {
-        layer: layer_pixels(recorder, pass.layer, size)?,
+    let frame = Slice {
+        size: size.sides(),
+        tiles,
+        keep_depth: pass.keep_depth.into(),
+        has_solid: pass.solid.is_some().into(),
+        ..Slice::default()
+    };
+    let target @ Target { solid, layer, depths, open_tiles } = Target {
+        solid: match pass.solid {
+            Some(solid) => solid_buffer(recorder, graph, solid)?,
+            None => recorder.buffer::<u32>("no solid", 0)?,
+        },
+        layer: layer_pixels(recorder, graph, pass.layer)?,
         depths: layer_depths(recorder, pass.layer, if pass.keep_depth { size.area() } else { 0 })?,
         open_tiles: recorder.buffer::<u32>("open tiles", tiles.element_product() as usize)?,
     };
     recorder.zone("project");
-    recorder.dispatch_pixels(size.sides(), ClearLayer { params: frame, open_tiles, layer, depths });
+    recorder.dispatch_pixels(size.sides(), ClearLayer { params: frame, solid, open_tiles, layer, depths });
     let lists = Lists::two(recorder, "depth keys", pass.slots())?;
     let pages = project(recorder, pass, lists[0].keys)?;
-    if pass.slots() == 0 {
-        return Ok(());
+    if pass.slots() > 0 {
+        recorder.zone("sort");
+        let order = sort(recorder, lists, DEPTH_KEY_BITS, true)?;
+        let items = order.capacity.min(tuning.slice_splats);
+        for first in (0..order.capacity).step_by(items as usize) {
+            let slice =
+                Slice { first, items, max_pairs: max_pairs(&tuning, items), page_slots: pages.slots as u32, ..frame };
+            bin_and_blend(recorder, slice, &pages, order, target)?;
+        }
     }
-    recorder.zone("sort");
-    let order = sort(recorder, lists, DEPTH_KEY_BITS, true)?;
-
-    let splats = order.capacity.min(tuning.slice_splats);
-    let max_pairs = splats.max(MIN_ROOM_SPLATS.min(tuning.slice_splats)) * tuning.pairs_per_splat;
-    for first in (0..order.capacity).step_by(splats as usize) {
-        let slice = Slice { first, splats, max_pairs, page_slots: pages.slots as u32, ..frame };
-        bin_and_blend(recorder, slice, &pages, order, target)?;
+    if pass.solid.is_some() {
+        recorder.zone("blend");
+        recorder.dispatch_pixels(size.sides(), CloseLayer { params: frame, solid, layer, depths });
     }
     Ok(())
 }
@@ -108,37 +124,28 @@ fn bin_and_blend(
     params: Slice,
     pages: &Pages,
     order: Lists,
-    Target { layer, depths, open_tiles }: Target,
+    Target { solid, layer, depths, open_tiles }: Target,
 ) -> Result<(), RenderError> {
-    let groups = params.splats.div_ceil(BIN_GROUP_SPLATS);
-    let footprints = recorder.buffer::<Footprint>("slice footprints", params.splats as usize)?;
-    let boxes = recorder.buffer::<[u16; 4]>("tile boxes", params.splats as usize)?;
-    let group_pairs = recorder.buffer::<[u32; BIN_LEVELS as usize]>("group pairs", groups as usize)?;
-    let group_starts = recorder.buffer::<u32>("group starts", groups as usize)?;
-    let level = recorder.buffer::<u32>("cell level", 1)?;
-    let cells = params.tiles.element_product().min(MAX_CELLS);
-    let ranges = recorder.buffer::<[u32; 2]>("cell ranges", cells as usize)?;
-    let pairs = Lists::two(recorder, "pairs", params.max_pairs as usize)?;
-    let Lists { count: visible_count, values: order, .. } = order;
-    let Lists { count: pair_count, keys: pair_cells, values: pair_splats, .. } = pairs[0];
-
+    let footprints = recorder.buffer::<Footprint>("slice footprints", params.items as usize)?;
+    let boxes = recorder.buffer::<[u16; 4]>("tile boxes", params.items as usize)?;
+    let Lists { count: item_count, values: order, .. } = order;
     recorder.zone("bin");
     for (&page, page_first_slot) in pages.buffers.iter().zip((0..).step_by(pages.slots)) {
-        let params = Slice { page_first_slot, ..params };
-        recorder.dispatch(groups, BinGather { params, visible_count, order, page, open_tiles, footprints, boxes });
+        let gather = GatherSplats {
+            params: Slice { page_first_slot, ..params },
+            item_count,
+            order,
+            page,
+            open_tiles,
+            footprints,
+            boxes,
+        };
+        recorder.dispatch(params.items.div_ceil(BIN_GROUP_ITEMS), gather);
     }
-    recorder.dispatch(groups, BinCount { params, visible_count, boxes, group_pairs });
-    recorder.dispatch(1, BinPlan { params, group_pairs, group_starts, level, pair_count });
-    recorder.dispatch(
-        groups,
-        BinPairs { params, visible_count, boxes, group_starts, level, pair_cells, pair_splats, ranges },
-    );
-    let sorted @ Lists { count: pair_count, keys: pair_cells, values: pair_splats, .. } =
-        sort(recorder, pairs, cells.next_power_of_two().ilog2(), false)?;
-    recorder.dispatch(sorted.groups(recorder), BinRanges { params, pair_count, pair_cells, ranges });
+    let [ranges, pair_items] = bin(recorder, params, item_count, boxes)?;
 
     recorder.zone("blend");
-    let blend = BlendSplats { params, level, ranges, pair_splats, boxes, footprints, open_tiles, layer, depths };
+    let blend = BlendSplats { params, solid, ranges, pair_items, boxes, footprints, open_tiles, layer, depths };
     recorder.dispatch_grid(params.tiles, blend);
     Ok(())
 }

@@ -1,14 +1,14 @@
 //! The ocean, its caustics, and shading.
 
 use glam::UVec2;
-use tidemark_core::graph::{FrameGraph, Handle, RadiancePass};
+use tidemark_core::graph::{FrameGraph, Handle, Image, Layer, RadiancePass};
 use tidemark_core::{RenderError, Texture, Versioned};
 use tidemark_layout::texture::Mip;
-use tidemark_layout::water::{Focus, Mode, OCEAN_LEVEL, OCEAN_SIDE, OceanTime};
+use tidemark_layout::water::{COARSE_SIDE, Focus, Mode, OCEAN_LEVEL, OCEAN_SIDE, OceanTime};
 use tidemark_shaders::launch::*;
 
 use super::lens::twiddles;
-use super::resources::{image_buffer, radiance_depths, texture_buffer};
+use super::resources::{image_buffer, layer_depths, layer_pixels, radiance_depths, texture_buffer};
 use crate::{BufferId, Recorder};
 
 const OCEAN_TEXELS: usize = (OCEAN_SIDE * OCEAN_SIDE) as usize;
@@ -66,14 +66,31 @@ pub(super) fn radiance<'a>(
     let launch = DrawRadiance {
         params: pass.view,
         surface,
-        // Calm water reads no ripples, so any buffer will do.
+        // Ripples and surroundings that are not there are not read, so any buffer will do.
         ripple_field: pass.ripples.as_ref().map_or(Ok(surface), |field| upload("ripples", field))?,
         stone_tile: upload("bed", &pass.bed)?,
         caustic_tile: texture_buffer(recorder, graph, pass.caustics)?,
         lattice: recorder.cached("noise", [0, 0], pass.noise.generation(), &pass.noise)?,
+        surroundings: pass.surroundings.map_or(Ok(surface), |image| image_buffer(recorder, graph, image))?,
         image: image_buffer(recorder, graph, pass.radiance)?,
         depths: radiance_depths(recorder, if pass.view.keep_depth != 0 { graph.size.area() } else { 0 })?,
     };
     recorder.dispatch_pixels(pass.view.size, launch);
+    Ok(())
+}
+
+pub(super) fn surround(
+    recorder: &mut Recorder<'_, '_>,
+    graph: &FrameGraph,
+    layer: Handle<Layer>,
+    params: tidemark_layout::water::Surround,
+    out: Handle<Image>,
+) -> Result<(), RenderError> {
+    let (depths, out) = (layer_depths(recorder, layer, 0)?, image_buffer(recorder, graph, out)?);
+    let layer = layer_pixels(recorder, graph, layer)?;
+    recorder.dispatch_pixels(params.region.size, Surround { params, layer, depths, out });
+    if params.region.has_depth != 0 {
+        recorder.dispatch_pixels(UVec2::splat(COARSE_SIDE), SurroundCoarsely { params, out });
+    }
     Ok(())
 }

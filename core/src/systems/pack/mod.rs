@@ -1,35 +1,39 @@
 //! Turns components into a frame graph. Large arrays are shared, never copied.
 
+mod layers;
+mod surroundings;
 mod water;
 
-use glam::{IVec2, U8Vec3};
+use glam::{IVec2, Vec3};
 use hecs::World;
+use layers::Layers;
+pub(super) use layers::MeshTable;
 use tidemark_layout::test_card::Card;
 
-use crate::components::{Background, Clock, Splats, TestCard, single};
-use crate::graph::{Depth, FrameGraph, Pass, ScanDraw};
+use super::Packed;
+use crate::colour::Srgb;
+use crate::components::{Background, Clock, TestCard, single};
+use crate::graph::{Depth, FrameGraph, Pass};
 use crate::{Readback, Size};
 
-/// Describes the frame that shows the world as [`sort`](super::sort) last saw it.
-pub fn pack(world: &World, size: Size, readback: Readback) -> FrameGraph {
+/// Describes the frame that shows the world as [`sort`](super::sort()) last saw it.
+pub fn pack(world: &World, packed: &mut Packed, readback: Readback) -> FrameGraph {
     let _span = tracing::info_span!("pack").entered();
-    let mut graph = FrameGraph::new(size, readback);
+    let mut graph = FrameGraph::new(packed.size, readback);
     let clock = single::<Clock>(world).unwrap_or_default();
     if let Some(card) = single::<TestCard>(world) {
-        graph.passes.push(Pass::TestCard(test_card(card, clock, size)));
-    } else if !water::pack(world, clock, &mut graph) {
-        scans_over_background(world, &mut graph);
+        graph.passes.push(Pass::TestCard(test_card(card, clock, packed.size)));
+        return graph;
+    }
+    packed.meshes.pack(world, packed.views.anchor, &mut graph);
+    let layers = Layers::new(world, &packed.views, &mut graph);
+    if !water::pack(world, clock, &packed.views, &layers, &mut graph) {
+        let keep_depth = readback == Readback::PixelsAndDepth;
+        let layer = layers.draw(&mut graph, &packed.views.direct, keep_depth);
+        graph.composite(layer, single::<Background>(world).map_or(Some(Vec3::ZERO), |it| it.0.map(Srgb::display)));
+        graph.depth = keep_depth.then_some(Depth::Layer(layer));
     }
     graph
-}
-
-fn scans_over_background(world: &World, graph: &mut FrameGraph) {
-    let draw = |it: &Splats| ScanDraw { scan: it.scan.clone(), chunks: it.visible.clone(), view: it.view };
-    let keep_depth = graph.readback == Readback::PixelsAndDepth;
-    let layer = graph.splats(world.query::<&Splats>().iter().map(draw).collect(), keep_depth);
-    let Background(colour) = single(world).unwrap_or_default();
-    graph.composite(layer, U8Vec3::from(colour).as_vec3() / 255.0);
-    graph.depth = keep_depth.then_some(Depth::Layer(layer));
 }
 
 fn test_card(card: TestCard, clock: Clock, size: Size) -> Card {

@@ -2,12 +2,15 @@
 
 use glam::{IVec2, UVec2, Vec2, Vec3, Vec3Swizzles};
 use hecs::World;
-use tidemark_layout::lens::{Blur, Grade, Shrink};
-use tidemark_layout::water::{Focus, Swatch, TILE_METRES, WATER_INDEX, WaterView};
+use tidemark_layout::lens::{Blur, EXPOSURE, Grade, Shrink};
+use tidemark_layout::water::{Focus, Mask, Swatch, TILE_METRES, WATER_INDEX, WaterView};
 
-use crate::components::{Bed, Camera, Clock, Diagnostic, Lens, Sun, Water, single};
+use super::layers::Layers;
+use super::surroundings;
+use crate::components::{Bed, Camera, Clock, Diagnostic, Lens, Light, Water, single};
 use crate::graph::{Depth, FrameGraph, GradePass, Handle, Image, Pass, RadiancePass};
 use crate::lens::{Diffraction, Spectrum};
+use crate::systems::sort::Views;
 use crate::water::{Noise, Ocean, Ripples};
 use crate::{Readback, Versioned};
 
@@ -24,7 +27,7 @@ const MIN_EYE_HEIGHT: f32 = 0.05;
 const MOTE_LOOP_SECONDS: f64 = 102_400.0;
 
 /// Adds the passes of the world's water, and gives true if it has any.
-pub(super) fn pack(world: &World, clock: Clock, graph: &mut FrameGraph) -> bool {
+pub(super) fn pack(world: &World, clock: Clock, views: &Views, layers: &Layers, graph: &mut FrameGraph) -> bool {
     let (mut waters, mut lenses) =
         (world.query::<(&Water, &Ocean, &Ripples, &Bed, &Noise)>(), world.query::<(&Lens, &Diffraction)>());
     let Some(((water, ocean, ripples, bed, noise), (lens, diffraction))) = waters.iter().zip(lenses.iter()).next()
@@ -34,7 +37,7 @@ pub(super) fn pack(world: &World, clock: Clock, graph: &mut FrameGraph) -> bool 
     let Some(spectrum) = diffraction.spectrum() else { return false };
     let (water, lens, size) = (water.within_ranges(), lens.within_ranges(), graph.size);
     let (camera, sun) =
-        (single::<Camera>(world).unwrap_or_default(), single::<Sun>(world).unwrap_or_default().direction());
+        (single::<Camera>(world).unwrap_or_default(), single::<Light>(world).unwrap_or_default().direction());
 
     let focus = focus(&water, sun, camera.focal_px(size));
     let surface = graph.ocean(ocean.modes().clone(), Ocean::time(clock.elapsed));
@@ -47,7 +50,7 @@ pub(super) fn pack(world: &World, clock: Clock, graph: &mut FrameGraph) -> bool 
 
     let keep_depth = graph.readback == Readback::PixelsAndDepth;
     let (axes, sunbeam) = (camera.world_from_camera.as_mat3(), sunbeam(sun, WATER_INDEX));
-    let view = WaterView {
+    let mut view = WaterView {
         eye: camera.eye.as_vec3().with_y((camera.eye.y as f32).max(MIN_EYE_HEIGHT)),
         focal_px: camera.focal_px(size) as f32,
         right: axes.x_axis,
@@ -64,10 +67,12 @@ pub(super) fn pack(world: &World, clock: Clock, graph: &mut FrameGraph) -> bool 
         bed_level: bed.0.top(),
         scattering: SCATTERING / water.clarity,
         keep_depth: keep_depth.into(),
-        caustic_offset: focus.offset,
+        focus_depth: focus.depth,
         ripple_corner: ripples.field().map_or(Vec2::ZERO, |(_, corner)| corner),
         size: size.sides(),
+        ..WaterView::default()
     };
+    let surroundings = surroundings::pack(graph, views, layers, &mut view);
     let (ripples, radiance) = (ripples.field().map(|(field, _)| field.clone()), graph.image(size.sides()));
     let (bed, noise) = (bed.0.clone(), noise.0.clone());
     graph.passes.push(Pass::Radiance(Box::new(RadiancePass {
@@ -77,10 +82,19 @@ pub(super) fn pack(world: &World, clock: Clock, graph: &mut FrameGraph) -> bool 
         ripples,
         bed,
         noise,
+        surroundings,
         radiance,
     })));
-    graph.depth = keep_depth.then_some(Depth::Radiance(radiance));
-    lens_effects(graph, radiance, &lens, spectrum, clock);
+    let layer = layers.draw_if_seen(graph, &views.direct, keep_depth);
+    let uncovered = layer.map_or(radiance, |layer| {
+        let (params, out) = (Mask { size: size.sides(), keep_depth: keep_depth.into() }, graph.image(size.sides()));
+        graph.passes.push(Pass::Mask { source: radiance, layer, params, out });
+        out
+    });
+    graph.depth = keep_depth.then_some(Depth::Radiance(uncovered));
+    let effects = lens_effects(graph, uncovered, &lens, spectrum, clock);
+    let params = Grade { has_layer: layer.is_some().into(), ..effects.params };
+    graph.passes.push(Pass::Grade(GradePass { params, radiance, layer, ..effects }));
     true
 }
 
@@ -104,14 +118,14 @@ fn focus(water: &Water, sun: Vec3, focal_px: f64) -> Focus {
     Focus { sun, depth, offset: offset(WATER_INDEX), red_shift: shift(RED_INDEX), blue_shift: shift(BLUE_INDEX), level }
 }
 
-/// Light that a bright glint throws across the picture, and then the grade.
+/// Light that a bright glint throws across the picture. Gives the pass that would add it to the same radiance.
 fn lens_effects(
     graph: &mut FrameGraph,
     radiance: Handle<Image>,
     lens: &Lens,
     spectrum: &Versioned<Spectrum>,
     clock: Clock,
-) {
+) -> GradePass {
     let frame = graph.size.sides();
     let (half, eighth, cells) = ((frame + 1) / 2, (frame + 7) / 8, spectrum.shape.size);
     let shrink = |source_size: UVec2, size: UVec2, threshold, cap| {
@@ -141,9 +155,10 @@ fn lens_effects(
         radiance: amounts[0],
         bloom: amounts[1],
         glare: amounts[2],
-        exposure: 0.63 * lens.exposure,
+        exposure: EXPOSURE * lens.exposure,
         grain: 0.018 * lens.grain,
         tick: clock.ticks() as u32,
+        has_layer: 0,
     };
-    graph.passes.push(Pass::Grade(GradePass { params, radiance, bloom, veil, glare }));
+    GradePass { params, radiance, bloom, veil, glare, layer: None }
 }

@@ -18,7 +18,6 @@ const TURN: Duration = Duration::from_secs(3);
 
 pub(crate) fn bench(args: &BenchArgs) -> Result<()> {
     let runtime = args.common.threads.runtime()?;
-    let options = args.common.options(false, &runtime)?;
     let open = |backend| tidemark_backends::open(&Choice { backend, adapter: args.common.adapter.clone() }, &runtime);
     let mut backends = args.backend.iter().map(|wanted| open(wanted.0)).collect::<Result<Vec<_>, _>>()?;
     for kind in BackendKind::ALL.into_iter().filter(|_| args.backend.is_empty()) {
@@ -29,10 +28,10 @@ pub(crate) fn bench(args: &BenchArgs) -> Result<()> {
     }
 
     let mut stopwatch = runtime.stopwatch();
-    let mut world = Subject::open(&args.subject, &runtime)?.world(&options, &runtime)?;
+    let Subject { scene, mut world, .. } = Subject::open(&args.subject, &args.common, false, &runtime)?;
     let load_ms = stopwatch.lap().as_secs_f64() * 1e3;
     world.query_mut::<&mut Turntable>().into_iter().for_each(|turntable| turntable.period = TURN);
-    let mut engine = Engine::new(world, options.size, open(Some(BackendKind::Cpu))?, runtime.clone());
+    let mut engine = Engine::new(world, scene.size, open(Some(BackendKind::Cpu))?, runtime.clone());
     let mut on_cpu = Frame::default();
     engine.draw(Readback::Pixels, &mut on_cpu)?;
 
@@ -49,7 +48,7 @@ pub(crate) fn bench(args: &BenchArgs) -> Result<()> {
     if args.json {
         return print(serde_json::to_string_pretty(&serde_json::json!({ "runs": runs }))?);
     }
-    let (subject, size, threads) = (args.subject.display(), options.size, runtime.threads());
+    let (subject, size, threads) = (args.subject.display(), scene.size, runtime.threads());
     print(format_args!("{subject}: {size}, frames {frames}, threads {threads}, loaded in {load_ms:.0} ms\n"))?;
     print(table(&runs).trim_end())
 }

@@ -6,10 +6,11 @@ use serde_json::json;
 
 use super::print;
 use crate::cli::InfoArgs;
-use crate::subject::load_scan;
+use crate::subject::library;
 
 pub(crate) fn info(args: &InfoArgs) -> Result<()> {
-    let (scan, format) = load_scan(&args.file, &args.threads.runtime()?)?;
+    let (scan, format) =
+        library(&args.file, &Default::default(), &args.threads.runtime()?).read_scan(&args.file.to_string_lossy())?;
     let ([min, max], bulk) = (scan.bounds(), scan.bulk());
     let up = scan.traits.upright.row(1);
     let up_axis =

@@ -1,17 +1,13 @@
-//! A generated scan: three glossy tomatoes on a board.
-//!
-//! Each surface is a function of two parameters, covered with flat splats. Diffuse light and shadows are baked into
-//! the base colour, and the highlight into the SH bands, so it slides over the skin as the camera turns.
+//! Three glossy tomatoes on a board.
 
-use std::f32::consts::{PI, TAU};
+use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3, vec3};
 
+use super::{Material, TOWARD_LIGHT, cover, smooth};
 use crate::Runtime;
-use crate::scan::sh::sh_basis;
-use crate::scan::{Scan, ScanBuilder, Splat, Traits};
+use crate::scan::{Scan, ScanBuilder, Traits};
 
-const TOWARD_LIGHT: Vec3 = vec3(-0.48, 0.72, 0.501);
 const BOARD_RADIUS: f32 = 1.12;
 const BOARD_THICKNESS: f32 = 0.07;
 /// A tomato's height over its width.
@@ -32,69 +28,22 @@ const TOMATOES: [Tomato; 3] = [
     Tomato { at: Vec2::new(0.19, 0.50), radius: 0.31, turn: 0.9, lean: 0.42, colour: vec3(0.80, 0.20, 0.012) },
 ];
 
-struct Material {
-    /// Linear.
-    albedo: Vec3,
-    gloss: f32,
-}
-
 /// About 445,000 splats of SH degree 3, y-up.
 pub fn still_life(runtime: &Runtime) -> Scan {
     let mut builder = ScanBuilder::new(3, runtime);
     for tomato in &TOMATOES {
         let skin = (570_000.0 * tomato.radius.powi(2)) as usize;
         let on_sphere = |uv: Vec2| tomato.skin(TAU * uv.x, (1.0 - 2.0 * uv.y).clamp(-1.0, 1.0).acos());
-        cover(&mut builder, skin, on_sphere, |uv, _| tomato.skin_material(uv));
+        cover(&mut builder, skin, on_sphere, |uv, _| tomato.skin_material(uv), light);
         for sepal in 0..SEPALS {
-            cover(&mut builder, 1400, |uv| tomato.sepal(sepal, uv), |uv, _| greenery((2.0 * uv.x - 1.0).abs()));
+            cover(&mut builder, 1400, |uv| tomato.sepal(sepal, uv), |uv, _| greenery((2.0 * uv.x - 1.0).abs()), light);
         }
-        cover(&mut builder, 2000, |uv| tomato.stem(uv), |uv, _| greenery(0.5 + 0.5 * (uv.x * 5.0 * TAU).sin()));
+        cover(&mut builder, 2000, |uv| tomato.stem(uv), |uv, _| greenery(0.5 + 0.5 * (uv.x * 5.0 * TAU).sin()), light);
     }
     let rim = |turns: f32| vec3((TAU * turns).cos(), 0.0, (TAU * turns).sin()) * BOARD_RADIUS;
-    cover(&mut builder, 128_000, |uv| rim(uv.x) * uv.y.sqrt(), |_, at| wood(at));
-    cover(&mut builder, 14_000, |uv| rim(uv.x) - Vec3::Y * BOARD_THICKNESS * uv.y, |_, at| wood(at));
+    cover(&mut builder, 128_000, |uv| rim(uv.x) * uv.y.sqrt(), |_, at| wood(at), light);
+    cover(&mut builder, 14_000, |uv| rim(uv.x) - Vec3::Y * BOARD_THICKNESS * uv.y, |_, at| wood(at), light);
     builder.finish(Traits::default())
-}
-
-/// Spreads splats evenly over the parameters of a surface, whose normal is along ∂u × ∂v.
-fn cover(
-    builder: &mut ScanBuilder<'_>,
-    count: usize,
-    surface: impl Fn(Vec2) -> Vec3 + Sync,
-    material: impl Fn(Vec2, Vec3) -> Material + Sync,
-) {
-    const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
-    const STEP: f32 = 1e-3;
-    builder.extend(count, |index| {
-        let uv = Vec2::new((index as f64 * GOLDEN_RATIO).fract() as f32, (index as f32 + 0.5) / count as f32);
-        let (at, v_step) = (surface(uv), STEP.copysign(0.5 - uv.y));
-        let area = ((surface(uv + Vec2::X * STEP) - at) / STEP).cross((surface(uv + Vec2::Y * v_step) - at) / v_step);
-        let (normal, spacing) = (area.normalize_or(Vec3::Y), (area.length() / count as f32).sqrt());
-        let Material { albedo, gloss } = material(uv, at);
-        let (sun, sky) = light(at, normal);
-        let linear = albedo * (vec3(1.0, 0.94, 0.84) * 1.15 * sun + vec3(0.9, 0.95, 1.1) * 0.3 * sky);
-        let colour = linear.powf(1.0 / 2.2);
-        let (mean, sh) = highlight(TOWARD_LIGHT.reflect(normal), (1.0 - colour).max(Vec3::ZERO) * gloss * sun);
-        Splat {
-            centre: at.as_dvec3(),
-            scale: vec3(0.8, 0.8, 0.1) * spacing,
-            rotation: Quat::from_rotation_arc(Vec3::Z, normal),
-            opacity: 0.92,
-            colour: colour + mean,
-            sh,
-        }
-    });
-}
-
-/// The narrowest lobe that three bands make without ringing, peaking at `colour` for a view along `direction`.
-fn highlight(direction: Vec3, colour: Vec3) -> (Vec3, [[f32; 3]; 15]) {
-    const BAND_WEIGHTS: [f32; 4] = [0.09, 0.28, 0.35, 0.28];
-    let basis = sh_basis(direction.x, direction.y, direction.z);
-    let coefficient = |index: usize| {
-        let band = (index + 1).isqrt();
-        (colour * basis[index] * BAND_WEIGHTS[band] * 4.0 * PI / (2 * band + 1) as f32).to_array()
-    };
-    (colour * BAND_WEIGHTS[0], std::array::from_fn(coefficient))
 }
 
 /// Direct and ambient light, with each other tomato as a sphere in the way.
@@ -110,11 +59,6 @@ fn light(at: Vec3, normal: Vec3) -> (f32, f32) {
         }
     }
     (sun, sky)
-}
-
-fn smooth(value: f32) -> f32 {
-    let t = value.clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
 }
 
 fn greenery(shade: f32) -> Material {

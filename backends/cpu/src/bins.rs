@@ -1,4 +1,4 @@
-//! Lists of splats for the cells of three grids, each cell eight times as wide as those of the grid below.
+//! Lists of splats, or of triangles, for the cells of three grids, each cell eight times as wide as those of the grid below.
 //!
 //! The finest cells are the tiles. A splat goes to the finest grid in which it covers few cells, so the lists grow with
 //! the number of splats, however much of the screen each one fills.
@@ -11,21 +11,21 @@ use crate::layer::tiles_in;
 
 const GRIDS: usize = 3;
 /// log₂ of the parts along a cell's side. A part is a cell of the grid below, or a block of a tile.
-pub(super) const PART_BITS: u32 = 3;
+pub(crate) const PART_BITS: u32 = 3;
 const LAST_PART: u32 = (1 << PART_BITS) - 1;
 /// A splat that covers more cells than this moves up a grid.
 const MAX_CELLS: u32 = 12;
 const SLOT_BITS: u32 = 64 - DEPTH_KEY_BITS - 4 * PART_BITS;
 /// The most splats that one layer can show.
-pub(super) const MAX_SLOTS: usize = 1 << SLOT_BITS;
+pub(crate) const MAX_SLOTS: usize = 1 << SLOT_BITS;
 
 /// One splat in one cell. From the top bit down: its depth key, the parts of the cell that it spans, and its slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Entry(u64);
+pub(crate) struct Entry(u64);
 
 /// The first and last part on one axis of a cell.
 #[inline(always)]
-pub(super) fn span<T: std::ops::Shl<u32, Output = T> + std::ops::BitOr<Output = T>>(first: T, last: T) -> T {
+pub(crate) fn span<T: std::ops::Shl<u32, Output = T> + std::ops::BitOr<Output = T>>(first: T, last: T) -> T {
     first | last << PART_BITS
 }
 
@@ -48,30 +48,30 @@ static SPAN_MASKS: [U64Vec2; 64] = {
 impl Entry {
     /// `spans` has the [`span`] of columns, and above it the span of rows.
     #[inline(always)]
-    pub(super) fn new(key: u32, spans: u32, slot: usize) -> Self {
+    pub(crate) fn new(key: u32, spans: u32, slot: usize) -> Self {
         Self(u64::from(key) << (64 - DEPTH_KEY_BITS) | u64::from(spans) << SLOT_BITS | slot as u64)
     }
 
     #[inline(always)]
-    pub(super) fn key(self) -> u32 {
+    pub(crate) fn key(self) -> u32 {
         (self.0 >> (64 - DEPTH_KEY_BITS)) as u32
     }
 
     #[inline(always)]
-    pub(super) fn slot(self) -> usize {
+    pub(crate) fn slot(self) -> usize {
         self.0 as usize % MAX_SLOTS
     }
 
     /// One bit for each part of the cell that the splat's box touches, row by row.
     #[inline(always)]
-    pub(super) fn parts(self) -> u64 {
+    pub(crate) fn parts(self) -> u64 {
         let spans = (self.0 >> SLOT_BITS) as usize;
         SPAN_MASKS[spans % 64].x & SPAN_MASKS[spans / 64 % 64].y
     }
 }
 
 /// The shape of the three grids over one frame.
-pub(super) struct Grid {
+pub(crate) struct Grid {
     cells: [UVec2; GRIDS],
     /// Where each grid's lists start, and where the last ends.
     first_list: [usize; GRIDS + 1],
@@ -79,18 +79,18 @@ pub(super) struct Grid {
 
 /// What one run of chunks put in each cell.
 #[derive(Default)]
-pub(super) struct Bins {
+pub(crate) struct Bins {
     lists: Vec<Vec<Entry>>,
 }
 
 impl Grid {
-    pub(super) fn new(size: Size) -> Self {
+    pub(crate) fn new(size: Size) -> Self {
         let cells = std::array::from_fn(|grid| ((tiles_in(size) - 1) >> (PART_BITS * grid as u32)) + 1);
         let before = |grid| cells[..grid].iter().map(|cells: &UVec2| cells.element_product() as usize).sum();
         Self { cells, first_list: std::array::from_fn(before) }
     }
 
-    pub(super) fn tiles(&self) -> UVec2 {
+    pub(crate) fn tiles(&self) -> UVec2 {
         self.cells[0]
     }
 
@@ -100,7 +100,7 @@ impl Grid {
     }
 
     /// Every splat whose box may touch a tile.
-    pub(super) fn gather(&self, runs: &[Bins], tile: UVec2, out: &mut Vec<Entry>) {
+    pub(crate) fn gather(&self, runs: &[Bins], tile: UVec2, out: &mut Vec<Entry>) {
         out.clear();
         runs.iter().for_each(|run| out.extend_from_slice(&run.lists[self.list(0, tile)]));
         let whole = span(0, LAST_PART) << (2 * PART_BITS) | span(0, LAST_PART);
@@ -115,7 +115,7 @@ impl Grid {
 
 impl Bins {
     /// Empties the lists. As the camera moves, each would otherwise keep the memory of its busiest frame.
-    pub(super) fn clear(&mut self, grid: &Grid) {
+    pub(crate) fn clear(&mut self, grid: &Grid) {
         const SPARE_ENTRIES: usize = 1 << 19;
         let (used, held) = self.lists.iter().fold((0, 0), |(used, held), it| (used + it.len(), held + it.capacity()));
         if held > 4 * used + SPARE_ENTRIES {
@@ -126,19 +126,19 @@ impl Bins {
     }
 
     /// A guess at the work that a tile holds.
-    pub(super) fn weight(&self, tile: usize) -> usize {
+    pub(crate) fn weight(&self, tile: usize) -> usize {
         self.lists[tile].len()
     }
 
     /// Adds a splat that lies within one tile.
     #[inline(always)]
-    pub(super) fn add_to_tile(&mut self, tile: usize, entry: Entry) {
+    pub(crate) fn add_to_tile(&mut self, tile: usize, entry: Entry) {
         self.lists[tile].push(entry);
     }
 
     /// Adds a splat whose box runs from the block `first` to the block `last`.
     #[inline(always)]
-    pub(super) fn add(&mut self, grids: &Grid, mut first: UVec2, mut last: UVec2, key: u32, slot: usize) {
+    pub(crate) fn add(&mut self, grids: &Grid, mut first: UVec2, mut last: UVec2, key: u32, slot: usize) {
         let mut grid = 0;
         while grid + 1 < GRIDS && ((last >> PART_BITS) - (first >> PART_BITS) + 1).element_product() > MAX_CELLS {
             (first, last, grid) = (first >> PART_BITS, last >> PART_BITS, grid + 1);

@@ -7,8 +7,9 @@ use glam::{DAffine3, DVec3, Vec2, Vec3};
 use hecs::World;
 use tidemark_layout::splats::{DEPTH_KEY_BITS, ScanView, planes};
 
-use crate::Size;
-use crate::components::{Camera, ClipPlane, Splats, Transform, single};
+use super::Viewpoint;
+use crate::components::{Placement, Splats};
+use crate::graph::ScanDraw;
 use crate::scan::Chunk;
 
 /// The Jacobian sees a splat at most this many half frames from the middle.
@@ -16,16 +17,31 @@ const SLOPE_LIMIT: f64 = 1.3;
 /// How far the low-pass filter can widen a footprint.
 const LOW_PASS_REACH_PX: f32 = 2.0;
 
-/// Finds what the camera may see of every scan.
-pub fn sort(world: &mut World, size: Size) {
-    let _span = tracing::info_span!("sort").entered();
-    let camera = single::<Camera>(world).unwrap_or_default();
-    let clip = single::<ClipPlane>(world);
+type Scans<'a> = (&'a Splats, Option<&'a Placement>);
+
+fn world_from_scan((splats, placement): Scans<'_>) -> DAffine3 {
+    placement.map_or(DAffine3::IDENTITY, Placement::affine) * DAffine3::from_mat3(splats.upright)
+}
+
+/// A box round the bulk of each scan.
+pub(super) fn bulks(world: &World) -> impl Iterator<Item = [DVec3; 2]> {
+    let bulk = |it: Scans<'_>| {
+        let (place, bulk) = (world_from_scan(it), it.0.scan.bulk());
+        let reach = DVec3::from([0, 1, 2].map(|axis| place.matrix3.row(axis).length())) * 1.2 * bulk.radius;
+        [-reach, reach].map(|corner| place.transform_point3(bulk.centre) + corner)
+    };
+    world.query::<Scans<'_>>().iter().map(bulk).collect::<Vec<_>>().into_iter()
+}
+
+/// Finds what a viewpoint may see of every scan. `draws` keeps its memory from the last frame.
+pub(super) fn cull(world: &World, viewpoint: Option<Viewpoint>, draws: &mut Vec<ScanDraw>) {
+    let mut spare: Vec<_> = draws.drain(..).map(|draw| draw.chunks).collect();
+    let Some(viewpoint) = viewpoint else { return };
     let (mut nearest, mut farthest) = (f32::INFINITY, 0f32);
-    for (splats, transform) in world.query_mut::<(&mut Splats, Option<&Transform>)>() {
-        splats.view = scan_view(splats, transform.map_or(DAffine3::IDENTITY, |it| it.0), &camera, clip, size);
-        let frustum = Frustum::new(&splats.view);
-        let visible = splats.visible.edit();
+    for (splats, placement) in &mut world.query::<Scans<'_>>() {
+        let view = scan_view(splats, world_from_scan((splats, placement)), &viewpoint);
+        let (frustum, mut chunks) = (Frustum::new(&view), spare.pop().unwrap_or_default());
+        let visible = chunks.edit();
         visible.clear();
         for (index, chunk) in (0..).zip(splats.scan.chunks()) {
             if let Some((front, back)) = frustum.depths(chunk) {
@@ -33,36 +49,32 @@ pub fn sort(world: &mut World, size: Size) {
                 (nearest, farthest) = (nearest.min(front), farthest.max(back));
             }
         }
+        draws.push(ScanDraw { scan: splats.scan.clone(), chunks, view });
     }
     // Positive floats order as their bits do, and equal steps of those are equal ratios: far strays cost little.
     let range = farthest.to_bits().saturating_sub(nearest.to_bits());
-    for splats in world.query_mut::<&mut Splats>() {
-        splats.view.depth_base = nearest.to_bits();
-        splats.view.depth_shift = (u32::BITS - range.leading_zeros()).saturating_sub(DEPTH_KEY_BITS);
+    for ScanDraw { view, .. } in draws {
+        view.depth_base = nearest.to_bits();
+        view.depth_shift = (u32::BITS - range.leading_zeros()).saturating_sub(DEPTH_KEY_BITS);
     }
 }
 
 /// Moves the camera into the scan's frame in `f64`, so that kernels see only small numbers.
-fn scan_view(
-    splats: &Splats,
-    world_from_scan: DAffine3,
-    camera: &Camera,
-    clip: Option<ClipPlane>,
-    size: Size,
-) -> ScanView {
-    let scan = &splats.scan;
+fn scan_view(splats: &Splats, world_from_scan: DAffine3, viewpoint: &Viewpoint) -> ScanView {
+    let (scan, Viewpoint { camera, size, .. }) = (&splats.scan, *viewpoint);
+    let (axes, (clip_normal, clip_offset)) = (viewpoint.axes(), viewpoint.clip());
     let covector = |world_axis: DVec3| (world_from_scan.matrix3.transpose() * world_axis).as_vec3();
     ScanView {
-        eye: (world_from_scan.inverse().transform_point3(camera.eye) - scan.origin()).as_vec3(),
+        eye: (world_from_scan.inverse().transform_point3(viewpoint.eye()) - scan.origin()).as_vec3(),
         near: (camera.near as f32).max(f32::MIN_POSITIVE),
-        right: covector(camera.world_from_camera.x_axis),
+        right: covector(axes.x_axis),
         focal_px: camera.focal_px(size) as f32,
-        down: covector(camera.world_from_camera.y_axis),
+        down: covector(axes.y_axis),
         low_pass: if scan.traits.antialiased { 0.1 } else { 0.3 },
-        forward: covector(camera.world_from_camera.z_axis),
+        forward: covector(axes.z_axis),
         antialiased: scan.traits.antialiased.into(),
-        clip_normal: clip.map_or(Vec3::ZERO, |plane| covector(plane.normal)),
-        clip_offset: clip.map_or(0.0, |plane| plane.normal.dot(camera.eye - plane.point) as f32),
+        clip_normal: covector(clip_normal),
+        clip_offset: clip_offset as f32,
         slope_limit: (camera.edge_slopes(size) * SLOPE_LIMIT).as_vec2(),
         last_px: size.sides().as_vec2() - 1.0,
         sh_degree: splats.sh_degree.min(scan.sh_degree()),

@@ -1,27 +1,42 @@
 //! Input, the clock, and all that follows the clock.
 
+mod hierarchy;
+mod ticks;
+
 use std::time::Duration;
 
 use glam::Vec3Swizzles;
 use hecs::World;
 
-use crate::components::{Camera, Clock, Look, Orbit, Sway, TestCard, Turntable, Water, single};
-use crate::water::{Ocean, Ripples};
-use crate::{Event, Key, Size};
+use crate::components::{Camera, CameraPath, Clock, Float, Look, Orbit, Sway, TestCard, Turntable, single};
+use crate::water::Ripples;
+use crate::{Event, Key, Runtime, Size};
 
 /// Moves the world on by `elapsed`. Camera controls keep moving while the clock is paused.
-pub fn step(world: &mut World, elapsed: Duration) {
-    let _span = tracing::info_span!("step").entered();
+pub fn step(world: &mut World, elapsed: Duration, runtime: &Runtime) {
     let before = single::<Clock>(world).unwrap_or_default();
     let now = if before.paused { before.elapsed } else { before.elapsed.saturating_add(elapsed) };
-    world.query_mut::<&mut Clock>().into_iter().for_each(|clock| clock.elapsed = now);
-    let ticks = single::<Clock>(world).unwrap_or_default().ticks().wrapping_sub(before.ticks());
+    advance(world, before, now, elapsed, runtime);
+}
 
-    move_cameras(world, now, elapsed);
-    for (water, ocean, ripples) in world.query_mut::<(&Water, &mut Ocean, &mut Ripples)>() {
-        ocean.follow(water);
-        ripples.advance(ticks);
+/// Sets the clock, and makes the world what stepping there from 0 would. The rings of earlier taps are gone.
+pub fn seek(world: &mut World, to: Duration, runtime: &Runtime) {
+    let mut from = single::<Clock>(world).unwrap_or_default();
+    if to < from.elapsed || world.query_mut::<&Ripples>().into_iter().any(Ripples::was_tapped) {
+        world.query_mut::<&mut Ripples>().into_iter().for_each(|ripples| *ripples = Ripples::default());
+        world.query_mut::<&mut Float>().into_iter().for_each(Float::reset);
+        from.elapsed = Duration::ZERO;
     }
+    advance(world, from, to, Duration::ZERO, runtime);
+}
+
+fn advance(world: &mut World, from: Clock, to: Duration, elapsed: Duration, runtime: &Runtime) {
+    let _span = tracing::info_span!("step").entered();
+    world.query_mut::<&mut Clock>().into_iter().for_each(|clock| clock.elapsed = to);
+    let to = single::<Clock>(world).unwrap_or_default();
+    move_cameras(world, to.elapsed, elapsed);
+    ticks::run(world, from.ticks()..to.ticks());
+    hierarchy::place_all(world, to.elapsed, runtime);
 }
 
 fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
@@ -33,13 +48,7 @@ fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
         look.advance(elapsed);
         look.place(sway.map(|_| now), camera);
     }
-}
-
-/// Sets the clock, and brings all that follows it up to date. The rings of earlier taps are gone.
-pub fn seek(world: &mut World, to: Duration) {
-    world.query_mut::<&mut Clock>().into_iter().for_each(|clock| clock.elapsed = to);
-    world.query_mut::<&mut Ripples>().into_iter().for_each(|ripples| *ripples = Ripples::default());
-    step(world, Duration::ZERO);
+    world.query_mut::<(&mut Camera, &CameraPath)>().into_iter().for_each(|(camera, path)| path.place(now, camera));
 }
 
 /// Hands an event to every component that has a use for it. One that holds a NaN or an infinity is dropped.

@@ -1,10 +1,10 @@
-// Lists a slice's splats by cell, in lists of a fixed total size and with no readback.
+// Lists a slice's items, splats or triangles, by cell, in lists of a fixed total size and with no readback.
 //
-// The pairs of cell and splat are counted for every size of cell at once. The cheapest size whose pairs fit is taken,
-// and the largest always fits. So splats that fill the screen make the lists coarse, and none is ever lost.
+// The pairs of cell and item are counted for every size of cell at once. The cheapest size whose pairs fit is taken,
+// and the largest always fits. So items that fill the screen make the lists coarse, and none is ever lost.
 
 #include "common/prefix.wgsl"
-#include "splats/cells.wgsl"
+#include "common/cells.wgsl"
 
 struct ByLevel {
     low: vec4u,
@@ -12,66 +12,25 @@ struct ByLevel {
 }
 
 @group(0) @binding(0) var<uniform> slice: Slice;
-// The number of visible splats, and their slots from front to back.
-@group(0) @binding(1) var<storage> visible_count: u32;
-@group(0) @binding(2) var<storage> order: array<u32>;
-@group(0) @binding(3) var<storage> page: array<Footprint>;
-@group(0) @binding(4) var<storage> open_tiles: array<u32>;
-// The slice's own splats, from front to back.
-@group(0) @binding(5) var<storage, read_write> footprints: array<Footprint>;
-@group(0) @binding(6) var<storage, read_write> boxes: array<TileBox>;
+// The number of items in all slices.
+@group(0) @binding(1) var<storage> item_count: u32;
+@group(0) @binding(2) var<storage> boxes: array<TileBox>;
 // For each workgroup: the pairs that it would write, and where it does write them.
-@group(0) @binding(7) var<storage, read_write> group_pairs: array<ByLevel>;
-@group(0) @binding(8) var<storage, read_write> group_starts: array<u32>;
-@group(0) @binding(9) var<storage, read_write> level: u32;
-@group(0) @binding(10) var<storage, read_write> pair_count: u32;
-@group(0) @binding(11) var<storage, read_write> pair_cells: array<u32>;
-@group(0) @binding(12) var<storage, read_write> pair_splats: array<u32>;
-// For each cell, the start and the end of its pairs once they are sorted.
-@group(0) @binding(13) var<storage, read_write> ranges: array<u32>;
+@group(0) @binding(3) var<storage, read_write> group_pairs: array<ByLevel>;
+@group(0) @binding(4) var<storage, read_write> group_starts: array<u32>;
+@group(0) @binding(5) var<storage, read_write> level: u32;
+@group(0) @binding(6) var<storage, read_write> pair_count: u32;
+@group(0) @binding(7) var<storage, read_write> pair_cells: array<u32>;
+@group(0) @binding(8) var<storage, read_write> pair_items: array<u32>;
+// The cells' shift and an unused word. Then for each cell, the start and the end of its pairs once they are sorted.
+@group(0) @binding(9) var<storage, read_write> ranges: array<u32>;
 
-const THREAD_SPLATS = BIN_GROUP_SPLATS / GROUP_THREADS;
+const THREAD_ITEMS = BIN_GROUP_ITEMS / GROUP_THREADS;
 // Writing and sorting one pair costs as much as this many tiles stepping over it.
 const PAIR_COST = 8.0;
-// Covers rounding, in pixels.
-const SLACK = 0.01;
 
-fn splats_in_slice() -> u32 {
-    return min(max(visible_count, slice.first) - slice.first, slice.splats);
-}
-
-// Copies the slice's footprints out of one page, and finds their tiles.
-@compute @workgroup_size(BIN_GROUP_SPLATS)
-fn bin_gather(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= splats_in_slice() {
-        return;
-    }
-    let slot = order[slice.first + id.x] - slice.page_first_slot;
-    if slot < slice.page_slots {
-        let footprint = page[slot];
-        let tiles = tile_box(footprint);
-        boxes[id.x] = tiles;
-        if tiles.x != NO_TILES.x {
-            footprints[id.x] = footprint;
-        }
-    }
-}
-
-fn tile_box(footprint: Footprint) -> TileBox {
-    let reach_y = sqrt(footprint.log2_opacity - LOG2_MIN_ALPHA) / footprint.down;
-    let slant = sqrt(footprint.shear * footprint.shear + footprint.down * footprint.down);
-    let reach = vec2(reach_y * slant / footprint.across, reach_y) + SLACK;
-    let centre = vec2(footprint.x, footprint.y);
-    let last = vec2u(clamp(floor(centre + reach), vec2(0), vec2f(slice.size - 1))) / TILE_SIDE;
-    let first = min(vec2u(clamp(ceil(centre - reach), vec2(0), vec2f(slice.size - 1))) / TILE_SIDE, last);
-    if slice.first > 0 && all(last - first <= vec2(1)) {
-        let rows = vec2(first.y, last.y) * slice.tiles.x;
-        let corners = rows.xxyy + vec4(first.x, last.x, first.x, last.x);
-        if (open_tiles[corners.x] | open_tiles[corners.y] | open_tiles[corners.z] | open_tiles[corners.w]) == 0 {
-            return NO_TILES;
-        }
-    }
-    return TileBox(first.x | (first.y << 16), last.x | (last.y << 16));
+fn items_in_slice() -> u32 {
+    return min(max(item_count, slice.first) - slice.first, slice.items);
 }
 
 // The cells that a box covers, for four sizes of cell.
@@ -83,16 +42,16 @@ fn cells_covered(tiles: TileBox, shifts: vec4u) -> vec4u {
     return select(columns * rows, vec4(0), tiles.x == NO_TILES.x);
 }
 
-fn own_splats(global_thread: u32) -> vec2u {
-    return min(vec2(global_thread, global_thread + 1) * THREAD_SPLATS, vec2(splats_in_slice()));
+fn own_items(global_thread: u32) -> vec2u {
+    return min(vec2(global_thread, global_thread + 1) * THREAD_ITEMS, vec2(items_in_slice()));
 }
 
 @compute @workgroup_size(GROUP_THREADS)
 fn bin_count(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let own = own_splats(id.x);
+    let own = own_items(id.x);
     var sum = ByLevel();
-    for (var splat = own.x; splat < own.y; splat++) {
-        let tiles = boxes[splat];
+    for (var item = own.x; item < own.y; item++) {
+        let tiles = boxes[item];
         sum.low += cells_covered(tiles, LOW_SHIFTS);
         sum.high += cells_covered(tiles, HIGH_SHIFTS);
     }
@@ -110,7 +69,7 @@ fn saturate_excess(pairs: vec4u) -> vec4u {
 // One workgroup.
 @compute @workgroup_size(GROUP_THREADS)
 fn bin_plan(@builtin(local_invocation_index) thread: u32) {
-    let own = share((slice.splats + BIN_GROUP_SPLATS - 1) / BIN_GROUP_SPLATS, thread, GROUP_THREADS);
+    let own = share((slice.items + BIN_GROUP_ITEMS - 1) / BIN_GROUP_ITEMS, thread, GROUP_THREADS);
     var sum = ByLevel();
     for (var group = own.x; group < own.y; group++) {
         sum = ByLevel(add_saturating(sum.low, group_pairs[group].low), add_saturating(sum.high, group_pairs[group].high));
@@ -145,7 +104,7 @@ fn cheapest_level(totals: ByLevel) -> u32 {
     return best;
 }
 
-// Writes the pairs in depth order, which the stable sort by cell then keeps.
+// Writes the pairs in the items' order, which the stable sort by cell then keeps.
 @compute @workgroup_size(GROUP_THREADS)
 fn bin_pairs(
     @builtin(global_invocation_id) id: vec3u,
@@ -154,23 +113,26 @@ fn bin_pairs(
 ) {
     let shift = cell_shift(level);
     let cells = cells_in(slice.tiles, shift);
+    if id.x == 0 {
+        ranges[0] = shift;
+    }
     for (var cell = id.x; cell < cells.x * cells.y; cell += groups.x * GROUP_THREADS) {
-        ranges[2 * cell + 1] = 0;
+        ranges[2 + 2 * cell + 1] = 0;
     }
 
-    let own = own_splats(id.x);
+    let own = own_items(id.x);
     var sum = 0u;
-    for (var splat = own.x; splat < own.y; splat++) {
-        sum += cells_covered(boxes[splat], vec4(shift)).x;
+    for (var item = own.x; item < own.y; item++) {
+        sum += cells_covered(boxes[item], vec4(shift)).x;
     }
     var place = group_starts[id.x / GROUP_THREADS] + prefix_sum(thread, vec4(sum, 0, 0, 0)).before.x;
-    for (var splat = own.x; splat < own.y; splat++) {
-        let tiles = boxes[splat];
+    for (var item = own.x; item < own.y; item++) {
+        let tiles = boxes[item];
         let first = unpack_tile(tiles.x) >> vec2(shift);
         let last = unpack_tile(tiles.y) >> vec2(shift);
         for (var cell = first; cell.y <= last.y; cell = select(vec2(first.x, cell.y + 1), cell + vec2(1, 0), cell.x < last.x)) {
             pair_cells[place] = cell.y * cells.x + cell.x;
-            pair_splats[place] = splat;
+            pair_items[place] = item;
             place++;
         }
     }
@@ -188,13 +150,13 @@ fn bin_ranges(
         let cell = pair_cells[pair];
         let previous = pair_cells[max(pair, 1) - 1];
         if pair == 0 || cell != previous {
-            ranges[2 * cell] = pair;
+            ranges[2 + 2 * cell] = pair;
         }
         if cell != previous {
-            ranges[2 * previous + 1] = pair;
+            ranges[2 + 2 * previous + 1] = pair;
         }
         if pair == count - 1 {
-            ranges[2 * cell + 1] = count;
+            ranges[2 + 2 * cell + 1] = count;
         }
     }
 }

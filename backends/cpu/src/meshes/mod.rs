@@ -1,0 +1,114 @@
+//! Meshes, in two sweeps. Runs of triangles are set up and binned; then each tile finds the nearest triangle at four
+//! samples a pixel, and only then shades.
+
+mod raster;
+mod setup;
+mod shade;
+
+use fearless_simd::dispatch;
+use glam::UVec2;
+use raster::Samples;
+use tidemark_core::graph::{FrameGraph, MeshDraws, MeshesPass};
+use tidemark_core::{RenderError, Size};
+use tidemark_layout::meshes::Triangle;
+
+use crate::Machine;
+use crate::bins::{Bins, Entry, Grid};
+use crate::layer::{Layer, TILE_SIDE};
+
+/// Fewer triangles than this are not worth a thread.
+const MIN_RUN_TRIANGLES: u32 = 2048;
+const RUNS_PER_THREAD: u32 = 4;
+
+/// Tile by tile, each pixel's four samples, block by block. A tile with no triangle is empty.
+#[derive(Default)]
+pub(crate) struct ShadowMap {
+    tiles: Vec<Vec<[f32; 4]>>,
+}
+
+/// Memory that lasts from frame to frame.
+#[derive(Default)]
+pub(crate) struct Renderer {
+    /// For each run, the triangles that show. An entry's key names the run, and its slot the triangle.
+    triangles: Vec<Vec<Triangle>>,
+    bins: Vec<Bins>,
+    workers: Vec<(Vec<Entry>, Box<Samples>)>,
+}
+
+impl Renderer {
+    pub(crate) fn draw_shadows(
+        &mut self,
+        machine: &Machine,
+        graph: &FrameGraph,
+        seen: &MeshDraws,
+        size: Size,
+        map: &mut ShadowMap,
+    ) -> Result<(), RenderError> {
+        self.each_tile(machine, graph, seen, size, &mut map.tiles, |samples, _, tile| {
+            tile.clear();
+            tile.extend(samples.into_iter().flat_map(Samples::by_pixel));
+        })
+    }
+
+    /// A solid is a layer in which every pixel that the meshes touch has its depth.
+    pub(crate) fn draw(
+        &mut self,
+        machine: &Machine,
+        graph: &FrameGraph,
+        pass: &MeshesPass,
+        shadows: Option<&ShadowMap>,
+        solid: &mut Layer,
+    ) -> Result<(), RenderError> {
+        let scene = shade::Scene { graph, pass, shadows };
+        self.each_tile(
+            machine,
+            graph,
+            &pass.seen,
+            graph.solids[pass.solid.index()],
+            &mut solid.tiles,
+            |samples, corner, tile| {
+                tile.blocks.clear();
+                if let Some(samples) = samples {
+                    dispatch!(machine.level, simd => shade::shade_tile(simd, &scene, samples, corner, tile));
+                }
+            },
+        )
+    }
+
+    /// Hands `finish` each tile's samples, if any triangle reached them, and its first pixel.
+    fn each_tile<T: Default + Send>(
+        &mut self,
+        machine: &Machine,
+        graph: &FrameGraph,
+        seen: &MeshDraws,
+        size: Size,
+        tiles: &mut Vec<T>,
+        finish: impl Fn(Option<&Samples>, UVec2, &mut T) + Sync,
+    ) -> Result<(), RenderError> {
+        let (grid, total) = (Grid::new(size), seen.numbered()?);
+        let run_len =
+            total.div_ceil(RUNS_PER_THREAD * machine.runtime.threads() as u32).clamp(MIN_RUN_TRIANGLES, 1 << 24);
+        self.triangles.resize_with(total.div_ceil(run_len) as usize, Vec::new);
+        self.bins.resize_with(self.triangles.len(), Bins::default);
+        machine.runtime.for_each(self.triangles.iter_mut().zip(&mut self.bins).zip(0..), |((triangles, bins), run)| {
+            triangles.clear();
+            bins.clear(&grid);
+            let numbers = run * run_len..total.min((run + 1).saturating_mul(run_len));
+            dispatch!(machine.level, _simd => setup::set_up_triangles(graph, seen, numbers, |triangle, first, last| {
+                bins.add(&grid, first, last, run, triangles.len());
+                triangles.push(triangle);
+            }));
+        });
+
+        tiles.resize_with(grid.tiles().element_product() as usize, T::default);
+        let (triangles, bins, columns) = (&self.triangles, &self.bins, grid.tiles().x);
+        machine.runtime.for_each_with(&mut self.workers, tiles.iter_mut().zip(0..), |(entries, samples), (tile, index)| {
+            let at = UVec2::new(index % columns, index / columns);
+            grid.gather(bins, at, entries);
+            let corner = at * TILE_SIDE as u32;
+            dispatch!(machine.level, simd => raster::rasterise(simd, &seen.view, triangles, entries, corner, samples));
+            finish((samples.touched != 0).then_some(samples), corner, tile);
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! Finds the nearest triangle at each sample of one tile.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, u32x16};
+use glam::{UVec2, Vec2, Vec4};
+use tidemark_layout::meshes::{MeshView, SAMPLES_X, SAMPLES_Y, Triangle};
+
+use crate::bins::Entry;
+use crate::layer::{BLOCK_PIXELS, BLOCK_SIDE, BLOCKS, POSITIONS};
+use crate::simd::set_bits;
+
+/// For each block and sample, each pixel: one over the depth, or zero, and the triangle there.
+#[repr(C, align(64))]
+pub(super) struct Samples {
+    pub(super) nearness: [[[f32; BLOCK_PIXELS]; 4]; BLOCKS],
+    pub(super) numbers: [[[u32; BLOCK_PIXELS]; 4]; BLOCKS],
+    /// The blocks that hold anything but zeros.
+    pub(super) touched: u64,
+}
+
+impl Default for Samples {
+    fn default() -> Self {
+        Self { nearness: [[[0.0; _]; _]; _], numbers: [[[0; _]; _]; _], touched: 0 }
+    }
+}
+
+impl Samples {
+    pub(super) fn by_pixel(&self) -> impl Iterator<Item = [f32; 4]> {
+        self.nearness
+            .iter()
+            .flat_map(|[a, b, c, d]| (0..BLOCK_PIXELS).map(|pixel| [a[pixel], b[pixel], c[pixel], d[pixel]]))
+    }
+}
+
+#[inline(always)]
+pub(super) fn rasterise<S: Simd>(
+    simd: S,
+    view: &MeshView,
+    triangles: &[Vec<Triangle>],
+    entries: &[Entry],
+    corner: UVec2,
+    samples: &mut Samples,
+) {
+    set_bits(std::mem::take(&mut samples.touched)).for_each(|block| samples.nearness[block] = [[0.0; _]; _]);
+    let origin = corner.as_vec2() + 0.5 - view.middle;
+    for entry in entries {
+        let triangle = &triangles[entry.key() as usize][entry.slot()];
+        // The most that each plane rises from a block's middle.
+        let rise = (triangle.edges_x.abs() + triangle.edges_y.abs()) * (BLOCK_SIDE as f32 / 2.0) + triangle.edges_1;
+        for block in set_bits(entry.parts()) {
+            let [x, y] = &POSITIONS.0[block];
+            let middle = origin + Vec2::new(x[0], y[0]) + (BLOCK_SIDE - 1) as f32 / 2.0;
+            if (triangle.edges_x * middle.x + triangle.edges_y * middle.y + rise).cmpge(Vec4::ZERO).all() {
+                let (x, y) = (f32x16::load_array(simd, *x) + origin.x, f32x16::load_array(simd, *y) + origin.y);
+                test_block(triangle, view.near, x, y, &mut samples.nearness[block], &mut samples.numbers[block]);
+                samples.touched |= 1 << block;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn test_block<S: Simd>(
+    it: &Triangle,
+    near: f32,
+    x: f32x16<S>,
+    y: f32x16<S>,
+    best: &mut [[f32; BLOCK_PIXELS]; 4],
+    numbers: &mut [[u32; BLOCK_PIXELS]; 4],
+) {
+    let simd = x.simd;
+    for (sample, (best, numbers)) in best.iter_mut().zip(numbers).enumerate() {
+        let (x, y) = (x + SAMPLES_X[sample], y + SAMPLES_Y[sample]);
+        let edges = plane(it, 0, x, y).min(plane(it, 1, x, y)).min(plane(it, 2, x, y).min(plane(it, 3, x, y)));
+        let (nearness, before) =
+            (x.mul_add(it.nearness.x, y.mul_add(it.nearness.y, it.nearness.z)), f32x16::load_array(simd, *best));
+        let wins = edges.simd_ge(0.0) & nearness.simd_gt(before) & nearness.simd_lt(near.recip());
+        *best = *wins.select(nearness, before);
+        *numbers = *wins.select(u32x16::splat(simd, it.number), u32x16::load_array(simd, *numbers));
+    }
+}
+
+#[inline(always)]
+fn plane<S: Simd>(it: &Triangle, index: usize, x: f32x16<S>, y: f32x16<S>) -> f32x16<S> {
+    x.mul_add(it.edges_x[index], y.mul_add(it.edges_y[index], it.edges_1[index]))
+}

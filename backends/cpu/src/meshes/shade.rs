@@ -1,0 +1,201 @@
+//! Shades each triangle of a pixel once, at the pixel's centre, and averages the samples as display colour.
+
+use fearless_simd::prelude::*;
+use fearless_simd::u32x8;
+use glam::{Mat3A, U8Vec4, UVec2, Vec2, Vec3, Vec3A, Vec4};
+use tidemark_core::graph::{FrameGraph, MeshesPass};
+use tidemark_core::mesh::{ColourMap, Material, Wrap};
+use tidemark_layout::meshes::SHADOW_BIAS;
+
+use super::ShadowMap;
+use super::raster::Samples;
+use super::setup::{Placed, draw_of, in_view};
+use crate::layer::{BLOCK_PIXELS, BLOCKS, Block, POSITIONS, Tile, locate};
+use crate::simd::*;
+use crate::texture::{Spot, anisotropic};
+
+pub(super) struct Scene<'a> {
+    pub(super) graph: &'a FrameGraph,
+    pub(super) pass: &'a MeshesPass,
+    pub(super) shadows: Option<&'a ShadowMap>,
+}
+
+/// What shading needs of one triangle.
+struct Fetched<'a> {
+    number: u32,
+    material: &'a Material,
+    /// The planes through the eye and the edge opposite each corner, and the triangle's own normal, all in the view.
+    opposite: [Vec3; 3],
+    whole: Vec3,
+    corners: [Vec3; 3],
+    normals: [Vec3; 3],
+    face: Vec3,
+    tints: [Vec3; 3],
+    uvs: [Vec2; 3],
+}
+
+fn fetch<'a>(scene: &Scene<'a>, number: u32) -> Fetched<'a> {
+    let seen = &scene.pass.seen;
+    let placed = Placed::new(scene.graph, &seen.draws[draw_of(seen, number)]);
+    let ((vertices, corners), Mat3A { x_axis, y_axis, z_axis }) = (placed.fetch(number), placed.axes);
+    let [a, b, c] = in_view(&seen.view)(corners);
+    let face = (corners[1] - corners[0]).cross(corners[2] - corners[0]).normalize_or_zero();
+    let toward_us = face.dot(Vec3A::from(seen.view.eye) - corners[0]).signum();
+    let cofactors = Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
+    let (is_flat, unit) = (vertices.iter().all(|it| it.normal == Vec3::ZERO), cofactors.x_axis.length().recip());
+    let colour = Vec3::new(placed.instance.red, placed.instance.green, placed.instance.blue) / (255.0 * 255.0);
+    let root = |bytes| U8Vec4::from(bytes).truncate().as_vec3();
+    Fetched {
+        number,
+        material: &placed.mesh.material,
+        opposite: [b.cross(c - b).into(), c.cross(a - c).into(), a.cross(b - a).into()],
+        whole: (b - a).cross(c - a).into(),
+        corners: corners.map(Vec3::from),
+        normals: vertices
+            .map(|it| Vec3::from(if is_flat { face } else { cofactors * Vec3A::from(it.normal) * unit }) * toward_us),
+        face: Vec3::from(face) * toward_us,
+        tints: vertices.map(|it| root(it.colour) * root(it.colour) * colour),
+        uvs: vertices.map(|it| it.uv),
+    }
+}
+
+#[inline(always)]
+fn half<T: Copy>(pixels: &[T; BLOCK_PIXELS], index: usize) -> [T; LANES] {
+    pixels.as_chunks().0[index]
+}
+
+#[inline(always)]
+pub(super) fn shade_tile<S: Simd>(simd: S, scene: &Scene<'_>, samples: &Samples, corner: UVec2, tile: &mut Tile) {
+    tile.blocks.resize(BLOCKS, Block::CLEAR);
+    tile.depths.clear();
+    tile.depths.resize(BLOCKS, [f32::INFINITY; BLOCK_PIXELS]);
+    let (origin, zero) = (corner.as_vec2() + 0.5 - scene.pass.seen.view.middle, Floats::splat(simd, 0.0));
+    let mut last: Option<Fetched<'_>> = None;
+    for (block, part) in set_bits(samples.touched).flat_map(|block| [(block, 0), (block, 1)]) {
+        let [x, y] = &POSITIONS.0[block];
+        let at = V2::new(Floats::load_array(simd, half(x, part)), Floats::load_array(simd, half(y, part))) + origin;
+        let (mut nearest, mut left) = (zero, [u32x8::splat(simd, u32::MAX); 4]);
+        for (sample, left) in left.iter_mut().enumerate() {
+            let nearness = Floats::load_array(simd, half(&samples.nearness[block][sample], part));
+            *left = nearness
+                .simd_gt(0.0)
+                .select(u32x8::load_array(simd, half(&samples.numbers[block][sample], part)), *left);
+            nearest = nearest.max(nearness);
+        }
+        let (mut colour, mut uncovered) = (V3::simd_from(simd, 0.0), zero + 1.0);
+        while let number = left[0].min(left[1]).min(left[2].min(left[3])).reduce_min()
+            && number != u32::MAX
+        {
+            let mut share = zero;
+            for left in &mut left {
+                share += left.simd_eq(number).select(zero + 0.25, zero);
+                *left = left.simd_eq(number).select(u32x8::splat(simd, u32::MAX), *left);
+            }
+            last.take_if(|it| it.number != number);
+            colour = shade(scene, last.get_or_insert_with(|| fetch(scene, number)), at).mul_add(share, colour);
+            uncovered -= share;
+        }
+        let out = &mut tile.blocks[block];
+        for (channel, values) in out.colour.iter_mut().zip(colour.to_array()) {
+            channel.as_chunks_mut().0[part] = *values;
+        }
+        out.transmittance.as_chunks_mut().0[part] = *uncovered;
+        tile.depths[block].as_chunks_mut().0[part] = *(1.0 / nearest);
+    }
+}
+
+/// Each corner's share of the point that a pixel sees. Outside the triangle, some are negative.
+#[inline(always)]
+fn shares<S: Simd>(it: &Fetched<'_>, at: V2<S>, focal_px: f32) -> V3<S> {
+    let ray = V3::new(at.x, at.y, Floats::splat(at.x.simd, focal_px));
+    let whole = ray.dot(it.whole);
+    V3::new(ray.dot(it.opposite[0]), ray.dot(it.opposite[1]), ray.dot(it.opposite[2]))
+        * whole.simd_eq(0.0).select(whole + 1.0, 1.0 / whole)
+}
+
+#[inline(always)]
+fn blend<S: Simd>([a, b, c]: [Vec3; 3], shares: V3<S>) -> V3<S> {
+    V3::scaled(a, shares.x) + V3::scaled(b, shares.y) + V3::scaled(c, shares.z)
+}
+
+#[inline(always)]
+fn blend_uv<S: Simd>([a, b, c]: [Vec2; 3], shares: V3<S>) -> V2<S> {
+    V2::new(shares.dot(Vec3::new(a.x, b.x, c.x)), shares.dot(Vec3::new(a.y, b.y, c.y)))
+}
+
+#[inline(always)]
+fn shade<S: Simd>(scene: &Scene<'_>, it: &Fetched<'_>, at: V2<S>) -> V3<S> {
+    let (focal_px, lighting) = (scene.pass.seen.view.focal_px, &scene.pass.lighting);
+    let exact = shares(it, at, focal_px);
+    let inside = exact.saturate() * (1.0 / exact.saturate().dot(1.0).max(1e-6));
+    let mut colour = blend(it.tints, inside);
+    if let Some(texture) = &it.material.texture {
+        let steps = [
+            blend_uv(it.uvs, shares(it, at + Vec2::X, focal_px) - exact),
+            blend_uv(it.uvs, shares(it, at + Vec2::Y, focal_px) - exact),
+        ];
+        colour = colour * texture_colour(texture, it.material.wrap, blend_uv(it.uvs, inside), steps);
+    }
+    if !it.material.unlit {
+        let mut sunlight = blend(it.normals, inside).normalize().dot(lighting.sun).max(0.0);
+        if let Some(map) = scene.shadows.filter(|_| sunlight.simd_gt(0.0).any_true()) {
+            sunlight *= unshadowed(scene, map, blend(it.corners, inside), it.face);
+        }
+        colour = colour * (V3::scaled(lighting.direct, sunlight) + lighting.ambient);
+    }
+    let V3 { x, y, z } = colour.saturate();
+    V3::new(encode(x), encode(y), encode(z))
+}
+
+#[inline(always)]
+fn encode<S: Simd>(light: Floats<S>) -> Floats<S> {
+    light.simd_lt(0.003_130_8).select(light * 12.92, pow(light, 1.0 / 2.4).mul_add(1.055, -0.055))
+}
+
+#[inline(always)]
+fn wrapped<S: Simd>(coordinate: Floats<S>, wrap: Wrap, margin: Floats<S>) -> Floats<S> {
+    let folded = match wrap {
+        Wrap::Repeat => return coordinate,
+        Wrap::Clamp => coordinate,
+        Wrap::Mirror => (coordinate * 0.5 - (coordinate * 0.5).round_ties_even()).abs() * 2.0,
+    };
+    folded.max(margin).min(1.0 - margin)
+}
+
+/// `across` and `down` are how the coordinates change from one pixel to the next.
+#[inline(always)]
+fn texture_colour<S: Simd>(texture: &ColourMap, wrap: [Wrap; 2], uv: V2<S>, [across, down]: [V2<S>; 2]) -> V3<S> {
+    let lengths = [across.dot(across).sqrt(), down.dot(down).sqrt()];
+    let (length, is_wide) = (lengths[0].max(lengths[1]).max(1e-9), lengths[0].simd_gt(lengths[1]));
+    let margin = length.max(0.5 / (1 << texture.top()) as f32).min(0.5);
+    let centre = V2::new(wrapped(uv.x, wrap[0], margin), wrapped(uv.y, wrap[1], margin));
+    let axis = V2::new(is_wide.select(across.x, down.x), is_wide.select(across.y, down.y));
+    V3::rgb(anisotropic(texture, Spot { centre, axis, length, width: lengths[0].min(lengths[1]) }))
+}
+
+/// The part of four texels' sixteen samples that have nothing between the point and the sun.
+#[inline(always)]
+fn unshadowed<S: Simd>(scene: &Scene<'_>, map: &ShadowMap, point: V3<S>, normal: Vec3) -> Floats<S> {
+    let (sun, toward_sun) = (&scene.pass.lighting.sun_view, scene.pass.lighting.sun);
+    let offset = point - sun.eye;
+    let offset = offset + V3::scaled((normal + toward_sun) * (SHADOW_BIAS / sun.focal_px), offset.dot(offset).sqrt());
+    let depths = offset.dot(sun.forward);
+    let places =
+        (V2::new(offset.dot(sun.right), offset.dot(sun.down)) / depths).mul_add(sun.focal_px, sun.middle - 0.5);
+    let mut open = [1.0; LANES];
+    for (lane, open) in open.iter_mut().enumerate() {
+        let (at, depth) = (Vec2::new(places.x[lane], places.y[lane]), depths[lane]);
+        if at.cmpge(Vec2::ZERO).all() && at.cmplt(sun.size.as_vec2() - 1.0).all() && depth > 0.0 {
+            let (first, part) = (at.as_uvec2(), at - at.as_uvec2().as_vec2());
+            let open_part = |dx, dy| {
+                let (tile, block, pixel) = locate(first + UVec2::new(dx, dy), sun.size.x);
+                let samples = map.tiles[tile].get(block * BLOCK_PIXELS + pixel).copied().unwrap_or_default();
+                (Vec4::from(samples) * depth).cmplt(Vec4::ONE).bitmask().count_ones() as f32 / 4.0
+            };
+            let rows =
+                Vec2::new(open_part(0, 0), open_part(0, 1)).lerp(Vec2::new(open_part(1, 0), open_part(1, 1)), part.x);
+            *open = rows.x + (rows.y - rows.x) * part.y;
+        }
+    }
+    Floats::load_array(depths.simd, open)
+}

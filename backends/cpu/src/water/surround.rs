@@ -1,0 +1,81 @@
+//! Turns a layer into a region of the water's surroundings.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use glam::{UVec2, Vec2, Vec3Swizzles};
+use tidemark_layout::lens::{EXPOSURE, GAMMA};
+use tidemark_layout::texture::Texel;
+use tidemark_layout::water::{COARSE_SIDE, Surround, USUAL_REACH};
+
+use crate::Machine;
+use crate::layer::Layer;
+use crate::lens::Image;
+use crate::simd::*;
+use crate::texture::{pixel_centres, store_channels};
+
+pub(crate) fn surround(machine: &Machine, layer: &Layer, params: &Surround, out: &mut Image) {
+    let (region, width) = (params.region, params.region.size.x as usize);
+    let area = region.size.element_product() as usize;
+    let (colours, rest) = out.texels_mut()[region.first as usize..region.end() as usize].split_at_mut(area);
+    let (reaches, coarse) = rest.split_at_mut(area * region.has_depth as usize);
+    let reach_rows = reaches.chunks_mut(width).map(Some).chain(std::iter::repeat_with(|| None));
+    machine.runtime.for_each(colours.chunks_mut(width).zip(reach_rows).enumerate(), |(y, (colours, reaches))| {
+        dispatch!(machine.level, simd => surround_row(simd, layer, params, y, colours, reaches));
+    });
+    machine.runtime.for_each(coarse.chunks_mut(COARSE_SIDE as usize).zip(0..), |(row, y)| {
+        row.iter_mut()
+            .zip(0..)
+            .for_each(|(texel, x)| *texel = [surround_coarsely(reaches, region.size, UVec2::new(x, y)); 4]);
+    });
+}
+
+#[inline(always)]
+fn surround_row<S: Simd>(
+    simd: S,
+    layer: &Layer,
+    params: &Surround,
+    y: usize,
+    colours: &mut [Texel],
+    mut reaches: Option<&mut [Texel]>,
+) {
+    colours.fill([0.0, 0.0, 0.0, 1.0]);
+    reaches.iter_mut().for_each(|row| row.fill([0.0; 4]));
+    for (batch, out) in colours.chunks_mut(LANES).enumerate() {
+        let Some(pixels) = layer.read(simd, params.region.size.x, batch, y) else { continue };
+        let alpha = 1.0 - pixels.transmittance;
+        let light = ungrade(pixels.colour / alpha.max(1e-3)) * alpha;
+        store_channels(out, [light.x, light.y, light.z, pixels.transmittance]);
+        if let Some(reaches) = &mut reaches {
+            // The weight fades to nothing before the depth ends, so that neither pops.
+            let weight = saturate(pixels.transmittance.mul_add(-2.5, 1.0));
+            let fall = (pixel_centres(simd, batch, y) - 0.5).dot(params.fall.xy()) + params.fall.z;
+            let reach = (pixels.depth - params.eye_height / fall.max(1e-4)).max(0.0).min(1000.0);
+            store_channels(&mut reaches[batch * LANES..][..out.len()], [reach * weight, weight, weight, weight]);
+        }
+    }
+}
+
+/// The radiance that the grade shows as a display colour. White would need no end of it, so it is held back.
+#[inline(always)]
+fn ungrade<S: Simd>(colour: V3<S>) -> V3<S> {
+    let mut channels = colour.saturate().pow(GAMMA).to_array();
+    for channel in &mut channels {
+        let y = (*channel).min(0.92);
+        let (a, b) = (y.mul_add(-2.43, 2.51), y.mul_add(-0.59, 0.03));
+        *channel = (b.mul_add(b, a * y * 0.56).sqrt() - b) / (a * (2.0 * EXPOSURE));
+    }
+    channels.into()
+}
+
+/// Each cell averages a sparse grid of taps over itself and its neighbours.
+fn surround_coarsely(reaches: &[Texel], size: UVec2, cell: UVec2) -> f32 {
+    let taps = |axis: usize| -> [u32; 18] {
+        std::array::from_fn(|tap| {
+            ((6 * cell[axis] + tap as u32).clamp(6, 6 * COARSE_SIDE + 5) - 6) * size[axis] / (6 * COARSE_SIDE)
+        })
+    };
+    let columns = taps(0);
+    let row = |y: u32| columns.iter().map(|x| Vec2::from_slice(&reaches[(y * size.x + x) as usize])).sum::<Vec2>();
+    let sum = Vec2::new(USUAL_REACH, 1.0) * 0.5 + taps(1).into_iter().map(row).sum::<Vec2>();
+    sum.x / sum.y
+}

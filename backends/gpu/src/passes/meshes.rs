@@ -1,0 +1,145 @@
+//! Meshes, in compute tiles: slices of triangles are set up, binned as splats are, and tested at four samples a pixel.
+//! Only then is each pixel shaded, so hidden triangles cost no shading.
+
+use glam::UVec2;
+use tidemark_core::RenderError;
+use tidemark_core::graph::{FrameGraph, Handle, MeshDraws, MeshesPass, ShadowMap};
+use tidemark_layout::dispatch::{BIN_GROUP_ITEMS, MeshPlace, MeshRun, Slice};
+use tidemark_layout::meshes::Triangle;
+use tidemark_shaders::launch::{Rasterise, SetUpTriangles, ShadeMeshes};
+
+use super::bins::{bin, max_pairs};
+use super::resources::solid_buffer;
+use crate::{BufferId, Recorder};
+
+/// A pixel's four depths and triangles.
+type Samples = [u32; 8];
+
+/// What every mesh kernel reads.
+#[derive(Clone, Copy)]
+struct Inputs {
+    draws: BufferId,
+    instances: BufferId,
+    geometry: BufferId,
+    texels: BufferId,
+}
+
+pub(super) fn shadows<'a>(
+    recorder: &mut Recorder<'_, 'a>,
+    graph: &'a FrameGraph,
+    seen: &'a MeshDraws,
+    map: Handle<ShadowMap>,
+) -> Result<(), RenderError> {
+    let (inputs, samples) =
+        (upload(recorder, graph, seen, [0, map.index() as u64])?, shadow_buffer(recorder, graph, map)?);
+    rasterise(recorder, seen, MeshRun { view: seen.view, size: seen.view.size, ..MeshRun::default() }, inputs, samples)
+}
+
+fn shadow_buffer(
+    recorder: &mut Recorder<'_, '_>,
+    graph: &FrameGraph,
+    map: Handle<ShadowMap>,
+) -> Result<BufferId, RenderError> {
+    recorder.nth_buffer::<Samples>("shadow map", map.index(), graph.shadow_maps[map.index()].area())
+}
+
+pub(super) fn lower<'a>(
+    recorder: &mut Recorder<'_, 'a>,
+    graph: &'a FrameGraph,
+    pass: &'a MeshesPass,
+) -> Result<(), RenderError> {
+    let inputs @ Inputs { draws, instances, geometry, texels } =
+        upload(recorder, graph, &pass.seen, [1, pass.solid.index() as u64])?;
+    let (view, solid) = (pass.seen.view, solid_buffer(recorder, graph, pass.solid)?);
+    // Without shadows none is read, so any buffer will do.
+    let shadow_map = pass.shadows.map_or(Ok(instances), |map| shadow_buffer(recorder, graph, map))?;
+    let rows = ((recorder.tuning.page_bytes / size_of::<Samples>() as u64) as u32 / view.size.x).clamp(1, view.size.y);
+    let samples = recorder.buffer::<Samples>("samples", (rows * view.size.x) as usize)?;
+    for top in (0..view.size.y).step_by(rows as usize) {
+        let size = UVec2::new(view.size.x, rows.min(view.size.y - top));
+        let params = MeshRun { view, lighting: pass.lighting, size, top, ..MeshRun::default() };
+        rasterise(recorder, &pass.seen, params, inputs, samples)?;
+        recorder.dispatch_pixels(
+            size,
+            ShadeMeshes { params, draws, instances, geometry, samples, texels, shadow_map, solid },
+        );
+    }
+    Ok(())
+}
+
+fn rasterise(
+    recorder: &mut Recorder<'_, '_>,
+    seen: &MeshDraws,
+    band: MeshRun,
+    inputs: Inputs,
+    samples: BufferId,
+) -> Result<(), RenderError> {
+    let (tuning, Inputs { draws, instances, geometry, .. }) = (recorder.tuning, inputs);
+    let (total, tiles) = (seen.numbered()?, band.size.map(|side| side.div_ceil(tuning.shape.tile_side)));
+    let room = total.min(tuning.slice_splats);
+    let triangles = recorder.buffer::<Triangle>("triangles", room as usize)?;
+    let boxes = recorder.buffer::<[u16; 4]>("tile boxes", room as usize)?;
+    let no_limit = recorder.cached("no limit", [0, 0], 0, &[u32::MAX])?;
+    for first in (0..total).step_by(room as usize) {
+        let params = MeshRun { tiles, first, triangles: room.min(total - first), ..band };
+        recorder.dispatch(
+            params.triangles.div_ceil(BIN_GROUP_ITEMS),
+            SetUpTriangles { params, draws, instances, geometry, triangles, boxes },
+        );
+        let slice = Slice {
+            size: band.size,
+            tiles,
+            items: params.triangles,
+            max_pairs: max_pairs(&tuning, room),
+            ..Slice::default()
+        };
+        let [ranges, pair_items] = bin(recorder, slice, no_limit, boxes)?;
+        recorder.dispatch_grid(tiles, Rasterise { params, ranges, pair_items, boxes, triangles, samples });
+    }
+    Ok(())
+}
+
+/// All meshes share one buffer of geometry and one of texels, which are filled again only when a mesh comes or goes.
+fn upload<'a>(
+    recorder: &mut Recorder<'_, 'a>,
+    graph: &'a FrameGraph,
+    seen: &'a MeshDraws,
+    index: [u64; 2],
+) -> Result<Inputs, RenderError> {
+    let (mut places, mut geometry, mut texels) = (Vec::new(), Vec::new(), Vec::<(usize, &[[u8; 4]])>::new());
+    let (mut words, mut texel_count) = (graph.meshes.len() * size_of::<MeshPlace>() / 4, 0);
+    for mesh in graph.meshes.iter() {
+        let [vertices, indices] = [bytemuck::cast_slice::<_, u32>(mesh.vertices()), mesh.triangles().as_flattened()]
+            .map(|part| {
+                geometry.push((words, part));
+                words += part.len();
+                (words - part.len()) as u32
+            });
+        let mut place = MeshPlace { vertices, indices, texels: 0, flags: mesh.material.flags() };
+        if let Some(texture) = &mesh.material.texture {
+            let known =
+                texels.iter().find(|(_, known)| std::ptr::eq(*known, texture.texels())).map(|(first, _)| *first);
+            (place.texels, place.flags) = (known.unwrap_or(texel_count) as u32, place.flags | texture.top() << 16);
+            if known.is_none() {
+                texels.push((texel_count, texture.texels()));
+                texel_count += texture.texels().len();
+            }
+        }
+        places.push(place);
+    }
+    let (geometry_buffer, is_stale) =
+        recorder.holding::<u32>("mesh geometry", [0, 0], graph.meshes.generation(), words)?;
+    if is_stale {
+        recorder.upload_owned(geometry_buffer, bytemuck::cast_slice(&places).to_vec());
+        geometry.into_iter().for_each(|(first, part)| recorder.upload(geometry_buffer, first, part));
+    }
+    let (texel_buffer, is_stale) =
+        recorder.holding::<[u8; 4]>("mesh textures", [0, 0], graph.meshes.generation(), texel_count)?;
+    texels.into_iter().filter(|_| is_stale).for_each(|(first, part)| recorder.upload(texel_buffer, first, part));
+    Ok(Inputs {
+        draws: recorder.cached("mesh draws", index, seen.draws.generation(), &seen.draws)?,
+        instances: recorder.cached("instances", [0, 0], graph.instances.generation(), &graph.instances)?,
+        geometry: geometry_buffer,
+        texels: texel_buffer,
+    })
+}

@@ -1,0 +1,98 @@
+//! A body that rides the waves.
+
+use std::ops::RangeInclusive;
+
+use glam::{DVec2, DVec3, Mat3, Quat, Vec2, Vec3, Vec3Swizzles};
+
+use super::{Clock, Placement, within};
+use crate::water::{Ripples, Swell};
+
+const GRAVITY: f32 = 9.81;
+const TICK_SECONDS: f32 = 1.0 / Clock::TICKS_PER_SECOND as f32;
+/// The part of its speed through the water that a body loses in a second, over and over.
+const DRAG: f32 = 3.5;
+/// The squared frequencies with which it leans toward the wave's slope, and is pulled back to its place.
+const RIGHTING: f32 = 45.0;
+const MOORING: f32 = 1.5;
+/// Smaller bodies would bob faster than ticks can follow.
+const MIN_REACH: f32 = 0.02;
+
+/// Makes an entity float. Its transform still moves it over the water, and gives the height from which it starts.
+#[derive(Clone, Copy, Debug)]
+pub struct Float {
+    /// Its density over the water's.
+    pub density: f32,
+    /// The middle of the box around it, in its own frame.
+    pub centre: Vec3,
+    /// Half of that box's size.
+    pub half_size: Vec3,
+    /// Whether it fills the box as a ball would.
+    pub is_round: bool,
+    /// From its first tick on.
+    motion: Option<Motion>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Motion {
+    /// Its middle, from the point of the still surface where its transform puts it.
+    offset: Vec3,
+    speed: Vec3,
+    /// The slope that it lies along.
+    lean: Vec2,
+    lean_speed: Vec2,
+    /// Where it met the water at the last tick, and how much of it was under.
+    wake: Option<(DVec2, f32)>,
+}
+
+impl Float {
+    /// What floats at all.
+    pub const DENSITIES: RangeInclusive<f32> = 0.05..=0.99;
+
+    /// At rest.
+    pub fn new(density: f32, centre: Vec3, half_size: Vec3, is_round: bool) -> Self {
+        Self { density, centre, half_size, is_round, motion: None }
+    }
+
+    pub(crate) fn reset(&mut self) {
+        self.motion = None;
+    }
+
+    pub(crate) fn middle(&self, moored: &Placement) -> DVec3 {
+        moored.origin + (moored.axes * self.centre).as_dvec3()
+    }
+
+    /// `moored` is where it would be if it did not float.
+    pub(crate) fn tick(&mut self, moored: &Placement, swell: &Swell, ripples: &mut Ripples) {
+        let (middle, axes) = (self.middle(moored), moored.axes * Mat3::from_diagonal(self.half_size));
+        let extent = |axis| if self.is_round { axes.row(axis).length() } else { axes.row(axis).abs().element_sum() };
+        let (reach, radius) = (extent(1).max(MIN_REACH), ((extent(0) + extent(2)) / 2.0).max(MIN_REACH));
+        let motion = self.motion.get_or_insert(Motion { offset: Vec3::Y * middle.y as f32, ..Motion::default() });
+        let at = middle.xz() + motion.offset.xz().as_dvec2();
+        let (height, slope) = swell.at(at, radius);
+
+        let level = ((height - motion.offset.y) / reach / 2.0 + 0.5).clamp(0.0, 1.0);
+        let under = if self.is_round { level * level * (3.0 - 2.0 * level) } else { level };
+        let lift = GRAVITY * (under / within(self.density, Self::DENSITIES) - 1.0);
+        let slide = -slope * GRAVITY * under - motion.offset.xz() * MOORING;
+        let drag = 1.0 + if under > 0.0 { DRAG * TICK_SECONDS } else { 0.0 };
+        motion.speed = (motion.speed + Vec3::new(slide.x, lift, slide.y) * TICK_SECONDS) / drag;
+        motion.offset += motion.speed * TICK_SECONDS;
+        motion.lean_speed =
+            (motion.lean_speed + (slope - motion.lean) * RIGHTING * TICK_SECONDS) / (1.0 + DRAG * TICK_SECONDS);
+        motion.lean += motion.lean_speed * TICK_SECONDS;
+
+        // It pushes up the water that it now takes the place of, and lets fall the water where it was.
+        let swelling = 0.9 * reach.min(0.15);
+        if let Some((was_at, was_under)) = motion.wake.replace((at, under)) {
+            ripples.press(was_at, 1.15 * radius, -swelling * was_under);
+            ripples.press(at, 1.15 * radius, swelling * under);
+        }
+    }
+
+    /// Where it is.
+    pub(crate) fn carry(&self, moored: Placement) -> Placement {
+        let Some(motion) = &self.motion else { return moored };
+        let axes = Mat3::from_quat(Quat::from_xyzw(-motion.lean.y, 0.0, motion.lean.x, 2.0).normalize()) * moored.axes;
+        Placement { axes, origin: self.middle(&moored).with_y(0.0) + (motion.offset - axes * self.centre).as_dvec3() }
+    }
+}

@@ -1,0 +1,63 @@
+//! A camera that follows keyframes.
+
+use std::time::Duration;
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::Camera;
+
+/// Where the camera is at one time.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Keyframe {
+    /// In seconds.
+    pub time: f64,
+    /// The camera's position.
+    pub eye: DVec3,
+    /// The point that it looks at.
+    pub target: DVec3,
+    /// The vertical field of view, in degrees, if it is not the camera's own.
+    pub fov: Option<f64>,
+}
+
+/// Drives the [`Camera`] of its entity along a smooth curve. It starts and ends at rest, unless its last keyframe
+/// repeats its first: then it loops.
+#[derive(Clone, Debug)]
+pub struct CameraPath {
+    /// At rising times.
+    pub keyframes: Vec<Keyframe>,
+    /// The field of view, in degrees, of keyframes that give none.
+    pub fov: f64,
+}
+
+impl CameraPath {
+    pub(crate) fn place(&self, clock: Duration, camera: &mut Camera) {
+        let keys = &self.keyframes[..];
+        let (Some(first), Some(last)) = (keys.first(), keys.last()) else { return };
+        let values = |key: &Keyframe| [key.eye, key.target, DVec3::splat(key.fov.unwrap_or(self.fov))];
+        let loops = keys.len() > 2 && values(first) == values(last);
+        let since = clock.as_secs_f64() - first.time;
+        let time = first.time + if loops { since.rem_euclid(last.time - first.time) } else { since };
+
+        let velocity = |index: usize, part: usize| {
+            let is_end = index == 0 || index + 1 == keys.len();
+            let (before, after, lap) = match (is_end, loops) {
+                (true, false) => return DVec3::ZERO,
+                (true, true) => (&keys[keys.len() - 2], &keys[1], last.time - first.time),
+                (false, _) => (&keys[index - 1], &keys[index + 1], 0.0),
+            };
+            (values(after)[part] - values(before)[part]) / (after.time - before.time + lap)
+        };
+        let to = keys.partition_point(|key| key.time <= time).min(keys.len() - 1);
+        let from = to.saturating_sub(1);
+        let span = keys[to].time - keys[from].time;
+        let t = if span > 0.0 { ((time - keys[from].time) / span).clamp(0.0, 1.0) } else { 0.0 };
+        let [eye, target, fov] = [0, 1, 2].map(|part| {
+            let bend = (velocity(from, part) * (1.0 - t) - velocity(to, part) * t) * (span * t * (1.0 - t));
+            values(&keys[from])[part].lerp(values(&keys[to])[part], t * t * (3.0 - 2.0 * t)) + bend
+        });
+        camera.look_at(eye, target);
+        camera.fov_y = fov.x.clamp(0.01, 179.0).to_radians();
+    }
+}

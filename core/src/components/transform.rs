@@ -1,0 +1,82 @@
+//! Where things are.
+
+use std::time::Duration;
+
+use glam::{DAffine3, DVec3, Mat3, Quat, Vec3};
+
+use crate::turns::circle;
+
+/// An entity's place in its parent's frame, or else the world's. `step` writes the outcome to its [`Placement`].
+#[derive(Clone, Copy, Debug)]
+pub struct Transform {
+    /// Applied last.
+    pub position: DVec3,
+    /// A unit quaternion.
+    pub rotation: Quat,
+    /// Applied first.
+    pub scale: Vec3,
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self { position: DVec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE }
+    }
+}
+
+impl Transform {
+    #[inline]
+    pub(crate) fn at(&self, spin: Option<&Spin>, clock: Duration) -> Placement {
+        let rotation = spin.map_or(self.rotation, |spin| {
+            let half = circle(clock.as_secs_f64() * spin.turns_per_second / 2.0);
+            self.rotation * Quat::from_vec4((spin.axis * half.y).extend(half.x))
+        });
+        let Mat3 { x_axis, y_axis, z_axis } = Mat3::from_quat(rotation);
+        Placement {
+            axes: Mat3::from_cols(x_axis * self.scale.x, y_axis * self.scale.y, z_axis * self.scale.z),
+            origin: self.position,
+        }
+    }
+}
+
+/// Turns a [`Transform`] about an axis of its own as the clock runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Spin {
+    /// A unit vector.
+    pub axis: Vec3,
+    /// Anticlockwise, seen from the axis's tip.
+    pub turns_per_second: f64,
+}
+
+/// The entity in whose frame this one's [`Transform`] is.
+#[derive(Clone, Copy, Debug)]
+pub struct Parent(pub hecs::Entity);
+
+impl Parent {
+    /// Ancestors beyond this many are ignored, so a loop of parents does no harm.
+    pub const MAX_DEPTH: usize = 64;
+}
+
+/// A fixed place in the frame of an entity's [`Parent`], in place of a [`Transform`]. It may shear, as a model's parts do.
+#[derive(Clone, Copy, Debug)]
+pub struct Offset(pub Placement);
+
+/// An entity's place in the world.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Placement {
+    /// Where its axes go.
+    pub axes: Mat3,
+    /// Where its origin goes.
+    pub origin: DVec3,
+}
+
+impl Placement {
+    /// The same, all in `f64`.
+    pub fn affine(&self) -> DAffine3 {
+        DAffine3::from_mat3_translation(self.axes.as_dmat3(), self.origin)
+    }
+
+    /// The place in the world of what has the place `inner` in this frame.
+    pub(crate) fn then(&self, inner: &Self) -> Self {
+        Self { axes: self.axes * inner.axes, origin: self.affine().transform_point3(inner.origin) }
+    }
+}

@@ -1,0 +1,222 @@
+//! Static glTF and GLB models: triangles, base colours and their textures.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::io::{Cursor, Read};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use glam::{Affine2, DAffine3, Mat4, Vec2, Vec3, Vec4};
+use gltf::accessor::{DataType, Dimensions};
+use gltf::mesh::{Mode, Semantic};
+use gltf::texture::WrappingMode;
+
+use super::{Cause, LoadError, Siblings, corrupt, load_colour_map, without_bom};
+use crate::colour::root_bytes;
+use crate::components::{Placement, Shape};
+use crate::mesh::{ColourMap, Material, Mesh, Vertex, Wrap};
+use crate::{Runtime, Versioned};
+
+const SUPPORTED_EXTENSIONS: [&str; 2] = ["KHR_materials_unlit", "KHR_texture_transform"];
+/// Without it a file draws as points, so writers do not always list it as required.
+const SPLATS_EXTENSION: &str = "KHR_gaussian_splatting";
+
+/// Reads the parts of a model's default scene, each with its place in the model. `name` is only for messages.
+pub fn load_model(
+    name: &str,
+    mut file: impl Read,
+    siblings: Siblings<'_>,
+    runtime: &Runtime,
+) -> Result<Vec<(Shape, Placement)>, LoadError> {
+    let mut bytes = Vec::new();
+    let parts = file.read_to_end(&mut bytes).map_err(Cause::from).and_then(|_| read(&bytes, siblings, runtime));
+    parts.map_err(|cause| LoadError { name: name.into(), cause })
+}
+
+fn read(bytes: &[u8], siblings: Siblings<'_>, runtime: &Runtime) -> Result<Vec<(Shape, Placement)>, Cause> {
+    let (document, mut blob) = parse(bytes)?;
+    let buffer = |buffer: gltf::Buffer<'_>| match buffer.source() {
+        gltf::buffer::Source::Bin => blob.take().ok_or_else(|| corrupt("a buffer has no data")),
+        gltf::buffer::Source::Uri(uri) => fetch(uri, siblings),
+    };
+    let buffers = document.buffers().map(buffer).collect::<Result<_, _>>()?;
+    let mut model = Model { buffers, siblings, runtime, textures: HashMap::new() };
+
+    let scene = document.default_scene().or_else(|| document.scenes().next());
+    let mut pending: Vec<_> =
+        scene.iter().flat_map(gltf::Scene::nodes).map(|node| (node, DAffine3::IDENTITY)).collect();
+    let (mut shapes, mut parts, mut is_visited) = (HashMap::new(), Vec::new(), vec![false; document.nodes().len()]);
+    while let Some((node, outer)) = pending.pop() {
+        if std::mem::replace(&mut is_visited[node.index()], true) {
+            return Err(corrupt("its nodes do not form a tree"));
+        }
+        let place = outer * DAffine3::from_mat4(Mat4::from_cols_array_2d(&node.transform().matrix()).as_dmat4());
+        pending.extend(node.children().map(|child| (child, place)));
+        let Some(mesh) = node.mesh() else { continue };
+        for primitive in mesh.primitives() {
+            let shape = match shapes.entry((mesh.index(), primitive.index())) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(model.shape(&primitive)?),
+            };
+            let placement = Placement { axes: place.matrix3.as_mat3(), origin: place.translation };
+            parts.extend(shape.clone().map(|shape| (shape, placement)));
+        }
+    }
+    if parts.is_empty() { Err(Cause::Unknown("the model has no triangles")) } else { Ok(parts) }
+}
+
+fn parse(bytes: &[u8]) -> Result<(gltf::Document, Option<Vec<u8>>), Cause> {
+    let bad = |error| corrupt(format!("not a valid glTF file: {error}"));
+    if let [b'g', b'l', b'T', b'F', _, _, _, _, a, b, c, d, ..] = *bytes
+        && !(12..=bytes.len() as u64).contains(&u32::from_le_bytes([a, b, c, d]).into())
+    {
+        return Err(Cause::CutOff);
+    }
+    let gltf::Gltf { document, blob } = gltf::Gltf::from_slice_without_validation(without_bom(bytes)).map_err(bad)?;
+    let needed =
+        document.extensions_required().chain(document.extensions_used().filter(|name| *name == SPLATS_EXTENSION));
+    if let Some(name) = needed.into_iter().find(|name| !SUPPORTED_EXTENSIONS.contains(name)) {
+        return Err(corrupt(format!("it needs the glTF extension {name}, which is not supported")));
+    }
+    // The crate's own validation indexes accessors before it has checked these.
+    let json = document.into_json();
+    let attributes = json.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|it| it.attributes.values());
+    if attributes.into_iter().any(|index| index.value() >= json.accessors.len()) {
+        return Err(corrupt("a mesh names an accessor that is not there"));
+    }
+    if json.images.iter().any(|it| if it.buffer_view.is_some() { it.mime_type.is_none() } else { it.uri.is_none() }) {
+        return Err(corrupt("an image has no data"));
+    }
+    Ok((gltf::Document::from_json(json).map_err(bad)?, blob))
+}
+
+/// The bytes of a data URI, or of a file in the model's folder or below it.
+fn fetch(uri: &str, siblings: Siblings<'_>) -> Result<Vec<u8>, Cause> {
+    if let Some((_, data)) = uri.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
+        return BASE64_STANDARD.decode(data).map_err(|error| corrupt(format!("a data URI is damaged: {error}")));
+    }
+    let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
+    if path.contains(':') || path.split('/').any(|part| matches!(part, "" | "..")) {
+        return Err(corrupt(format!("it names {path:?}, which is outside its folder")));
+    }
+    let mut bytes = Vec::new();
+    siblings(&path)
+        .and_then(|mut file| file.read_to_end(&mut bytes))
+        .map_err(|error| corrupt(format!("{path:?}: {error}")))?;
+    Ok(bytes)
+}
+
+struct Model<'a> {
+    buffers: Vec<Vec<u8>>,
+    siblings: Siblings<'a>,
+    runtime: &'a Runtime,
+    textures: HashMap<usize, ColourMap>,
+}
+
+impl Model<'_> {
+    fn view(&self, view: &gltf::buffer::View<'_>) -> Result<&[u8], Cause> {
+        let rest = self.buffers[view.buffer().index()].get(view.offset()..);
+        rest.and_then(|rest| rest.get(..view.length())).ok_or(Cause::CutOff)
+    }
+
+    /// The crate's readers panic on an accessor of the wrong type, or one that its view cannot hold.
+    fn check(
+        &self,
+        accessor: Option<gltf::Accessor<'_>>,
+        shapes: &[Dimensions],
+        types: &[DataType],
+    ) -> Result<(), Cause> {
+        let Some(accessor) = accessor else { return Ok(()) };
+        let holds = |view: gltf::buffer::View<'_>, offset: usize, count: usize, size: usize| {
+            let stride = view.stride().unwrap_or(size);
+            let end = count
+                .checked_sub(1)
+                .and_then(|steps| steps.checked_mul(stride)?.checked_add(offset)?.checked_add(size));
+            Ok::<_, Cause>(
+                stride >= size && end.is_some_and(|end| end <= view.length()) && !self.view(&view)?.is_empty(),
+            )
+        };
+        let mut is_sound = shapes.contains(&accessor.dimensions()) && types.contains(&accessor.data_type());
+        is_sound &= accessor
+            .view()
+            .map_or(Ok(false), |view| holds(view, accessor.offset(), accessor.count(), accessor.size()))?;
+        if let Some(sparse) = accessor.sparse() {
+            let (indices, values) = (sparse.indices(), sparse.values());
+            is_sound &= holds(indices.view(), indices.offset(), sparse.count(), indices.index_type().size())?;
+            is_sound &= holds(values.view(), values.offset(), sparse.count(), accessor.size())?;
+        }
+        is_sound
+            .then_some(())
+            .ok_or_else(|| corrupt(format!("accessor {} has the wrong type or size", accessor.index())))
+    }
+
+    /// `None` for points and lines.
+    fn shape(&mut self, primitive: &gltf::Primitive<'_>) -> Result<Option<Shape>, Cause> {
+        use {DataType::*, Dimensions as D};
+        let base = primitive.material().pbr_metallic_roughness();
+        let (uv_set, uv_transform) =
+            base.base_color_texture().as_ref().map_or((0, Affine2::IDENTITY), texture_coordinates);
+        self.check(primitive.get(&Semantic::Positions), &[D::Vec3], &[F32])?;
+        self.check(primitive.get(&Semantic::Normals), &[D::Vec3], &[F32])?;
+        self.check(primitive.get(&Semantic::TexCoords(uv_set)), &[D::Vec2], &[U8, U16, F32])?;
+        self.check(primitive.get(&Semantic::Colors(0)), &[D::Vec3, D::Vec4], &[U8, U16, F32])?;
+        self.check(primitive.indices(), &[D::Scalar], &[U8, U16, U32])?;
+
+        let reader = primitive.reader(|buffer| Some(&self.buffers[buffer.index()]));
+        let mut normals = reader.read_normals().into_iter().flatten().map(|it| Vec3::from(it).normalize_or_zero());
+        let mut uvs = reader.read_tex_coords(uv_set).into_iter().flat_map(|it| it.into_f32());
+        let mut colours = reader.read_colors(0).into_iter().flat_map(|it| it.into_rgba_f32());
+        let vertex = |position: [f32; 3]| Vertex {
+            position: position.into(),
+            normal: normals.next().unwrap_or_default(),
+            uv: uv_transform.transform_point2(uvs.next().unwrap_or_default().into()),
+            colour: root_bytes(colours.next().map_or(Vec4::ONE, Vec4::from)),
+        };
+        let vertices: Vec<_> = reader.read_positions().into_iter().flatten().map(vertex).collect();
+        let indices: Vec<_> =
+            reader.read_indices().map_or_else(|| (0..vertices.len() as u32).collect(), |it| it.into_u32().collect());
+        let threes = indices.windows(3);
+        let triangles = match primitive.mode() {
+            Mode::Triangles => indices.as_chunks().0.to_vec(),
+            Mode::TriangleStrip => threes.enumerate().map(|(at, it)| [it[0], it[1 + at % 2], it[2 - at % 2]]).collect(),
+            Mode::TriangleFan => threes.map(|it| [it[1], it[2], indices[0]]).collect(),
+            Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip => return Ok(None),
+        };
+        let mesh = Mesh::new(vertices, triangles, self.material(&primitive.material())?);
+        let mesh =
+            mesh.ok_or_else(|| corrupt("a mesh has an index past its vertices, or a position that is not finite"))?;
+        Ok(Some(Shape { mesh: Versioned::new(mesh), colour: Vec3::from_slice(&base.base_color_factor()) }))
+    }
+
+    fn material(&mut self, source: &gltf::Material<'_>) -> Result<Material, Cause> {
+        let mut material =
+            Material { double_sided: source.double_sided(), unlit: source.unlit(), ..Material::default() };
+        let Some(texture) = source.pbr_metallic_roughness().base_color_texture().map(|it| it.texture()) else {
+            return Ok(material);
+        };
+        material.wrap = [texture.sampler().wrap_s(), texture.sampler().wrap_t()].map(|mode| match mode {
+            WrappingMode::Repeat => Wrap::Repeat,
+            WrappingMode::ClampToEdge => Wrap::Clamp,
+            WrappingMode::MirroredRepeat => Wrap::Mirror,
+        });
+        let image = texture.source();
+        if !self.textures.contains_key(&image.index()) {
+            let bytes = match image.source() {
+                gltf::image::Source::View { view, .. } => self.view(&view)?.to_vec(),
+                gltf::image::Source::Uri { uri, .. } => fetch(uri, self.siblings)?,
+            };
+            let map = load_colour_map(&format!("image {}", image.index()), Cursor::new(bytes), self.runtime);
+            self.textures.insert(image.index(), map.map_err(|error| corrupt(error.to_string()))?);
+        }
+        material.texture = self.textures.get(&image.index()).cloned();
+        Ok(material)
+    }
+}
+
+/// Which set of coordinates a texture reads, and what is done to them.
+fn texture_coordinates(texture: &gltf::texture::Info<'_>) -> (u32, Affine2) {
+    texture.texture_transform().map_or((texture.tex_coord(), Affine2::IDENTITY), |it| {
+        let transform =
+            Affine2::from_scale_angle_translation(Vec2::from(it.scale()), -it.rotation(), it.offset().into());
+        (it.tex_coord().unwrap_or(texture.tex_coord()), transform)
+    })
+}

@@ -1,0 +1,142 @@
+//! JPEG and PNG pictures, as square textures in linear light.
+
+use std::io::{BufRead, BufReader, Read, Seek};
+
+use glam::{USizeVec2, Vec4};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+use super::{Cause, LoadError, corrupt};
+use crate::colour::Srgb;
+use crate::components::Bed;
+use crate::mesh::ColourMap;
+use crate::{Runtime, Texture, Versioned};
+
+/// More than any phone's sensor has.
+const MAX_PIXELS: u64 = 256_000_000;
+const MAX_BED_LEVEL: u32 = 10;
+const MAX_MAP_LEVEL: u32 = 11;
+
+struct Picture {
+    rgb: Vec<u8>,
+    size: USizeVec2,
+}
+
+/// Reads a bed from the middle square of a picture, and makes it tile. `name` is only for messages.
+pub fn load_bed(name: &str, file: impl Read + Seek, runtime: &Runtime) -> Result<Bed, LoadError> {
+    let picture = decode(file).map_err(|cause| LoadError { name: name.into(), cause })?;
+    let mut texture = picture.middle(USizeVec2::splat(picture.size.min_element()), MAX_BED_LEVEL, runtime);
+    hide_seams(&mut texture);
+    texture.reduce();
+    Ok(Bed(Versioned::new(texture)))
+}
+
+/// Reads a mesh's texture. `name` is only for messages.
+pub fn load_colour_map(name: &str, file: impl Read + Seek, runtime: &Runtime) -> Result<ColourMap, LoadError> {
+    let picture = decode(file).map_err(|cause| LoadError { name: name.into(), cause })?;
+    let mut texture = picture.middle(picture.size, MAX_MAP_LEVEL, runtime);
+    texture.reduce();
+    Ok(Versioned::new(texture.to_bytes()))
+}
+
+fn decode(file: impl Read + Seek) -> Result<Picture, Cause> {
+    let mut file = BufReader::new(file);
+    match file.fill_buf()? {
+        [0xff, 0xd8, ..] => decode_jpeg(file),
+        [0x89, b'P', b'N', b'G', ..] => decode_png(file),
+        _ => Err(Cause::Unknown("not a JPEG or PNG picture")),
+    }
+}
+
+fn checked_size(width: usize, height: usize) -> Result<USizeVec2, Cause> {
+    if !(1..=MAX_PIXELS).contains(&(width as u64 * height as u64)) {
+        return Err(corrupt(format!("it is {width}x{height}, and the limit is {} megapixels", MAX_PIXELS / 1_000_000)));
+    }
+    Ok(USizeVec2::new(width, height))
+}
+
+fn damaged(error: impl ToString) -> Cause {
+    corrupt(format!("the picture is cut off or damaged ({})", error.to_string().trim()))
+}
+
+fn decode_jpeg(file: impl BufRead + Seek) -> Result<Picture, Cause> {
+    // Unless it is strict, the decoder fills the rest of a cut-off picture with grey.
+    let options = DecoderOptions::default().jpeg_set_out_colorspace(ColorSpace::RGB).set_strict_mode(true);
+    let mut decoder = JpegDecoder::new_with_options(file, options.set_max_width(1 << 16).set_max_height(1 << 16));
+    decoder.decode_headers().map_err(damaged)?;
+    let (width, height) = decoder.dimensions().unwrap_or_default();
+    let (size, rgb) = (checked_size(width, height)?, decoder.decode().map_err(damaged)?);
+    if rgb.len() != 3 * size.element_product() {
+        return Err(corrupt("the JPEG's colours cannot be turned into RGB"));
+    }
+    Ok(Picture { rgb, size })
+}
+
+fn decode_png(file: impl BufRead + Seek) -> Result<Picture, Cause> {
+    let mut decoder = png::Decoder::new(file);
+    decoder.set_transformations(png::Transformations::normalize_to_color8());
+    let mut reader = decoder.read_info().map_err(damaged)?;
+    let size = checked_size(reader.info().width as usize, reader.info().height as usize)?;
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap_or_default()];
+    let channels = reader.next_frame(&mut bytes).map_err(damaged)?.color_type.samples();
+    let rgb = bytes.chunks(channels).flat_map(|it| if channels < 3 { [it[0]; 3] } else { [it[0], it[1], it[2]] });
+    Ok(Picture { rgb: rgb.collect(), size })
+}
+
+impl Picture {
+    /// The middle `crop` pixels, stretched to a square.
+    fn middle(&self, crop: USizeVec2, max_level: u32, runtime: &Runtime) -> Texture {
+        let linear: [f32; 256] = std::array::from_fn(|code| Srgb([code as u8; 3]).linear().x);
+        let mut texture = Texture::new(crop.max_element().next_power_of_two().ilog2().min(max_level));
+        let (pixels, side) = (self.rgb.as_chunks::<3>().0, (1 << texture.top()) as f32);
+        // The pixels under a texel, each with its share.
+        let taps = |texel: usize, axis: usize| {
+            let (scale, margin) = (crop[axis] as f32 / side, (self.size[axis] - crop[axis]) / 2);
+            let (middle, reach) = ((texel as f32 + 0.5) * scale, scale.max(1.0) / 2.0);
+            let (start, end) = ((middle - reach).max(0.0), (middle + reach).min(crop[axis] as f32));
+            let share = move |pixel: usize| (end.min(pixel as f32 + 1.0) - start.max(pixel as f32)) / (end - start);
+            (start as usize..end.ceil() as usize).map(move |pixel| (margin + pixel, share(pixel)))
+        };
+        let columns: Vec<Vec<_>> = (0..side as usize).map(|x| taps(x, 0).collect()).collect();
+        runtime.for_each(texture.rows_mut().enumerate(), |(y, row)| {
+            for (source_y, weight) in taps(y, 1) {
+                for (texel, column) in row.iter_mut().zip(&columns) {
+                    let colours = column.iter().map(|&(source_x, share)| {
+                        let [red, green, blue] =
+                            pixels[source_y * self.size.x + source_x].map(|it| linear[usize::from(it)]);
+                        Vec4::new(red, green, blue, 0.0) * share
+                    });
+                    *texel = (Vec4::from(*texel) + colours.sum::<Vec4>() * weight).into();
+                }
+            }
+        });
+        texture
+    }
+}
+
+/// A photograph does not tile. Where its opposite edges differ far more than neighbouring lines do, they fade into the
+/// same picture shifted by half, which runs on across them.
+fn hide_seams(texture: &mut Texture) {
+    const FADE: f32 = 0.08;
+    let mut rows: Vec<_> = texture.rows_mut().collect();
+    let side = rows.len();
+    for is_vertical in [false, true] {
+        let place = |line: usize, along: usize| if is_vertical { (along, line) } else { (line, along) };
+        let texel = |rows: &[&mut [[f32; 4]]], (y, x): (usize, usize)| Vec4::from(rows[y % side][x % side]);
+        let step = |line: usize| -> f32 {
+            (0..side).map(|along| texel(&rows, place(line, along)).distance(texel(&rows, place(line + 1, along)))).sum()
+        };
+        // JPEG's blocks leave small steps of their own at every eighth line, so those are the fair comparison.
+        if side < 64 || step(side - 1) < 2.0 * (1..8).map(|eighth| step(eighth * side / 8 - 1)).sum::<f32>() / 7.0 {
+            continue;
+        }
+        for line in 0..side {
+            let own = ((line.min(side - 1 - line) as f32) / (FADE * side as f32)).min(1.0);
+            for along in (0..side).filter(|_| own < 1.0) {
+                let (y, x) = place(line, along);
+                rows[y][x] = texel(&rows, place(line + side / 2, along)).lerp(texel(&rows, (y, x)), own).into();
+            }
+        }
+    }
+}

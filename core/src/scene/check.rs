@@ -1,0 +1,181 @@
+//! What can be wrong with a scene whose keys and types are right.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use glam::DVec3;
+
+use super::{CameraSettings, Entity, Scale, Scene};
+use crate::components::{Float, Lens, Light, Parent, Water};
+
+/// Lengths, angles and times are within this of zero, which keeps all arithmetic on them finite.
+const LARGEST: f64 = 1e12;
+
+/// A wrong value: its key, as in `entity.2.parent`, and what is wrong with it.
+pub(super) struct Mistake {
+    pub(super) key: String,
+    pub(super) cause: String,
+}
+
+/// Checks the values of one table.
+struct Table(String);
+
+impl Table {
+    fn require(&self, is_right: bool, key: &str, cause: impl FnOnce() -> String) -> Result<(), Mistake> {
+        is_right.then_some(()).ok_or_else(|| Mistake { key: format!("{}{key}", self.0), cause: cause() })
+    }
+
+    fn within<T: PartialOrd + std::fmt::Display>(
+        &self,
+        key: &str,
+        value: impl Into<Option<T>>,
+        range: RangeInclusive<T>,
+    ) -> Result<(), Mistake> {
+        let is_right = value.into().is_none_or(|value| range.contains(&value));
+        self.require(is_right, key, || format!("{key} must be from {} to {}", range.start(), range.end()))
+    }
+
+    fn finite(&self, key: &str, value: impl Into<Option<DVec3>>) -> Result<(), Mistake> {
+        let is_right = value.into().is_none_or(|value| value.abs().cmple(DVec3::splat(LARGEST)).all());
+        self.require(is_right, key, || format!("{key} must be finite, and within {LARGEST:e} of zero"))
+    }
+
+    fn angle(&self, key: &str, degrees: f32) -> Result<(), Mistake> {
+        self.finite(key, DVec3::splat(degrees.into()))
+    }
+
+    fn view(
+        &self,
+        eye: Option<DVec3>,
+        target: Option<DVec3>,
+        fov: Option<f64>,
+        has_water: bool,
+    ) -> Result<(), Mistake> {
+        self.finite("eye", eye)?;
+        self.finite("target", target)?;
+        self.within("fov", fov, 0.01..=179.0)?;
+        self.require(eye.is_none() || eye != target, "target", || "the eye and the target are the same point".into())?;
+        let is_dry = !has_water || eye.is_none_or(|eye| eye.y > 0.0);
+        self.require(is_dry, "eye", || "the eye must be above the water, whose surface is y = 0".into())
+    }
+}
+
+pub(super) fn check(scene: &Scene) -> Result<(), Mistake> {
+    let (top, light, lens) = (Table(String::new()), Table("light.".into()), Table("lens.".into()));
+    top.within("time", scene.time, 0.0..=LARGEST)?;
+    top.require(scene.bed.is_none() || scene.water.is_some(), "bed", || "a bed needs water".into())?;
+    let is_hidden = scene.transparent && scene.water.is_some();
+    top.require(!is_hidden, "transparent", || "water and its sky fill the frame, so nothing is transparent".into())?;
+    camera(&scene.camera, scene.water.is_some())?;
+    light.within("elevation", scene.light.elevation, Light::ELEVATIONS)?;
+    light.angle("azimuth", scene.light.azimuth)?;
+    light.within("sun", scene.light.sun, Light::IRRADIANCES)?;
+    light.within("ambient", scene.light.ambient, Light::IRRADIANCES)?;
+    let Lens { exposure, bloom, glare, grain, aperture_angle, .. } = scene.lens;
+    for (key, amount) in [("exposure", exposure), ("bloom", bloom), ("glare", glare), ("grain", grain)] {
+        lens.within(key, amount, Lens::AMOUNTS)?;
+    }
+    lens.angle("aperture_angle", aperture_angle)?;
+    scene.water.iter().try_for_each(water)?;
+    let tables = || (0..).map(|index| Table(format!("entity.{index}."))).zip(&scene.entities);
+    tables().try_for_each(|(table, it)| entity(&table, it, scene.water.is_some()))?;
+    family(scene, tables())
+}
+
+fn camera(camera: &CameraSettings, has_water: bool) -> Result<(), Mistake> {
+    let table = Table("camera.".into());
+    table.view(camera.eye, camera.target, camera.fov, has_water)?;
+    table.require(camera.near.is_none_or(|near| near > 0.0 && near <= LARGEST), "near", || {
+        "near must be above 0".into()
+    })?;
+    table.within("pitch", camera.pitch, -90.0..=90.0)?;
+    table.within("turn", camera.turn, 0.01..=LARGEST)?;
+    for (index, key) in camera.path.iter().enumerate() {
+        let table = Table(format!("camera.path.{index}."));
+        table.view(Some(key.eye), Some(key.target), key.fov, has_water)?;
+        table.within("time", key.time, 0.0..=LARGEST)?;
+        let is_later = index == 0 || key.time > camera.path[index - 1].time;
+        table.require(is_later, "time", || "each keyframe must be later than the one before".into())?;
+    }
+    Ok(())
+}
+
+fn water(water: &Water) -> Result<(), Mistake> {
+    let table = Table("water.".into());
+    table.within("wind_speed", water.wind_speed, Water::WIND_SPEEDS)?;
+    table.angle("wind_direction", water.wind_direction)?;
+    table.within("wave_height", water.wave_height, Water::WAVE_HEIGHTS)?;
+    table.within("depth", water.depth, Water::DEPTHS)?;
+    table.within("clarity", water.clarity, Water::CLARITIES)
+}
+
+fn entity(table: &Table, entity: &Entity, has_water: bool) -> Result<(), Mistake> {
+    let (scan, model, shape) = (entity.scan.is_some(), entity.model.is_some(), entity.shape.is_some());
+    let is_one = [scan, model, shape].iter().filter(|it| **it).count() <= 1;
+    table.require(is_one, if shape { "shape" } else { "model" }, || {
+        "an entity is only one of scan, model and shape".into()
+    })?;
+    let needs = [
+        ("colour", entity.colour.is_some(), shape || model, "a shape or a model"),
+        ("texture", entity.texture.is_some(), shape, "a shape"),
+        ("up_axis", entity.up_axis.is_some(), scan || model, "a scan or a model"),
+        ("sh_degree", entity.sh_degree.is_some(), scan, "a scan"),
+        (
+            "float",
+            entity.float.is_some(),
+            has_water && (scan || model || shape),
+            "[water], and a scan, a model or a shape",
+        ),
+    ];
+    for (key, is_given, is_met, need) in needs {
+        table.require(!is_given || is_met, key, || format!("{key} needs {need}"))?;
+    }
+    table.finite("position", entity.position)?;
+    table.finite("rotation", entity.rotation.map(|it| it.as_dvec3()))?;
+    table.finite("spin", entity.spin.map(|it| it.as_dvec3()))?;
+    table.finite("scale", entity.scale.map(|it| it.by_axis().as_dvec3()))?;
+    let is_solid = entity.scale.is_none_or(|it| it.by_axis().abs().min_element() > 0.0);
+    table.require(is_solid, "scale", || "scale must not be 0 on any axis".into())?;
+    table.within("float", entity.float, Float::DENSITIES)?;
+    table.within("sh_degree", entity.sh_degree, 0..=4)
+}
+
+fn family<'a>(scene: &'a Scene, entities: impl Iterator<Item = (Table, &'a Entity)> + Clone) -> Result<(), Mistake> {
+    let mut named = HashMap::new();
+    for (table, entity) in entities.clone() {
+        if let Some(name) = entity.name.as_deref() {
+            table
+                .require(named.insert(name, entity).is_none(), "name", || format!("two entities are named `{name}`"))?;
+        }
+    }
+    for (table, entity) in entities {
+        let Some(parent) = entity.parent.as_deref() else { continue };
+        let names = scene.entities.iter().filter_map(|it| it.name.as_deref());
+        table.require(named.contains_key(parent), "parent", || {
+            format!("no entity is named `{parent}`{}", suggestion(parent, names))
+        })?;
+        let mut line = std::iter::successors(Some(entity), |it| named.get(it.parent.as_deref()?).copied());
+        let ends = line.nth(Parent::MAX_DEPTH).is_none();
+        table.require(ends, "parent", || {
+            format!("its parents form a loop, or a line of more than {}", Parent::MAX_DEPTH - 1)
+        })?;
+    }
+    Ok(())
+}
+
+/// The end of a message that names the choice nearest to a wrong word, if any is near.
+pub(super) fn suggestion<'a>(word: &str, choices: impl Iterator<Item = &'a str>) -> String {
+    let scored = choices.map(|choice| (strsim::damerau_levenshtein(&word.to_lowercase(), choice), choice));
+    let nearest = scored.filter(|(edits, choice)| *edits <= word.len().div_ceil(3) || choice.contains(word)).min();
+    nearest.map_or(String::new(), |(_, choice)| format!("; did you mean `{choice}`?"))
+}
+
+impl Scale {
+    /// The factors along x, y and z.
+    pub fn by_axis(self) -> glam::Vec3 {
+        match self {
+            Self::Uniform(factor) => glam::Vec3::splat(factor),
+            Self::ByAxis(factors) => factors,
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The files that a scene names, each loaded once.
+
+use std::collections::HashMap;
+use std::io::{self, BufReader, Cursor, Read, Seek};
+
+use super::check::suggestion;
+use super::{BUILT_IN, Scene, SceneError, ShapeKind, text};
+use crate::components::{Bed, Placement, Shape};
+use crate::formats::{self, Cause, Format, LoadError, without_bom};
+use crate::mesh::{ColourMap, Mesh};
+use crate::scan::Scan;
+use crate::{Runtime, Versioned, apps};
+
+/// An open file.
+pub trait File: Read + Seek {}
+impl<T: Read + Seek> File for T {}
+
+type Open<'a> = Box<dyn Fn(&str) -> io::Result<Box<dyn File>> + 'a>;
+pub(super) type Model = Vec<(Shape, Placement)>;
+
+/// Loads files by name, and keeps them, so that entities and worlds share them.
+pub struct Library<'a> {
+    pub(super) runtime: &'a Runtime,
+    open: Open<'a>,
+    scans: HashMap<String, Versioned<Scan>>,
+    models: HashMap<String, Model>,
+    textures: HashMap<String, ColourMap>,
+    shapes: HashMap<(ShapeKind, Option<String>), Versioned<Mesh>>,
+}
+
+fn failure(name: &str, cause: impl Into<Cause>) -> LoadError {
+    LoadError { name: name.into(), cause: cause.into() }
+}
+
+/// With its last separator.
+fn folder(name: &str) -> &str {
+    name.rfind(['/', '\\']).map_or("", |at| &name[..=at])
+}
+
+fn unknown(name: &str, built_in: &[&str]) -> LoadError {
+    let cause = format!(
+        "nothing of this kind is built in but {}{}",
+        built_in.join(" and "),
+        suggestion(name, built_in.iter().copied())
+    );
+    failure(name, Cause::Corrupt(cause))
+}
+
+impl<'a> Library<'a> {
+    /// `open` takes a name as a scene gives it. For a folder, it fails with [`io::ErrorKind::IsADirectory`].
+    pub fn new(runtime: &'a Runtime, open: impl Fn(&str) -> io::Result<Box<dyn File>> + 'a) -> Self {
+        let (scans, models, textures, shapes) = Default::default();
+        Self { runtime, open: Box::new(open), scans, models, textures, shapes }
+    }
+
+    /// It has only what is built in, and what is [inserted](Self::insert_scan).
+    pub fn without_files(runtime: &'a Runtime) -> Self {
+        Self::new(runtime, |_| Err(io::ErrorKind::NotFound.into()))
+    }
+
+    /// Gives a name to a scan that is already in memory.
+    pub fn insert_scan(&mut self, name: &str, scan: Scan) {
+        self.scans.insert(name.into(), Versioned::new(scan));
+    }
+
+    /// The scene that shows any file: a scene file, a PNG that carries one, a model or a scan. The names in it
+    /// are made relative to where `name` is relative to.
+    pub fn scene(&self, name: &str) -> Result<Scene, SceneError> {
+        let mut file = match (self.open)(name) {
+            Err(error) if error.kind() == io::ErrorKind::IsADirectory => return Ok(apps::splat(name)),
+            file => file.map_err(|error| failure(name, error))?,
+        };
+        let mut bytes = Vec::new();
+        let mut read = |len: usize, bytes: &mut Vec<u8>| {
+            file.by_ref().take(len as u64).read_to_end(bytes).map_err(|error| failure(name, error))
+        };
+        read(1 << 16, &mut bytes)?;
+        let (start, ends_in) =
+            (String::from_utf8_lossy(without_bom(&bytes)).into_owned(), |ending| name.to_lowercase().ends_with(ending));
+        let sets_version = |line: &str| {
+            line.trim_start().strip_prefix("version").is_some_and(|rest| rest.trim_start().starts_with('='))
+        };
+        let beside = |mut scene: Scene| {
+            let is_relative = |file: &&mut String| !file.starts_with(['/', '\\']) && file.get(1..2) != Some(":");
+            scene
+                .files_mut()
+                .filter(is_relative)
+                .for_each(|file| *file = format!("{}{}", folder(name), file.replace('\\', "/")));
+            scene
+        };
+        let is_json = start.trim_start().starts_with('{');
+        if bytes.starts_with(b"\x89PNG") {
+            file.rewind().map_err(|error| failure(name, error))?;
+            Scene::from_png(name, BufReader::new(file)).map(beside)
+        } else if start.starts_with("glTF") || (is_json && (ends_in(".gltf") || start.contains("\"accessors\""))) {
+            Ok(apps::model(name))
+        } else if ends_in(".toml") || start.lines().take(200).any(sets_version) {
+            read(text::MAX_BYTES, &mut bytes)?;
+            Scene::from_toml(name, &bytes).map(beside)
+        } else {
+            Ok(apps::splat(name))
+        }
+    }
+
+    /// Opens the files beside `name`.
+    fn siblings(&self, name: &str) -> impl Fn(&str) -> io::Result<Box<dyn Read>> {
+        let folder = folder(name);
+        move |sibling| Ok((self.open)(&format!("{folder}{sibling}"))?)
+    }
+
+    fn open(&self, name: &str) -> Result<Box<dyn File>, LoadError> {
+        (self.open)(name).map_err(|error| failure(name, error))
+    }
+
+    /// Reads a scan's file. A folder stands for the SOG scan in it.
+    pub fn read_scan(&self, name: &str) -> Result<(Scan, Format), LoadError> {
+        let is_folder = (self.open)(name).is_err_and(|error| error.kind() == io::ErrorKind::IsADirectory);
+        let name = if is_folder { &format!("{name}/meta.json") } else { name };
+        formats::load(name, self.open(name)?, &self.siblings(name), self.runtime)
+    }
+
+    pub(super) fn scan(&mut self, name: &str) -> Result<Versioned<Scan>, LoadError> {
+        if !self.scans.contains_key(name) {
+            let scan = match name.strip_prefix(BUILT_IN) {
+                Some("still-life") => apps::still_life(self.runtime),
+                Some("amphora") => apps::amphora(self.runtime),
+                Some(_) => return Err(unknown(name, &["builtin:still-life", "builtin:amphora"])),
+                None => self.read_scan(name)?.0,
+            };
+            if scan.is_empty() {
+                return Err(failure(
+                    name,
+                    Cause::Corrupt(format!("it has no splats that can be drawn ({} were dropped)", scan.dropped())),
+                ));
+            }
+            self.insert_scan(name, scan);
+        }
+        Ok(self.scans[name].clone())
+    }
+
+    pub(super) fn model(&mut self, name: &str) -> Result<Model, LoadError> {
+        if !self.models.contains_key(name) {
+            let model = formats::load_model(name, self.open(name)?, &self.siblings(name), self.runtime)?;
+            self.models.insert(name.into(), model);
+        }
+        Ok(self.models[name].clone())
+    }
+
+    fn picture(&self, name: &str) -> Result<Box<dyn File>, LoadError> {
+        match name.strip_prefix(BUILT_IN) {
+            Some("pebbles") => Ok(Box::new(Cursor::new(tidemark_assets::PEBBLES))),
+            Some(_) => Err(unknown(name, &["builtin:pebbles"])),
+            None => self.open(name),
+        }
+    }
+
+    pub(super) fn bed(&self, name: Option<&str>) -> Result<Bed, LoadError> {
+        let name = name.unwrap_or("builtin:pebbles");
+        formats::load_bed(name, self.picture(name)?, self.runtime)
+    }
+
+    pub(super) fn shape(&mut self, kind: ShapeKind, texture: Option<&str>) -> Result<Versioned<Mesh>, LoadError> {
+        if let Some(name) = texture.filter(|name| !self.textures.contains_key(*name)) {
+            self.textures.insert(name.into(), formats::load_colour_map(name, self.picture(name)?, self.runtime)?);
+        }
+        let make = || {
+            let mut mesh = match kind {
+                ShapeKind::Box => Mesh::cube(),
+                ShapeKind::Sphere => Mesh::sphere(),
+                ShapeKind::Plane => Mesh::plane(),
+            };
+            mesh.material.texture = texture.map(|name| self.textures[name].clone());
+            Versioned::new(mesh)
+        };
+        Ok(self.shapes.entry((kind, texture.map(String::from))).or_insert_with(make).clone())
+    }
+}

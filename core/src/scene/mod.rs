@@ -1,0 +1,178 @@
+//! A scene: a world as people write it, in TOML. `docs/scene-files.md` describes every key.
+
+mod check;
+mod framing;
+mod library;
+mod spawn;
+mod text;
+
+use glam::{DVec3, Vec3};
+pub use library::{File, Library};
+use serde::{Deserialize, Serialize};
+pub use text::PNG_KEYWORD;
+
+use crate::Size;
+use crate::colour::Srgb;
+use crate::components::{Keyframe, Lens, Light, Water};
+use crate::formats::LoadError;
+use crate::scan::UpAxis;
+
+/// The version that is written, and the newest that is read.
+pub const VERSION: u32 = 1;
+/// A name that starts with this is built in, and names no file.
+pub const BUILT_IN: &str = "builtin:";
+
+/// Why a scene could not be read or spawned.
+#[derive(Debug, thiserror::Error)]
+pub enum SceneError {
+    /// The scene itself is wrong.
+    #[error("{place}{cause}")]
+    Invalid {
+        /// Its file and line, with a separator after them, if it came from a file.
+        place: String,
+        /// What is wrong.
+        cause: String,
+    },
+    /// A file that it names could not be loaded.
+    #[error(transparent)]
+    File(#[from] LoadError),
+}
+
+/// All that a picture depends on. Angles are in degrees.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scene {
+    /// The clock of a still, in seconds.
+    pub time: f64,
+    /// The frame.
+    pub size: Size,
+    /// The colour behind everything.
+    pub background: Option<Srgb>,
+    /// Whether there is nothing there instead.
+    #[serde(skip_serializing_if = "is_default")]
+    pub transparent: bool,
+    /// Whether the test card replaces it all.
+    #[serde(skip_serializing_if = "is_default")]
+    pub test_card: bool,
+    /// A picture of the stones under the water.
+    pub bed: Option<String>,
+    /// The point of view.
+    pub camera: CameraSettings,
+    /// The sun and the ambient light.
+    pub light: Light,
+    /// The water, if there is any.
+    pub water: Option<Water>,
+    /// The lens through which water is seen.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lens: Lens,
+    /// Scans, meshes and their pivots.
+    #[serde(rename = "entity", skip_serializing_if = "is_default")]
+    pub entities: Vec<Entity>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// A scene's camera. What is left out is chosen so that the entities fit the frame.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CameraSettings {
+    /// Its position.
+    pub eye: Option<DVec3>,
+    /// The point that it looks at.
+    pub target: Option<DVec3>,
+    /// Tilts it up from level by this much where it stands, which moves the target.
+    pub pitch: Option<f64>,
+    /// The vertical field of view.
+    pub fov: Option<f64>,
+    /// The depth of the near plane.
+    pub near: Option<f64>,
+    /// How input moves it.
+    pub controls: Controls,
+    /// The seconds in which an orbit turns once by itself, except in a still.
+    pub turn: Option<f64>,
+    /// Whether a camera that looks about drifts as if held in the hand, except in a still.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sway: bool,
+    /// Keyframes that it follows, in place of its eye, target and controls.
+    #[serde(skip_serializing_if = "is_default")]
+    pub path: Vec<Keyframe>,
+}
+
+/// How input moves a camera.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Controls {
+    /// It circles its target, and eases to a stop.
+    #[default]
+    Orbit,
+    /// It circles its target, and stops with the pointer.
+    UndampedOrbit,
+    /// It turns where it stands, and a tap drops a pebble.
+    Look,
+}
+
+/// A mesh that needs no file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ShapeKind {
+    /// A cube of side 1.
+    Box,
+    /// A sphere of diameter 1.
+    Sphere,
+    /// A level square of side 1.
+    Plane,
+}
+
+/// One number for all axes, or one for each.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(untagged, expecting = "expected one number, or three in brackets")]
+pub enum Scale {
+    /// For all.
+    Uniform(f32),
+    /// For x, y and z.
+    ByAxis(Vec3),
+}
+
+/// One thing in a scene: a scan, a model, a shape, or only a place for its children.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Entity {
+    /// What its children call it.
+    pub name: Option<String>,
+    /// The name of the entity in whose frame it is.
+    pub parent: Option<String>,
+    /// A scan's file.
+    pub scan: Option<String>,
+    /// A glTF or GLB file.
+    pub model: Option<String>,
+    /// A shape.
+    pub shape: Option<ShapeKind>,
+    /// Where its origin is.
+    pub position: Option<DVec3>,
+    /// Turns about x, then about its own y, then about its own z.
+    pub rotation: Option<Vec3>,
+    /// Its size.
+    pub scale: Option<Scale>,
+    /// An axis of its own, as long as the degrees that it turns in a second.
+    pub spin: Option<Vec3>,
+    /// If it floats, its density over the water's.
+    pub float: Option<f32>,
+    /// Multiplies the colour of a shape or a model.
+    pub colour: Option<Srgb>,
+    /// A picture on a shape.
+    pub texture: Option<String>,
+    /// The axis of a scan or a model that points up.
+    pub up_axis: Option<UpAxis>,
+    /// The highest SH band of a scan to draw.
+    pub sh_degree: Option<u32>,
+}
+
+impl Scene {
+    /// The name of every file that it needs.
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let of_entities = self.entities.iter_mut().flat_map(|it| [&mut it.scan, &mut it.model, &mut it.texture]);
+        of_entities.chain([&mut self.bed]).flatten().filter(|name| !name.starts_with(BUILT_IN))
+    }
+}

@@ -1,0 +1,141 @@
+//! Turns a scene into entities.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use glam::{DAffine3, DMat3, DVec3, EulerRot, Quat, Vec3};
+use hecs::{EntityBuilder, World};
+
+use super::framing::{frame, moved_box};
+use super::{Controls, Entity, Library, Scene, SceneError, ShapeKind};
+use crate::colour::Srgb;
+use crate::components::*;
+use crate::lens::Diffraction;
+use crate::scan::UpAxis;
+use crate::systems;
+use crate::water::{Noise, Ocean, Ripples};
+
+const BACKGROUND: Srgb = Srgb([0x07, 0x08, 0x0f]);
+
+impl Scene {
+    /// Makes the world at clock 0, and fills in what the scene's camera left out. A `still` has no motion of the
+    /// camera's own.
+    pub fn spawn(&mut self, library: &mut Library<'_>, still: bool) -> Result<World, SceneError> {
+        self.check()?;
+        let mut world = World::new();
+        let background = Background((!self.transparent).then(|| *self.background.get_or_insert(BACKGROUND)));
+        world.spawn((Clock::default(), background, self.light));
+        world.extend(self.test_card.then(|| (TestCard::default(),)));
+        if let Some(water) = self.water {
+            world.spawn((
+                water,
+                Ocean::default(),
+                Ripples::default(),
+                library.bed(self.bed.as_deref())?,
+                Noise::new(library.runtime),
+            ));
+        }
+
+        let ids: Vec<_> = self.entities.iter().map(|_| world.spawn(())).collect();
+        let named: HashMap<_, _> =
+            self.entities.iter().zip(&ids).filter_map(|(it, &id)| Some((it.name.as_ref()?, id))).collect();
+        for (entity, &id) in self.entities.iter().zip(&ids) {
+            let mut builder = entity.components(id, &mut world, library)?;
+            entity.parent.iter().for_each(|name| _ = builder.add(Parent(named[name])));
+            world.spawn_at(id, builder.build());
+        }
+        systems::seek(&mut world, Duration::ZERO, library.runtime);
+        let mut viewer = self.viewer(&world, still);
+        world.spawn(viewer.build());
+        systems::seek(&mut world, Duration::ZERO, library.runtime);
+        Ok(world)
+    }
+
+    fn viewer(&mut self, world: &World, still: bool) -> EntityBuilder {
+        let ((camera, target), settings, mut viewer) = (frame(self, world), &self.camera, EntityBuilder::new());
+        viewer.add(camera);
+        if self.water.is_some() {
+            viewer.add_bundle((self.lens, Diffraction::default()));
+        }
+        if !settings.path.is_empty() {
+            viewer.add(CameraPath { keyframes: settings.path.clone(), fov: camera.fov_y.to_degrees() });
+        } else if settings.controls == Controls::Look {
+            let (yaw, pitch) = Camera::heading(target - camera.eye);
+            viewer.add(Look::new(camera.eye, yaw, pitch));
+        } else {
+            let mut orbit = Orbit::new(camera.eye, target);
+            orbit.damped = settings.controls == Controls::Orbit;
+            viewer.add(orbit);
+        }
+        if settings.sway && !still {
+            viewer.add(Sway);
+        }
+        if let Some(seconds) = settings.turn.filter(|_| !still) {
+            viewer.add(Turntable { period: Duration::from_secs_f64(seconds) });
+        }
+        viewer
+    }
+}
+
+impl Entity {
+    /// A model's parts are spawned as children of `id`.
+    fn components(
+        &self,
+        id: hecs::Entity,
+        world: &mut World,
+        library: &mut Library<'_>,
+    ) -> Result<EntityBuilder, SceneError> {
+        let [x, y, z] = self.rotation.unwrap_or_default().to_array().map(f32::to_radians);
+        let (position, scale) = (self.position.unwrap_or_default(), self.scale.map_or(Vec3::ONE, |it| it.by_axis()));
+        let mut builder = EntityBuilder::new();
+        builder.add_bundle((
+            Transform { position, rotation: Quat::from_euler(EulerRot::XYZ, x, y, z), scale },
+            Placement::default(),
+        ));
+        if let Some((axis, degrees)) = self.spin.map(Vec3::normalize_and_length).filter(|it| it.1 > 0.0) {
+            builder.add(Spin { axis, turns_per_second: f64::from(degrees) / 360.0 });
+        }
+
+        let (colour, upright) = (self.colour.map_or(Vec3::ONE, Srgb::linear), self.up_axis.map(UpAxis::upright));
+        let mut boxes = Vec::new();
+        let mut include = |place, corners| boxes.push(moved_box(place, corners));
+        if let Some(name) = &self.scan {
+            let mut splats = Splats::new(library.scan(name)?);
+            (splats.sh_degree, splats.upright) =
+                (self.sh_degree.unwrap_or(splats.sh_degree), upright.unwrap_or(splats.upright));
+            let ([low, high], bulk) = (splats.scan.bounds(), splats.scan.bulk());
+            include(
+                DAffine3::from_mat3(splats.upright),
+                [low.max(bulk.centre - bulk.radius), high.min(bulk.centre + bulk.radius)],
+            );
+            builder.add(splats);
+        } else if let Some(kind) = self.shape {
+            let mesh = library.shape(kind, self.texture.as_deref())?;
+            include(DAffine3::IDENTITY, mesh.bounds().map(|corner| corner.as_dvec3()));
+            builder.add(Shape { mesh, colour });
+        } else if let Some(name) = &self.model {
+            for (shape, placement) in library.model(name)? {
+                let place = DAffine3::from_mat3(upright.unwrap_or(DMat3::IDENTITY)) * placement.affine();
+                include(place, shape.mesh.bounds().map(|corner| corner.as_dvec3()));
+                let offset = Offset(Placement { axes: place.matrix3.as_mat3(), origin: place.translation });
+                world.spawn((
+                    Shape { colour: shape.colour * colour, ..shape },
+                    offset,
+                    Parent(id),
+                    Placement::default(),
+                ));
+            }
+        }
+        if let Some(density) = self.float {
+            let low = boxes.iter().map(|(middle, half)| middle - half).fold(DVec3::INFINITY, DVec3::min);
+            let high = boxes.iter().map(|(middle, half)| middle + half).fold(DVec3::NEG_INFINITY, DVec3::max);
+            builder.add(Float::new(
+                density,
+                low.midpoint(high).as_vec3(),
+                (high - low).as_vec3() / 2.0,
+                self.shape == Some(ShapeKind::Sphere),
+            ));
+        }
+        Ok(builder)
+    }
+}

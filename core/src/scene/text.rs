@@ -1,0 +1,120 @@
+//! A scene as TOML, alone or in a PNG.
+
+use std::collections::HashMap;
+use std::io::{BufRead, Seek};
+
+use serde::Deserialize;
+use toml::de::{DeTable, DeValue};
+
+use super::check::{Mistake, check, suggestion};
+use super::{Scene, SceneError, VERSION};
+use crate::formats::without_bom;
+
+/// The keyword of the text chunk in which a PNG carries its scene.
+pub const PNG_KEYWORD: &str = "Tidemark scene";
+/// Several hundred thousand entities.
+pub(super) const MAX_BYTES: usize = 64 << 20;
+
+fn invalid(name: &str, cause: impl ToString) -> SceneError {
+    SceneError::Invalid { place: format!("{name}: "), cause: cause.to_string() }
+}
+
+impl Scene {
+    /// Reads and checks a scene file. `name` is only for messages.
+    pub fn from_toml(name: &str, bytes: &[u8]) -> Result<Self, SceneError> {
+        if bytes.len() > MAX_BYTES {
+            return Err(invalid(name, format_args!("a scene file may have at most {} MiB", MAX_BYTES >> 20)));
+        }
+        let text = str::from_utf8(without_bom(bytes)).map_err(|_| invalid(name, "a scene file must be UTF-8 text"))?;
+        let at = |offset: usize, cause: String| {
+            let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+            SceneError::Invalid { place: format!("{name}:{line}: "), cause }
+        };
+        let misread = |error: toml::de::Error| at(error.span().map_or(0, |span| span.start), explain(error.message()));
+
+        // The version comes first, since a newer file's keys are no mistakes.
+        let mut table = DeTable::parse(text).map_err(misread)?;
+        let version = table.get_mut().remove("version");
+        let version = version.ok_or_else(|| at(0, format!("a scene file starts with `version = {VERSION}`")))?;
+        if version.get_ref().as_integer().and_then(|it| it.as_str().parse().ok()) != Some(VERSION) {
+            return Err(at(version.span().start, format!("this Tidemark reads scene files of version {VERSION}")));
+        }
+        let scene = Self::deserialize(toml::Deserializer::from(table)).map_err(misread)?;
+        check(&scene).map_err(|Mistake { key, cause }| at(offset_of(text, &key), cause))?;
+        Ok(scene)
+    }
+
+    /// Finds mistakes in a scene that was made or changed in code.
+    pub fn check(&self) -> Result<(), SceneError> {
+        check(self).map_err(|mistake| SceneError::Invalid { place: String::new(), cause: mistake.cause })
+    }
+
+    /// The text of a scene file.
+    pub fn to_toml(&self) -> String {
+        format!("version = {VERSION}\n{}", toml::to_string(self).expect("every field has a form in TOML"))
+    }
+
+    /// The text for a PNG to carry, which names files without their folders. It fails if two would then be confused.
+    pub fn to_png_text(&self) -> Result<String, String> {
+        let (mut scene, mut paths) = (self.clone(), HashMap::new());
+        for name in scene.files_mut() {
+            // A SOG scan goes by its folder.
+            let mut parts = name.rsplit(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
+            let bare = parts.clone().find(|part| *part != "meta.json").or(parts.next()).unwrap_or_default().to_owned();
+            let path = std::mem::replace(name, bare.clone());
+            if *paths.entry(bare).or_insert_with(|| path.clone()) != path {
+                return Err(format!("two of its files are named {name:?}"));
+            }
+        }
+        Ok(scene.to_toml())
+    }
+
+    /// Reads the scene that a PNG carries. `name` is only for messages.
+    pub fn from_png(name: &str, file: impl BufRead + Seek) -> Result<Self, SceneError> {
+        let damaged = |error| invalid(name, format_args!("the PNG is cut off or damaged ({error})"));
+        let mut reader =
+            png::Decoder::new_with_limits(file, png::Limits { bytes: 2 * MAX_BYTES }).read_info().map_err(damaged)?;
+        // Other programs move text after the pixels, and change its kind of chunk.
+        reader.finish().map_err(damaged)?;
+        let info = reader.info();
+        let plain =
+            info.uncompressed_latin1_text.iter().find(|it| it.keyword == PNG_KEYWORD).map(|it| Ok(it.text.clone()));
+        let packed = info.compressed_latin1_text.iter().find(|it| it.keyword == PNG_KEYWORD).cloned();
+        let packed = packed.map(|mut it| it.decompress_text_with_limit(MAX_BYTES).and_then(|()| it.get_text()));
+        let unicode = info.utf8_text.iter().find(|it| it.keyword == PNG_KEYWORD).cloned();
+        let unicode = unicode.map(|mut it| it.decompress_text_with_limit(MAX_BYTES).and_then(|()| it.get_text()));
+        let text = unicode.or(plain).or(packed).ok_or_else(|| invalid(name, "this PNG carries no Tidemark scene"))?;
+        let mut scene = Self::from_toml(name, text.map_err(damaged)?.as_bytes())?;
+        if let Some(file) =
+            scene.files_mut().find(|file| file.contains(['/', '\\', ':']) || matches!(file.as_str(), "" | "." | ".."))
+        {
+            return Err(invalid(name, format_args!("it names {file:?}, which is not a file beside it")));
+        }
+        Ok(scene)
+    }
+}
+
+/// serde lists every word that it would have taken. One that is near says more.
+fn explain(message: &str) -> String {
+    let message = message.replacen("unknown field", "unknown key", 1).replacen("unknown variant", "unknown value", 1);
+    let mut words = message.split('`').skip(1).step_by(2);
+    match (message.starts_with("unknown "), words.next(), message.split_once(", expected")) {
+        (true, Some(wrong), Some((start, _))) => {
+            Some(suggestion(wrong, words)).filter(|it| !it.is_empty()).map(|it| format!("{start}{it}"))
+        }
+        _ => None,
+    }
+    .unwrap_or_else(|| message.clone())
+}
+
+/// Where a key's value is, or else the nearest table round it.
+fn offset_of(text: &str, key: &str) -> usize {
+    let Ok(table) = DeTable::parse(text) else { return 0 };
+    let root = DeValue::Table(table.into_inner());
+    let values = key.split('.').scan(&root, |value, part| {
+        let inner = part.parse::<usize>().map_or_else(|_| value.get(part), |index| value.get(index))?;
+        *value = inner.get_ref();
+        Some(inner.span().start)
+    });
+    values.last().unwrap_or(0)
+}

@@ -1,0 +1,89 @@
+//! The passes that draw scans and meshes, from any viewpoint.
+
+use std::collections::HashMap;
+use std::f32::consts::FRAC_1_PI;
+
+use glam::DVec3;
+use hecs::World;
+use tidemark_layout::meshes::{Instance, Lighting};
+
+use crate::Versioned;
+use crate::components::{Light, single};
+use crate::graph::{FrameGraph, Handle, Layer, ShadowMap};
+use crate::mesh::Mesh;
+use crate::systems::sort::{Shapes, View, Views};
+
+/// Every mesh of the world once, and every instance.
+#[derive(Default)]
+pub(in crate::systems) struct MeshTable {
+    meshes: Versioned<Vec<Versioned<Mesh>>>,
+    /// From a mesh's generation to its index.
+    indices: HashMap<u64, u32>,
+    instances: Versioned<Vec<Instance>>,
+}
+
+impl MeshTable {
+    /// The list of meshes keeps its generation, and so its place on a GPU, until a mesh comes or goes.
+    pub(super) fn pack(&mut self, world: &World, anchor: DVec3, graph: &mut FrameGraph) {
+        let (instances, mut used, mut last) = (self.instances.edit(), Vec::new(), (0, 0));
+        instances.clear();
+        self.indices.clear();
+        instances.extend(world.query::<Shapes<'_>>().iter().map(|(shape, placement)| {
+            if last.0 != shape.mesh.generation() {
+                let index = self.indices.entry(shape.mesh.generation()).or_insert_with(|| {
+                    used.push(shape.mesh.clone());
+                    used.len() as u32 - 1
+                });
+                last = (shape.mesh.generation(), *index);
+            }
+            let (glam::Mat3 { x_axis, y_axis, z_axis }, [red, green, blue]) = (placement.axes, shape.colour.into());
+            Instance {
+                x_axis,
+                y_axis,
+                z_axis,
+                origin: (placement.origin - anchor).as_vec3(),
+                mesh: last.1,
+                red,
+                green,
+                blue,
+            }
+        }));
+        if !used.iter().map(Versioned::generation).eq(self.meshes.iter().map(Versioned::generation)) {
+            self.meshes = Versioned::new(used);
+        }
+        (graph.meshes, graph.instances) = (self.meshes.clone(), self.instances.clone());
+    }
+}
+
+/// The light that all of a frame's layers share.
+pub(super) struct Layers {
+    lighting: Lighting,
+    shadows: Option<Handle<ShadowMap>>,
+}
+
+impl Layers {
+    pub(super) fn new(world: &World, views: &Views, graph: &mut FrameGraph) -> Self {
+        let light = single::<Light>(world).unwrap_or_default();
+        let casters = views.shadows.viewpoint.zip(views.shadows.meshes.clone());
+        let lighting = Lighting {
+            sun_view: casters.as_ref().map(|(_, seen)| seen.view).unwrap_or_default(),
+            sun: light.direction(),
+            has_shadows: casters.is_some().into(),
+            direct: light.colour.linear() * light.sun * FRAC_1_PI,
+            ambient: light.ambient * FRAC_1_PI,
+        };
+        Self { lighting, shadows: casters.map(|(viewpoint, seen)| graph.shadows(viewpoint.size, seen)) }
+    }
+
+    pub(super) fn draw(&self, graph: &mut FrameGraph, view: &View, keep_depth: bool) -> Handle<Layer> {
+        let size = view.viewpoint.map_or(graph.size, |viewpoint| viewpoint.size);
+        let solid = view.meshes.clone().map(|seen| graph.solid(size, seen, self.lighting, self.shadows));
+        graph.splats(size, view.scans.clone(), solid, keep_depth)
+    }
+
+    /// `None` if the view sees nothing.
+    pub(super) fn draw_if_seen(&self, graph: &mut FrameGraph, view: &View, keep_depth: bool) -> Option<Handle<Layer>> {
+        (view.meshes.is_some() || view.scans.iter().any(|it| !it.chunks.is_empty()))
+            .then(|| self.draw(graph, view, keep_depth))
+    }
+}

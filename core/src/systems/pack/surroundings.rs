@@ -1,0 +1,53 @@
+//! What the water mirrors, refracts and is shaded by.
+
+use glam::{DVec3, UVec2, Vec3};
+use tidemark_layout::water::{Region, Surround, WaterView};
+
+use super::layers::Layers;
+use crate::graph::{FrameGraph, Handle, Image, Pass};
+use crate::systems::sort::{Viewpoint, Views};
+
+/// Waves bend a little sunlight into every shadow.
+const SHADE_FLOOR: f32 = 0.1;
+
+/// Draws the layers that have anything in them, and tells `water` where they are.
+pub(super) fn pack(
+    graph: &mut FrameGraph,
+    views: &Views,
+    layers: &Layers,
+    water: &mut WaterView,
+) -> Option<Handle<Image>> {
+    let (mut end, mut drawn) = (0, Vec::new());
+    let regions = [
+        (&views.mirrored, &mut water.mirrored, true),
+        (&views.submerged, &mut water.submerged, true),
+        (&views.shade, &mut water.shade, false),
+    ];
+    for (view, region, has_depth) in regions {
+        if let Some((viewpoint, layer)) = view.viewpoint.zip(layers.draw_if_seen(graph, view, has_depth)) {
+            *region = Region { size: viewpoint.size.sides(), first: end, has_depth: has_depth.into() };
+            end = region.end();
+            drawn.push((layer, Surround { region: *region, fall: fall(&viewpoint), eye_height: water.eye.y }));
+        }
+    }
+    water.squash = views.submerged.viewpoint.map_or(1.0, |viewpoint| viewpoint.squash as f32);
+    [water.shade_u, water.shade_v] = views.shade.viewpoint.as_ref().map(shade_axes).unwrap_or_default();
+    water.shade_floor = SHADE_FLOOR;
+    let out = (end > 0).then(|| graph.image(UVec2::new(end, 1)))?;
+    graph.passes.extend(drawn.into_iter().map(|(layer, params)| Pass::Surround { layer, params, out }));
+    Some(out)
+}
+
+fn fall(viewpoint: &Viewpoint) -> Vec3 {
+    let fall =
+        |x, y| -viewpoint.camera.ray(viewpoint.size, [x, y].into()).y / viewpoint.camera.focal_px(viewpoint.size);
+    DVec3::new(fall(1.0, 0.0) - fall(0.0, 0.0), fall(0.0, 1.0) - fall(0.0, 0.0), fall(0.5, 0.5)).as_vec3()
+}
+
+/// The sun is so far away that its view of the surface is all but affine.
+fn shade_axes(sun: &Viewpoint) -> [Vec3; 2] {
+    let axes = sun.camera.world_from_camera;
+    let width = 2.0 * (sun.camera.fov_y / 2.0).tan() * sun.camera.eye.y / -axes.z_axis.y;
+    [axes.x_axis, axes.y_axis]
+        .map(|axis| (DVec3::new(axis.x, axis.z, -axis.dot(sun.camera.eye)) / width + DVec3::Z / 2.0).as_vec3())
+}

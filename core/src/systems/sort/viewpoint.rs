@@ -1,0 +1,61 @@
+//! A camera, with what is done to the world before it looks.
+
+use glam::{DMat3, DVec3};
+use tidemark_layout::water::WATER_INDEX;
+
+use crate::Size;
+use crate::components::{Camera, ClipPlane, Light};
+
+/// The sun is a camera this many radii from its subject: far enough for parallel rays, and near enough for `f32`.
+const SUN_DISTANCE: f64 = 300.0;
+
+#[derive(Clone, Copy)]
+pub(in crate::systems) struct Viewpoint {
+    pub(in crate::systems) camera: Camera,
+    pub(in crate::systems) size: Size,
+    /// In the world as it is.
+    pub(super) clip: Option<ClipPlane>,
+    /// Multiplies every height.
+    pub(in crate::systems) squash: f64,
+}
+
+impl Viewpoint {
+    pub(super) fn new(camera: Camera, size: Size, clip: Option<ClipPlane>) -> Self {
+        Self { camera, size, clip, squash: 1.0 }
+    }
+
+    /// Just sees all of a box.
+    pub(super) fn of_sun(light: &Light, [low, high]: [DVec3; 2], size: Size, clip: Option<ClipPlane>) -> Self {
+        let (middle, radius) = (low.midpoint(high), (0.51 * low.distance(high)).max(1e-9));
+        let mut camera = Camera::new(2.0 * SUN_DISTANCE.recip().atan(), radius);
+        camera.look_at(middle + light.direction().as_dvec3() * radius * SUN_DISTANCE, middle);
+        Self::new(camera, size, clip)
+    }
+
+    /// Where the camera is in the world as it is.
+    pub(super) fn eye(&self) -> DVec3 {
+        self.camera.eye / DVec3::new(1.0, self.squash, 1.0)
+    }
+
+    /// Its columns give the camera's x, y and z of an offset from [`eye`](Self::eye).
+    pub(super) fn axes(&self) -> DMat3 {
+        DMat3::from_diagonal(DVec3::new(1.0, self.squash, 1.0)) * self.camera.world_from_camera
+    }
+
+    /// The clip plane's normal, and its value at the eye.
+    pub(super) fn clip(&self) -> (DVec3, f64) {
+        self.clip.map_or((DVec3::ZERO, 0.0), |plane| (plane.normal, plane.normal.dot(self.eye() - plane.point)))
+    }
+}
+
+/// How deep things under flat water seem, over how deep they are, in the lower part of the frame.
+pub(super) fn apparent_depth(camera: &Camera) -> f64 {
+    let (_, pitch) = Camera::heading(camera.world_from_camera.z_axis);
+    let (cosine, index) = ((camera.fov_y / 6.0 - pitch).clamp(0.3, 1.57).sin(), f64::from(WATER_INDEX));
+    cosine / (cosine * cosine + index * index - 1.0).sqrt()
+}
+
+/// The box around two boxes.
+pub(super) fn union(a: [DVec3; 2], b: [DVec3; 2]) -> [DVec3; 2] {
+    [a[0].min(b[0]), a[1].max(b[1])]
+}

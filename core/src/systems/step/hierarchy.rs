@@ -1,0 +1,58 @@
+//! Works out each entity's place in the world from its transform, its spin, its parents and the waves.
+
+use std::time::Duration;
+
+use hecs::{Entity, ViewBorrow, Without, World};
+
+use crate::Runtime;
+use crate::components::{Float, Offset, Parent, Placement, Spin, Transform};
+
+/// Entities that one thread takes at a time.
+const BATCH: u32 = 4096;
+
+type Node<'a> = (&'a Transform, Option<&'a Spin>, Option<&'a Parent>, Option<&'a Float>);
+
+/// A view of the world in which ancestors can be looked up.
+pub(super) struct Tree<'a>(ViewBorrow<'a, Node<'static>>);
+
+impl<'a> Tree<'a> {
+    pub(super) fn new(world: &'a World) -> Self {
+        Self(world.view())
+    }
+
+    /// Where an entity is at a time, but for its own floating.
+    pub(super) fn moored(&self, entity: Entity, clock: Duration) -> Placement {
+        self.moored_within(entity, clock, Parent::MAX_DEPTH)
+    }
+
+    fn moored_within(&self, entity: Entity, clock: Duration, ancestors: usize) -> Placement {
+        let Some((transform, spin, parent, _)) = self.0.get(entity) else { return Placement::default() };
+        let own = transform.at(spin, clock);
+        parent.filter(|_| ancestors > 0).map_or(own, |parent| self.placed(parent.0, clock, ancestors - 1).then(&own))
+    }
+
+    fn placed(&self, entity: Entity, clock: Duration, ancestors: usize) -> Placement {
+        let moored = self.moored_within(entity, clock, ancestors);
+        self.0.get(entity).and_then(|node| node.3).map_or(moored, |float| float.carry(moored))
+    }
+}
+
+pub(super) fn place_all(world: &World, clock: Duration, runtime: &Runtime) {
+    let mut roots = world.query::<Without<(&mut Placement, &Transform, Option<&Spin>, Option<&Float>), &Parent>>();
+    runtime.for_each(Vec::from_iter(roots.iter_batched(BATCH)).into_iter(), |batch| {
+        for (placement, transform, spin, float) in batch {
+            let moored = transform.at(spin, clock);
+            *placement = float.map_or(moored, |float| float.carry(moored));
+        }
+    });
+    drop(roots);
+    let (tree, mut children) =
+        (Tree::new(world), world.query::<hecs::With<(Entity, &mut Placement), (&Transform, &Parent)>>());
+    runtime.for_each(Vec::from_iter(children.iter_batched(BATCH)).into_iter(), |batch| {
+        batch.for_each(|(entity, placement)| *placement = tree.placed(entity, clock, Parent::MAX_DEPTH));
+    });
+    drop(children);
+    for (placement, offset, parent) in &mut world.query::<(&mut Placement, &Offset, &Parent)>() {
+        *placement = tree.placed(parent.0, clock, Parent::MAX_DEPTH).then(&offset.0);
+    }
+}

@@ -1,0 +1,88 @@
+//! Scene files: what they mean, and what is said about their mistakes.
+
+use std::time::Duration;
+
+use glam::{DVec3, dvec3};
+use tidemark_core::components::{Camera, Placement, Shape, single};
+use tidemark_core::scene::Scene;
+use tidemark_core::{apps, systems};
+use tidemark_tests::{runtime, world_of};
+
+#[test]
+fn a_mistake_gives_its_line_and_cause() {
+    let cases = [
+        ("[camera]\nfov = 40\neey = [0, 1, 2]", "a.toml:4: unknown key `eey`; did you mean `eye`?"),
+        ("[[entity]]\ncolor = 'FF0000'", "a.toml:3: unknown key `color`; did you mean `colour`?"),
+        ("[[entity]]\nshape = 'spere'", "a.toml:3: unknown value `spere`; did you mean `sphere`?"),
+        ("[water]\n\ndepth = -1", "a.toml:4: depth must be from 0.1 to 20"),
+        ("[light]\nsun = nan", "a.toml:3: sun must be"),
+        ("time = 'noon'", "a.toml:2: invalid type"),
+        ("[camera\n", "a.toml:2: "),
+        ("size = [0, 9]", "a.toml:2: each side"),
+        (
+            "[[entity]]\nname = 'pivot'\n[[entity]]\nparent = 'pivto'",
+            "a.toml:5: no entity is named `pivto`; did you mean `pivot`?",
+        ),
+        ("[[entity]]\nname = 'a'\nparent = 'a'", "a.toml:4: its parents form a loop"),
+        ("[[entity]]\nshape = 'box'\nfloat = 0.5", "a.toml:4: float needs [water]"),
+        ("[[entity]]\nshape = 'box'\nscan = 'a.ply'", "a.toml:3: an entity is only one of"),
+    ];
+    for (text, expected) in cases {
+        let message = Scene::from_toml("a.toml", format!("version = 1\n{text}").as_bytes()).unwrap_err().to_string();
+        assert!(message.starts_with(expected) && !message.contains('\n'), "{message}");
+    }
+    for text in ["", "version = 2\nnovelty = true"] {
+        assert!(Scene::from_toml("a.toml", text.as_bytes()).unwrap_err().to_string().contains("version"));
+    }
+}
+
+#[test]
+fn a_scene_comes_back_from_its_own_text_however_it_was_saved() {
+    let example = Scene::from_toml("table", include_bytes!("../../../assets/scenes/table.toml")).unwrap();
+    for scene in apps::NAMES.map(|name| apps::named(name).unwrap()).into_iter().chain([example]) {
+        for text in [scene.to_toml(), format!("\u{feff}{}", scene.to_toml().replace('\n', "\r\n"))] {
+            assert_eq!(Scene::from_toml("a", text.as_bytes()).unwrap(), scene);
+        }
+    }
+}
+
+#[test]
+fn a_png_never_confuses_two_files() {
+    let mut scene = apps::splat("one/scan.ply");
+    scene.entities.extend(apps::splat("C:\\scans\\statue\\meta.json").entities);
+    assert!(scene.to_png_text().is_ok_and(|text| text.contains("\"scan.ply\"") && text.contains("\"statue\"")));
+    scene.entities.extend(apps::splat("two/scan.ply").entities);
+    assert!(scene.to_png_text().is_err());
+}
+
+#[test]
+fn a_child_takes_its_parents_scale_turn_and_place() {
+    let child = "{ shape = 'box', parent = 'arm', position = [1, 0, 0] }";
+    let mut world = world_of(&format!(
+        "entity = [{child}, {{ name = 'arm', position = [0, 5, 0], scale = 2, spin = [0, 45, 0] }}]"
+    ));
+    systems::seek(&mut world, Duration::from_secs(2), &runtime());
+    let (_, placement) = world.query_mut::<(&Shape, &Placement)>().into_iter().next().unwrap();
+    assert!(placement.origin.abs_diff_eq(dvec3(0.0, 5.0, -2.0), 1e-5));
+}
+
+#[test]
+fn a_path_passes_smoothly_through_its_keyframes() {
+    let eye_at = |last: [i32; 3], seconds: f64| {
+        let keys = [(1, [0, 0, 4]), (3, [4, 1, 0]), (4, [0, 2, -4]), (7, last)];
+        let mut world = world_of(
+            &keys
+                .map(|(time, eye)| format!("[[camera.path]]\ntime = {time}\neye = {eye:?}\ntarget = [0, 0, 0]\n"))
+                .concat(),
+        );
+        systems::seek(&mut world, Duration::from_secs_f64(seconds), &runtime());
+        single::<Camera>(&world).unwrap().eye
+    };
+    let (open, closed) = (|seconds| eye_at([-4, 0, 0], seconds), |seconds| eye_at([0, 0, 4], seconds));
+    assert_eq!([0.0, 3.0, 99.0].map(open), [DVec3::Z * 4.0, dvec3(4.0, 1.0, 0.0), DVec3::X * -4.0]);
+    assert!(closed(9.0).abs_diff_eq(closed(3.0), 1e-9));
+    for seconds in [3.0, 7.0] {
+        let (before, after) = (closed(seconds) - closed(seconds - 1e-3), closed(seconds + 1e-3) - closed(seconds));
+        assert!(before.length() > 5e-4 && before.abs_diff_eq(after, 2e-5));
+    }
+}
