@@ -1,4 +1,21 @@
 //! Chooses a backend and an adapter at run time.
+//!
+//! ```
+//! use tidemark_core::scene::Library;
+//! use tidemark_core::{BackendKind, Engine, Frame, Readback, Runtime, apps};
+//!
+//! let runtime = Runtime::native(2)?;
+//! let mut scene = apps::named("scene").expect("a built-in app");
+//! let world = scene.spawn(&mut Library::without_files(&runtime), false)?;
+//! let choice = tidemark_backends::Choice { backend: Some(BackendKind::Cpu), adapter: None };
+//! let mut engine = Engine::new(world, scene.size, tidemark_backends::open(&choice, &runtime)?, runtime.clone());
+//!
+//! let mut frame = Frame::default();
+//! engine.step(std::time::Duration::from_millis(16));
+//! engine.draw(Readback::Pixels, &mut frame)?;
+//! assert_eq!(frame.pixels.len(), 640 * 360);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![forbid(unsafe_code)]
 

@@ -148,7 +148,8 @@ pub struct Frame {
     pub id: FrameId,
     /// Its size.
     pub size: Size,
-    /// RGBA, top row first: opaque unless the background is transparent, and never premultiplied. Empty unless asked for.
+    /// RGBA, top row first: opaque unless the background is transparent, and never premultiplied.
+    /// Empty unless asked for.
     pub pixels: Vec<[u8; 4]>,
     /// Each pixel's distance along the view axis, infinite where nothing has one. Empty unless asked for.
     pub depth: Vec<f32>,

@@ -72,7 +72,8 @@ fn bin_plan(@builtin(local_invocation_index) thread: u32) {
     let own = share((slice.items + BIN_GROUP_ITEMS - 1) / BIN_GROUP_ITEMS, thread, GROUP_THREADS);
     var sum = ByLevel();
     for (var group = own.x; group < own.y; group++) {
-        sum = ByLevel(add_saturating(sum.low, group_pairs[group].low), add_saturating(sum.high, group_pairs[group].high));
+        sum = ByLevel(add_saturating(sum.low, group_pairs[group].low),
+            add_saturating(sum.high, group_pairs[group].high));
     }
     let low = prefix_sum(thread, sum.low);
     let high = prefix_sum(thread, sum.high);
@@ -130,7 +131,8 @@ fn bin_pairs(
         let tiles = boxes[item];
         let first = unpack_tile(tiles.x) >> vec2(shift);
         let last = unpack_tile(tiles.y) >> vec2(shift);
-        for (var cell = first; cell.y <= last.y; cell = select(vec2(first.x, cell.y + 1), cell + vec2(1, 0), cell.x < last.x)) {
+        for (var cell =
+            first; cell.y <= last.y; cell = select(vec2(first.x, cell.y + 1), cell + vec2(1, 0), cell.x < last.x)) {
             pair_cells[place] = cell.y * cells.x + cell.x;
             pair_items[place] = item;
             place++;

@@ -15,8 +15,10 @@ fn test_card(pixel: vec2i) -> vec3u {
     if card.marked != 0 && all(abs(pixel - card.red) <= vec2(i32(CARD_MARKER_REACH))) {
         return vec3(255);
     }
-    let weights = vec3(edge(card.green, card.blue, pixel), edge(card.blue, card.red, pixel), edge(card.red, card.green, pixel));
-    let least = vec3(least_inside(card.green, card.blue), least_inside(card.blue, card.red), least_inside(card.red, card.green));
+    let weights = vec3(edge(card.green, card.blue, pixel), edge(card.blue, card.red, pixel),
+        edge(card.red, card.green, pixel));
+    let least = vec3(least_inside(card.green, card.blue), least_inside(card.blue, card.red),
+        least_inside(card.red, card.green));
     let area = weights.x + weights.y + weights.z;
     if area > 0 && all(weights >= least) {
         return share_of_255(vec3u(weights), u32(area));

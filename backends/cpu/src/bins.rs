@@ -1,4 +1,4 @@
-//! Lists of splats, or of triangles, for the cells of three grids, each cell eight times as wide as those of the grid below.
+//! Lists of splats, or of triangles, for the cells of three grids, each eight times as coarse as the last.
 //!
 //! The finest cells are the tiles. A splat goes to the finest grid in which it covers few cells, so the lists grow with
 //! the number of splats, however much of the screen each one fills.

@@ -61,6 +61,12 @@ impl Float {
         moored.origin + (moored.axes * self.centre).as_dvec3()
     }
 
+    /// About how far it sinks from its transform's place before it rests.
+    pub(crate) fn fall(&self, moored: &Placement) -> f64 {
+        let reach = moored.axes.row(1).abs().dot(self.half_size);
+        self.middle(moored).y - f64::from(reach * (1.0 - 2.0 * self.density))
+    }
+
     /// `moored` is where it would be if it did not float.
     pub(crate) fn tick(&mut self, moored: &Placement, swell: &Swell, ripples: &mut Ripples) {
         let (middle, axes) = (self.middle(moored), moored.axes * Mat3::from_diagonal(self.half_size));

@@ -47,7 +47,15 @@ impl CameraPath {
                 (true, true) => (&keys[keys.len() - 2], &keys[1], last.time - first.time),
                 (false, _) => (&keys[index - 1], &keys[index + 1], 0.0),
             };
-            (values(after)[part] - values(before)[part]) / (after.time - before.time + lap)
+            let [from, here, to] = [before, &keys[index], after].map(|key| values(key)[part]);
+            let velocity = (to - from) / (after.time - before.time + lap);
+            // Heights never overshoot their keyframes, so a low glide stays out of the water and the ground.
+            let (arrival, departure) =
+                if is_end { (last.time, first.time) } else { (keys[index].time, keys[index].time) };
+            let (rise_in, rise_out) =
+                ((here.y - from.y) / (arrival - before.time), (to.y - here.y) / (after.time - departure));
+            let most = if rise_in * rise_out > 0.0 { 3.0 * rise_in.abs().min(rise_out.abs()) } else { 0.0 };
+            velocity.with_y(velocity.y.clamp(-most, most))
         };
         let to = keys.partition_point(|key| key.time <= time).min(keys.len() - 1);
         let from = to.saturating_sub(1);

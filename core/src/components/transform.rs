@@ -56,7 +56,7 @@ impl Parent {
     pub const MAX_DEPTH: usize = 64;
 }
 
-/// A fixed place in the frame of an entity's [`Parent`], in place of a [`Transform`]. It may shear, as a model's parts do.
+/// A fixed place in the frame of an entity's [`Parent`], in place of a [`Transform`]. It may shear.
 #[derive(Clone, Copy, Debug)]
 pub struct Offset(pub Placement);
 

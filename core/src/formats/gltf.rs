@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use glam::{Affine2, DAffine3, Mat4, Vec2, Vec3, Vec4};
 use gltf::accessor::{DataType, Dimensions};
 use gltf::mesh::{Mode, Semantic};
-use gltf::texture::WrappingMode;
+use gltf::texture::{MagFilter, WrappingMode};
 
 use super::{Cause, LoadError, Siblings, corrupt, load_colour_map, without_bom};
 use crate::colour::root_bytes;
@@ -71,6 +71,9 @@ fn parse(bytes: &[u8]) -> Result<(gltf::Document, Option<Vec<u8>>), Cause> {
     {
         return Err(Cause::CutOff);
     }
+    if !bytes.starts_with(b"glTF") && !without_bom(bytes).trim_ascii_start().starts_with(b"{") {
+        return Err(Cause::Unknown("not a glTF or GLB model"));
+    }
     let gltf::Gltf { document, blob } = gltf::Gltf::from_slice_without_validation(without_bom(bytes)).map_err(bad)?;
     let needed =
         document.extensions_required().chain(document.extensions_used().filter(|name| *name == SPLATS_EXTENSION));
@@ -109,7 +112,7 @@ struct Model<'a> {
     buffers: Vec<Vec<u8>>,
     siblings: Siblings<'a>,
     runtime: &'a Runtime,
-    textures: HashMap<usize, ColourMap>,
+    textures: HashMap<(usize, bool), ColourMap>,
 }
 
 impl Model<'_> {
@@ -198,16 +201,17 @@ impl Model<'_> {
             WrappingMode::ClampToEdge => Wrap::Clamp,
             WrappingMode::MirroredRepeat => Wrap::Mirror,
         });
-        let image = texture.source();
-        if !self.textures.contains_key(&image.index()) {
+        let (image, is_crisp) = (texture.source(), texture.sampler().mag_filter() == Some(MagFilter::Nearest));
+        let key = (image.index(), is_crisp);
+        if !self.textures.contains_key(&key) {
             let bytes = match image.source() {
                 gltf::image::Source::View { view, .. } => self.view(&view)?.to_vec(),
                 gltf::image::Source::Uri { uri, .. } => fetch(uri, self.siblings)?,
             };
-            let map = load_colour_map(&format!("image {}", image.index()), Cursor::new(bytes), self.runtime);
-            self.textures.insert(image.index(), map.map_err(|error| corrupt(error.to_string()))?);
+            let map = load_colour_map(&format!("image {}", image.index()), Cursor::new(bytes), is_crisp, self.runtime);
+            self.textures.insert(key, map.map_err(|error| corrupt(error.to_string()))?);
         }
-        material.texture = self.textures.get(&image.index()).cloned();
+        material.texture = self.textures.get(&key).cloned();
         Ok(material)
     }
 }

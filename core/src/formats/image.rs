@@ -1,6 +1,7 @@
 //! JPEG and PNG pictures, as square textures in linear light.
 
 use std::io::{BufRead, BufReader, Read, Seek};
+use std::ops::RangeInclusive;
 
 use glam::{USizeVec2, Vec4};
 use zune_jpeg::JpegDecoder;
@@ -16,6 +17,7 @@ use crate::{Runtime, Texture, Versioned};
 /// More than any phone's sensor has.
 const MAX_PIXELS: u64 = 256_000_000;
 const MAX_BED_LEVEL: u32 = 10;
+const MIN_RESAMPLED_LEVEL: u32 = 9;
 const MAX_MAP_LEVEL: u32 = 11;
 
 struct Picture {
@@ -26,16 +28,24 @@ struct Picture {
 /// Reads a bed from the middle square of a picture, and makes it tile. `name` is only for messages.
 pub fn load_bed(name: &str, file: impl Read + Seek, runtime: &Runtime) -> Result<Bed, LoadError> {
     let picture = decode(file).map_err(|cause| LoadError { name: name.into(), cause })?;
-    let mut texture = picture.middle(USizeVec2::splat(picture.size.min_element()), MAX_BED_LEVEL, runtime);
+    let mut texture = picture.middle(USizeVec2::splat(picture.size.min_element()), 0..=MAX_BED_LEVEL, false, runtime);
     hide_seams(&mut texture);
     texture.reduce();
     Ok(Bed(Versioned::new(texture)))
 }
 
-/// Reads a mesh's texture. `name` is only for messages.
-pub fn load_colour_map(name: &str, file: impl Read + Seek, runtime: &Runtime) -> Result<ColourMap, LoadError> {
+/// Reads a mesh's texture. With `is_crisp`, the pixels of a small one keep their edges. `name` is only for messages.
+pub fn load_colour_map(
+    name: &str,
+    file: impl Read + Seek,
+    is_crisp: bool,
+    runtime: &Runtime,
+) -> Result<ColourMap, LoadError> {
     let picture = decode(file).map_err(|cause| LoadError { name: name.into(), cause })?;
-    let mut texture = picture.middle(picture.size, MAX_MAP_LEVEL, runtime);
+    // Unless its pixels and the texels line up, a small palette needs many texels to keep its colours apart.
+    let lines_up = picture.size.x == picture.size.y && picture.size.x.is_power_of_two() && !is_crisp;
+    let levels = if lines_up { 0 } else { MIN_RESAMPLED_LEVEL }..=MAX_MAP_LEVEL;
+    let mut texture = picture.middle(picture.size, levels, is_crisp, runtime);
     texture.reduce();
     Ok(Versioned::new(texture.to_bytes()))
 }
@@ -86,14 +96,15 @@ fn decode_png(file: impl BufRead + Seek) -> Result<Picture, Cause> {
 
 impl Picture {
     /// The middle `crop` pixels, stretched to a square.
-    fn middle(&self, crop: USizeVec2, max_level: u32, runtime: &Runtime) -> Texture {
+    fn middle(&self, crop: USizeVec2, levels: RangeInclusive<u32>, is_crisp: bool, runtime: &Runtime) -> Texture {
         let linear: [f32; 256] = std::array::from_fn(|code| Srgb([code as u8; 3]).linear().x);
-        let mut texture = Texture::new(crop.max_element().next_power_of_two().ilog2().min(max_level));
+        let mut texture =
+            Texture::new(crop.max_element().next_power_of_two().ilog2().clamp(*levels.start(), *levels.end()));
         let (pixels, side) = (self.rgb.as_chunks::<3>().0, (1 << texture.top()) as f32);
         // The pixels under a texel, each with its share.
         let taps = |texel: usize, axis: usize| {
             let (scale, margin) = (crop[axis] as f32 / side, (self.size[axis] - crop[axis]) / 2);
-            let (middle, reach) = ((texel as f32 + 0.5) * scale, scale.max(1.0) / 2.0);
+            let (middle, reach) = ((texel as f32 + 0.5) * scale, if is_crisp { scale } else { scale.max(1.0) } / 2.0);
             let (start, end) = ((middle - reach).max(0.0), (middle + reach).min(crop[axis] as f32));
             let share = move |pixel: usize| (end.min(pixel as f32 + 1.0) - start.max(pixel as f32)) / (end - start);
             (start as usize..end.ceil() as usize).map(move |pixel| (margin + pixel, share(pixel)))

@@ -129,7 +129,8 @@ fn read(file: &mut dyn Source, siblings: Siblings<'_>, runtime: &Runtime) -> Res
         _ if text.starts_with(b"version https://git-lfs") => {
             Err(Cause::Unknown("this is a Git LFS pointer, not the scan itself: run `git lfs pull`"))
         }
-        _ => Err(Cause::Unknown("not a known scan format (SPZ, PLY or SOG)")),
+        [b'g', b'l', b'T', b'F', ..] => Err(Cause::Unknown("this is a glTF model, not a scan")),
+        _ => Err(Cause::Unknown("not a scan (SPZ, PLY or SOG), a glTF model or a scene file")),
     }
 }
 

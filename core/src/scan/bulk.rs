@@ -5,6 +5,9 @@ use glam::DVec3;
 /// The part of the splats that may be left out at each end of an axis, and outside the sphere.
 const STRAYS: f64 = 0.03;
 
+/// Splats up to this many times farther out than the rest are the subject's tips, and no strays.
+const TIPS: f64 = 1.3;
+
 /// A sphere that holds most of a subject.
 #[derive(Clone, Copy, Debug)]
 pub struct Bulk {
@@ -22,7 +25,9 @@ impl Bulk {
             low.midpoint(high)
         };
         let centre = DVec3::new(middle(0), middle(1), middle(2));
-        let (_, radius) = without_strays(sample.iter().map(|(at, size)| at.distance(centre) + size));
+        let reaches = sample.iter().map(|(at, size)| at.distance(centre) + size);
+        let (_, most) = without_strays(reaches.clone());
+        let radius = reaches.filter(|&reach| reach <= TIPS * most).fold(0.0, f64::max);
         Self { centre, radius: if radius > 0.0 { radius } else { 1.0 } }
     }
 }

@@ -64,6 +64,7 @@ pub(super) fn check(scene: &Scene) -> Result<(), Mistake> {
     let (top, light, lens) = (Table(String::new()), Table("light.".into()), Table("lens.".into()));
     top.within("time", scene.time, 0.0..=LARGEST)?;
     top.require(scene.bed.is_none() || scene.water.is_some(), "bed", || "a bed needs water".into())?;
+    top.require(scene.lens == Lens::default() || scene.water.is_some(), "lens", || "a lens needs water".into())?;
     let is_hidden = scene.transparent && scene.water.is_some();
     top.require(!is_hidden, "transparent", || "water and its sky fill the frame, so nothing is transparent".into())?;
     camera(&scene.camera, scene.water.is_some())?;
@@ -166,7 +167,8 @@ fn family<'a>(scene: &'a Scene, entities: impl Iterator<Item = (Table, &'a Entit
 /// The end of a message that names the choice nearest to a wrong word, if any is near.
 pub(super) fn suggestion<'a>(word: &str, choices: impl Iterator<Item = &'a str>) -> String {
     let scored = choices.map(|choice| (strsim::damerau_levenshtein(&word.to_lowercase(), choice), choice));
-    let nearest = scored.filter(|(edits, choice)| *edits <= word.len().div_ceil(3) || choice.contains(word)).min();
+    let nearest =
+        scored.filter(|(edits, choice)| *edits <= word.chars().count().div_ceil(3) || choice.contains(word)).min();
     nearest.map_or(String::new(), |(_, choice)| format!("; did you mean `{choice}`?"))
 }
 

@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use hecs::World;
 
 use super::Scene;
-use crate::components::{Camera, Placement, Shape, Splats};
+use crate::components::{Camera, Float, Parent, Placement, Shape, Splats};
 
 const FROM_SUBJECT: DVec3 = DVec3::new(0.0, 0.35, 1.0);
 /// Somebody who stands in the water, and looks down at it.
@@ -16,19 +16,30 @@ pub(super) fn moved_box(place: DAffine3, [low, high]: [DVec3; 2]) -> (DVec3, DVe
     (place.transform_point3(low.midpoint(high)), place.matrix3.abs() * (high - low) / 2.0)
 }
 
-/// A sphere round every mesh, and the bulk of every scan.
+/// A sphere round every mesh, and the bulk of every scan. What floats counts where it will come to rest.
 fn subject(world: &World) -> Option<(DVec3, f64)> {
-    let of_scan = |(splats, placement): (&Splats, &Placement)| {
+    let settled = |entity: hecs::Entity, centre: DVec3| {
+        let line = std::iter::successors(Some(entity), |&it| world.get::<&Parent>(it).ok().map(|parent| parent.0));
+        let fall =
+            |it| world.query_one::<(&Float, &Placement)>(it).get().ok().map(|(float, placement)| float.fall(placement));
+        centre - DVec3::Y * line.take(Parent::MAX_DEPTH).find_map(fall).unwrap_or(0.0)
+    };
+    let of_scan = |(entity, splats, placement): (hecs::Entity, &Splats, &Placement)| {
         let (bulk, longest) =
             (splats.scan.bulk(), (0..3).map(|axis| placement.axes.col(axis).length()).fold(0.0, f32::max));
-        (placement.affine().transform_point3(splats.upright * bulk.centre), bulk.radius * f64::from(longest))
+        (
+            settled(entity, placement.affine().transform_point3(splats.upright * bulk.centre)),
+            bulk.radius * f64::from(longest),
+        )
     };
-    let of_mesh = |(shape, placement): (&Shape, &Placement)| {
+    let of_mesh = |(entity, shape, placement): (hecs::Entity, &Shape, &Placement)| {
         let (middle, half) = moved_box(placement.affine(), shape.mesh.bounds().map(|corner| corner.as_dvec3()));
-        (middle, half.length())
+        (settled(entity, middle), half.length())
     };
-    let mut spheres: Vec<_> = world.query::<(&Splats, &Placement)>().iter().map(of_scan).collect();
-    spheres.extend(world.query::<(&Shape, &Placement)>().iter().map(of_mesh));
+    let mut spheres: Vec<_> = world.query::<(hecs::Entity, &Splats, &Placement)>().iter().map(of_scan).collect();
+    spheres.extend(
+        world.query::<(hecs::Entity, &Shape, &Placement)>().iter().map(of_mesh).filter(|&(_, radius)| radius > 0.0),
+    );
     let boxes = spheres.iter().map(|&(centre, radius)| [centre - radius, centre + radius]);
     let [low, high] = boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
     let middle = low.midpoint(high);

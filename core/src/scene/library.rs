@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 
-use super::check::suggestion;
 use super::{BUILT_IN, Scene, SceneError, ShapeKind, text};
 use crate::components::{Bed, Placement, Shape};
 use crate::formats::{self, Cause, Format, LoadError, without_bom};
@@ -38,11 +37,7 @@ fn folder(name: &str) -> &str {
 }
 
 fn unknown(name: &str, built_in: &[&str]) -> LoadError {
-    let cause = format!(
-        "nothing of this kind is built in but {}{}",
-        built_in.join(" and "),
-        suggestion(name, built_in.iter().copied())
-    );
+    let cause = format!("unknown; it can be {}", built_in.join(" or "));
     failure(name, Cause::Corrupt(cause))
 }
 
@@ -91,7 +86,17 @@ impl<'a> Library<'a> {
         let is_json = start.trim_start().starts_with('{');
         if bytes.starts_with(b"\x89PNG") {
             file.rewind().map_err(|error| failure(name, error))?;
-            Scene::from_png(name, BufReader::new(file)).map(beside)
+            let mut scene = beside(Scene::from_png(name, BufReader::new(file))?);
+            let is_missing =
+                |file: &&mut String| (self.open)(file).is_err_and(|it| it.kind() == io::ErrorKind::NotFound);
+            if let Some(file) = scene.files_mut().find(is_missing) {
+                return Err(failure(
+                    name,
+                    Cause::Corrupt(format!("its scene needs {file} beside it, which is missing")),
+                )
+                .into());
+            }
+            Ok(scene)
         } else if start.starts_with("glTF") || (is_json && (ends_in(".gltf") || start.contains("\"accessors\""))) {
             Ok(apps::model(name))
         } else if ends_in(".toml") || start.lines().take(200).any(sets_version) {
@@ -161,7 +166,8 @@ impl<'a> Library<'a> {
 
     pub(super) fn shape(&mut self, kind: ShapeKind, texture: Option<&str>) -> Result<Versioned<Mesh>, LoadError> {
         if let Some(name) = texture.filter(|name| !self.textures.contains_key(*name)) {
-            self.textures.insert(name.into(), formats::load_colour_map(name, self.picture(name)?, self.runtime)?);
+            self.textures
+                .insert(name.into(), formats::load_colour_map(name, self.picture(name)?, false, self.runtime)?);
         }
         let make = || {
             let mut mesh = match kind {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{BufRead, Seek};
 
 use serde::Deserialize;
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::check::{Mistake, check, suggestion};
@@ -14,6 +15,8 @@ use crate::formats::without_bom;
 pub const PNG_KEYWORD: &str = "Tidemark scene";
 /// Several hundred thousand entities.
 pub(super) const MAX_BYTES: usize = 64 << 20;
+
+const QUOTING: &str = " (put a path that has backslashes in 'single quotes')";
 
 fn invalid(name: &str, cause: impl ToString) -> SceneError {
     SceneError::Invalid { place: format!("{name}: "), cause: cause.to_string() }
@@ -30,16 +33,33 @@ impl Scene {
             let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             SceneError::Invalid { place: format!("{name}:{line}: "), cause }
         };
-        let misread = |error: toml::de::Error| at(error.span().map_or(0, |span| span.start), explain(error.message()));
-
+        let mut table = DeTable::parse(text).map_err(|error| {
+            let hint =
+                if error.message().contains("unicode") || error.message().contains("escape") { QUOTING } else { "" };
+            at(error.span().map_or(0, |span| span.start), format!("not valid TOML: {}{hint}", error.message()))
+        })?;
         // The version comes first, since a newer file's keys are no mistakes.
-        let mut table = DeTable::parse(text).map_err(misread)?;
         let version = table.get_mut().remove("version");
         let version = version.ok_or_else(|| at(0, format!("a scene file starts with `version = {VERSION}`")))?;
         if version.get_ref().as_integer().and_then(|it| it.as_str().parse().ok()) != Some(VERSION) {
-            return Err(at(version.span().start, format!("this Tidemark reads scene files of version {VERSION}")));
+            return Err(at(
+                version.span().start,
+                format!("version must be the number {VERSION}; a higher one needs a newer Tidemark"),
+            ));
         }
-        let scene = Self::deserialize(toml::Deserializer::from(table)).map_err(misread)?;
+        // The parser would drop the surplus.
+        let too_long = |key: &str, value: &Spanned<DeValue<'_>>| {
+            let numbers = value.get_ref().as_array().into_iter().flatten().filter(|it| !it.get_ref().is_table());
+            numbers.count() > if key == "size" { 2 } else { 3 }
+        };
+        if let Some((key, offset)) = find_key(table.get_ref(), &too_long) {
+            return Err(at(offset, format!("{key} has too many numbers")));
+        }
+        let scene = Self::deserialize(toml::Deserializer::from(table.clone())).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            let key = find_key(table.get_ref(), &|_, value| value.span().contains(&offset));
+            at(offset, explain(error.message(), key.as_ref().map_or("", |(key, _)| key)))
+        })?;
         check(&scene).map_err(|Mistake { key, cause }| at(offset_of(text, &key), cause))?;
         Ok(scene)
     }
@@ -62,6 +82,9 @@ impl Scene {
             let mut parts = name.rsplit(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
             let bare = parts.clone().find(|part| *part != "meta.json").or(parts.next()).unwrap_or_default().to_owned();
             let path = std::mem::replace(name, bare.clone());
+            if bare.is_empty() {
+                return Err(format!("{path:?} has no name of its own"));
+            }
             if *paths.entry(bare).or_insert_with(|| path.clone()) != path {
                 return Err(format!("two of its files are named {name:?}"));
             }
@@ -94,8 +117,32 @@ impl Scene {
     }
 }
 
-/// serde lists every word that it would have taken. One that is near says more.
-fn explain(message: &str) -> String {
+/// The innermost key whose value is wanted, and where that value starts.
+fn find_key(table: &DeTable<'_>, is_wanted: &dyn Fn(&str, &Spanned<DeValue<'_>>) -> bool) -> Option<(String, usize)> {
+    table.iter().find_map(|(key, value)| {
+        let inner =
+            value.get_ref().as_array().into_iter().flatten().chain([value]).filter_map(|it| it.get_ref().as_table());
+        let own = || is_wanted(key.get_ref(), value).then(|| (key.get_ref().to_string(), value.span().start));
+        inner.into_iter().find_map(|table| find_key(table, is_wanted)).or_else(own)
+    })
+}
+
+/// Puts serde's message in the terms of a scene file. Of all the words that it would have taken, one that is near says more.
+fn explain(message: &str, key: &str) -> String {
+    if message.starts_with("invalid ") {
+        let wanted = match (key, message.rsplit("expected ").next().unwrap_or_default()) {
+            ("entity", _) => "tables, each headed [[entity]]",
+            ("path", _) => "tables, each headed [[camera.path]]",
+            ("colour" | "background", _) => "\"RRGGBB\", such as \"E5402A\"",
+            ("size", _) => "two whole numbers in brackets",
+            (_, "f32" | "f64") => "a number",
+            (_, "u32") => "a whole number",
+            (_, other) if other.starts_with("a sequence of 3") => "three numbers in brackets",
+            (_, other) if other.starts_with("struct") => "a table",
+            (_, other) => other,
+        };
+        return format!("{key} must be {wanted}");
+    }
     let message = message.replacen("unknown field", "unknown key", 1).replacen("unknown variant", "unknown value", 1);
     let mut words = message.split('`').skip(1).step_by(2);
     match (message.starts_with("unknown "), words.next(), message.split_once(", expected")) {

@@ -22,6 +22,9 @@ pub(crate) struct Subject {
 impl Subject {
     /// An app's name wins over a file's; `./core` names the file.
     pub(crate) fn open(subject: &Path, args: &CommonArgs, is_still: bool, runtime: &Runtime) -> Result<Self> {
+        // A PNG needs a name for `.` too.
+        let named = subject.file_name().is_none().then(|| subject.canonicalize().ok()).flatten();
+        let subject = named.as_deref().unwrap_or(subject);
         let (name, inputs) = (subject.to_string_lossy(), RefCell::new(Vec::new()));
         let mut library = library(subject, &inputs, runtime);
         let mut scene = match apps::named(&name) {

@@ -15,7 +15,8 @@ struct Spot {
 
 // Turned and scaled as by `rotate`, then moved.
 fn mapped(spot: Spot, by: vec2f, shift: vec2f) -> Spot {
-    return Spot(rotate(spot.centre, by) + shift, rotate(spot.axis, by), spot.length * length(by), spot.width * length(by));
+    return Spot(rotate(spot.centre, by) + shift, rotate(spot.axis, by), spot.length * length(by),
+        spot.width * length(by));
 }
 
 fn widened(spot: Spot, factor: f32) -> Spot {

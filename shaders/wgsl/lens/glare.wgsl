@@ -37,7 +37,8 @@ fn glare_rows(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
 fn glare_columns(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let len = shape.grid.y;
     for (var y = thread; y < len; y += FFT_THREADS) {
-        fft_line[scrambled(y, len)] = select(vec2(0), columns[group.x * shape.size.y + min(y, shape.size.y - 1)], y < shape.size.y);
+        fft_line[scrambled(y, len)] =
+            select(vec2(0), columns[group.x * shape.size.y + min(y, shape.size.y - 1)], y < shape.size.y);
     }
     transform(len, FORWARD, thread);
     for (var y = thread; y < len; y += FFT_THREADS) {

@@ -42,12 +42,13 @@ fn fetch(number: u32) -> Fetched {
     let first = place.indices + 3 * (number - draws[draw].first_triangle);
     let vertices = place.vertices + vec3(geometry[first], geometry[first + 1], geometry[first + 2]) * VERTEX_WORDS;
     let placed = mat4x3(instance.x_axis, instance.y_axis, instance.z_axis, instance.origin);
-    let world = mat3x3(placed * vec4(floats_at(vertices.x), 1), placed * vec4(floats_at(vertices.y), 1), placed * vec4(floats_at(vertices.z), 1));
+    let world = mat3x3(placed * vec4(floats_at(vertices.x), 1), placed * vec4(floats_at(vertices.y), 1),
+        placed * vec4(floats_at(vertices.z), 1));
     let seen = mat3x3(in_view(run.view, world[0]), in_view(run.view, world[1]), in_view(run.view, world[2]));
     return Fetched(instance, place, vertices, world, seen);
 }
 
 // −1 if an instance is mirrored, else 1.
 fn handedness(instance: Instance) -> f32 {
-    return sign(dot(cross(instance.x_axis, instance.y_axis), instance.z_axis));
+    return select(1.0, -1.0, dot(cross(instance.x_axis, instance.y_axis), instance.z_axis) < 0);
 }

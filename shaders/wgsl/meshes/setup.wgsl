@@ -16,7 +16,8 @@ fn set_up_triangles(@builtin(global_invocation_id) id: vec3u) {
 // The normal of the plane through the eye and an edge. Both triangles at an edge take its ends in the same order, so
 // they get exactly opposite planes, and no sample falls between them.
 fn edge(start: vec3f, end: vec3f) -> vec3f {
-    let is_swapped = start.x > end.x || (start.x == end.x && (start.y > end.y || (start.y == end.y && start.z > end.z)));
+    let is_swapped =
+        start.x > end.x || (start.x == end.x && (start.y > end.y || (start.y == end.y && start.z > end.z)));
     let first = select(start, end, is_swapped);
     return cross(first, select(end, start, is_swapped) - first) * select(1.0, -1.0, is_swapped);
 }
@@ -54,8 +55,10 @@ fn set_up(index: u32) -> TileBox {
     }
     let nearness = normal / volume;
     let clip = run.view.clip_normal + nearness * run.view.clip_offset;
-    let edges = transpose(mat4x3(edge(b, c) * sign(volume), edge(c, a) * sign(volume), edge(a, b) * sign(volume), clip));
+    let edges =
+        transpose(mat4x3(edge(b, c) * sign(volume), edge(c, a) * sign(volume), edge(a, b) * sign(volume), clip));
     let scale = 1 / run.view.focal_px;
-    triangles[index] = Triangle(edges[0] * scale, edges[1] * scale, edges[2], nearness * vec3(scale, scale, 1), run.first + index);
+    triangles[index] =
+        Triangle(edges[0] * scale, edges[1] * scale, edges[2], nearness * vec3(scale, scale, 1), run.first + index);
     return tiles_between(vec2u(first) / TILE_SIDE, vec2u(last) / TILE_SIDE);
 }

@@ -55,21 +55,25 @@ fn vertex_floats(it: Fetched, word: u32) -> mat3x3f {
 fn shade(it: Fetched, at: vec2f) -> vec3f {
     let exact = shares(it.seen, at);
     let inside = saturate(exact) / max(dot(saturate(exact), vec3(1)), 1e-6);
-    let tints = mat3x4(from_roots(geometry[it.vertices.x + 8]), from_roots(geometry[it.vertices.y + 8]), from_roots(geometry[it.vertices.z + 8]));
+    let tints = mat3x4(from_roots(geometry[it.vertices.x + 8]), from_roots(geometry[it.vertices.y + 8]),
+        from_roots(geometry[it.vertices.z + 8]));
     var colour = (tints * inside).rgb * vec3(it.instance.red, it.instance.green, it.instance.blue);
     if (it.place.flags & TEXTURED) != 0 {
         let words = vertex_floats(it, 5);
         let uvs = mat3x2(words[0].yz, words[1].yz, words[2].yz);
-        colour *= texture_colour(it.place, uvs * inside, uvs * (shares(it.seen, at + vec2(1, 0)) - exact), uvs * (shares(it.seen, at + vec2(0, 1)) - exact));
+        colour *= texture_colour(it.place, uvs * inside, uvs * (shares(it.seen, at + vec2(1, 0)) - exact),
+            uvs * (shares(it.seen, at + vec2(0, 1)) - exact));
     }
     if (it.place.flags & UNLIT) == 0 {
         let instance = it.instance;
-        let cofactors = mat3x3(cross(instance.y_axis, instance.z_axis), cross(instance.z_axis, instance.x_axis), cross(instance.x_axis, instance.y_axis));
+        let cofactors = mat3x3(cross(instance.y_axis, instance.z_axis), cross(instance.z_axis, instance.x_axis),
+            cross(instance.x_axis, instance.y_axis));
         let face = cross(it.world[1] - it.world[0], it.world[2] - it.world[0]);
         let toward_us = sign(dot(face, run.view.eye - it.world[0]));
         let smoothed = vertex_floats(it, 3) * inside;
         let normal = normalize(select(cofactors * smoothed, face, all(smoothed == vec3(0)))) * toward_us;
-        let sunlight = max(dot(normal, run.lighting.sun), 0) * unshadowed(it.world * inside, normalize(face) * toward_us);
+        let sunlight =
+            max(dot(normal, run.lighting.sun), 0) * unshadowed(it.world * inside, normalize(face) * toward_us);
         colour *= run.lighting.direct * sunlight + run.lighting.ambient;
     }
     let light = clamp(colour, vec3(1e-30), vec3(1));
@@ -87,7 +91,8 @@ fn texture_colour(place: MeshPlace, uv: vec2f, across: vec2f, down: vec2f) -> ve
     let long = max(max(length(across), length(down)), 1e-9);
     let margin = min(max(long, 0.5 / f32(1u << top)), 0.5);
     let centre = vec2(wrapped(uv.x, place.flags, margin), wrapped(uv.y, place.flags >> 1, margin));
-    let spot = Spot(centre, select(down, across, length(across) > length(down)), long, min(length(across), length(down)));
+    let spot =
+        Spot(centre, select(down, across, length(across) > length(down)), long, min(length(across), length(down)));
     return anisotropic(place.texels, top, spot).rgb;
 }
 
@@ -105,7 +110,8 @@ fn unshadowed(point: vec3f, normal: vec3f) -> f32 {
     }
     let first = u32(at.y) * sun.size.x + u32(at.x);
     let upper = mix(open_part(first, seen.z), open_part(first + 1, seen.z), fract(at.x));
-    return mix(upper, mix(open_part(first + sun.size.x, seen.z), open_part(first + sun.size.x + 1, seen.z), fract(at.x)), fract(at.y));
+    return mix(upper, mix(open_part(first + sun.size.x, seen.z), open_part(first + sun.size.x + 1, seen.z),
+        fract(at.x)), fract(at.y));
 }
 
 fn open_part(index: u32, depth: f32) -> f32 {

@@ -37,6 +37,8 @@ struct Quad {
     solid_depth: vec4f,
 }
 
+// Each entry point sets it first, so it is folded away, and scans alone pay nothing for meshes.
+var<private> has_solid: bool;
 var<private> column: f32;
 var<private> upper: Quad;
 var<private> lower: Quad;
@@ -47,6 +49,7 @@ var<workgroup> dark_threads: atomic<u32>;
 
 @compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
 fn clear_layer(@builtin(global_invocation_id) id: vec3u) {
+    has_solid = slice.has_solid != 0;
     if all(id.xy < slice.size) {
         layer[id.y * slice.size.x + id.x] = pack_layer(vec4(unpack4x8unorm(solid_at(id.xy).x).rgb, 1));
         if slice.keep_depth != 0 {
@@ -60,7 +63,7 @@ fn clear_layer(@builtin(global_invocation_id) id: vec3u) {
 
 // Colour and transmittance as bytes, then depth.
 fn solid_at(pixel: vec2u) -> vec2u {
-    if slice.has_solid != 0 && all(pixel < slice.size) {
+    if has_solid && all(pixel < slice.size) {
         return solid[pixel.y * slice.size.x + pixel.x];
     }
     return vec2(0xff000000, 0);
@@ -69,6 +72,7 @@ fn solid_at(pixel: vec2u) -> vec2u {
 // After the last slice, gives the layer the meshes' transmittance and depth.
 @compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
 fn close_layer(@builtin(global_invocation_id) id: vec3u) {
+    has_solid = true;
     let meshes = solid_at(id.xy);
     let uncovered = unpack4x8unorm(meshes.x).a;
     if uncovered < 1 {
@@ -83,6 +87,17 @@ fn close_layer(@builtin(global_invocation_id) id: vec3u) {
 
 @compute @workgroup_size(BLEND_THREADS)
 fn blend_splats(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    has_solid = false;
+    blend_tile(group, thread);
+}
+
+@compute @workgroup_size(BLEND_THREADS)
+fn blend_splats_with_solid(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    has_solid = true;
+    blend_tile(group, thread);
+}
+
+fn blend_tile(group: vec3u, thread: u32) {
     let tile = vec2(group.x, group.y * TILE_STRIDE % slice.tiles.y);
     let range = ranges[range_index(tile, slice.tiles, ranges[0].x)];
     if range.y == 0 {
@@ -134,7 +149,8 @@ fn blend_alone(tile: vec2u, range: vec2u) {
 // The threads fetch one footprint each, and then all blend all of them.
 fn blend_together(tile: vec2u, range: vec2u, thread: u32) {
     var is_done = false;
-    for (var first = range.x; first < range.y && workgroupUniformLoad(&dark_threads) < BLEND_THREADS; first += BLEND_THREADS) {
+    for (var first =
+        range.x; first < range.y && workgroupUniformLoad(&dark_threads) < BLEND_THREADS; first += BLEND_THREADS) {
         let splat = pair_items[min(first + thread, range.y - 1)];
         staged[thread].depth = 0;
         if covers(boxes[splat], tile) {
@@ -175,7 +191,7 @@ fn blend_quad(quad: ptr<private, Quad>, footprint: Footprint, colour: vec3f) {
     let alpha = select(vec4(0), min(exp2(log2_alpha), vec4(MAX_ALPHA)), log2_alpha >= vec4(LOG2_MIN_ALPHA));
     quad.depth = select(quad.depth, vec4(footprint.depth), quad.transmittance >= vec4(DEPTH_TRANSMITTANCE));
     let weight = alpha * quad.transmittance;
-    if slice.has_solid != 0 {
+    if has_solid {
         let is_behind = vec4(footprint.depth) > quad.solid_depth;
         quad.red += weight * select(colour.r - quad.solid[0], colour.r * quad.solid[3], is_behind);
         quad.green += weight * select(colour.g - quad.solid[1], colour.g * quad.solid[3], is_behind);
@@ -201,13 +217,16 @@ fn load_pixel(pixel: vec2u) -> vec4f {
 }
 
 fn load_quad(top: vec2u) -> Quad {
-    let pixels = mat4x4(load_pixel(top), load_pixel(top + vec2(0, 1)), load_pixel(top + vec2(0, 2)), load_pixel(top + vec2(0, 3)));
+    let pixels = mat4x4(load_pixel(top), load_pixel(top + vec2(0, 1)), load_pixel(top + vec2(0, 2)),
+        load_pixel(top + vec2(0, 3)));
     let channels = transpose(pixels);
     let near = vec4(solid_at(top), solid_at(top + vec2(0, 1)));
     let far = vec4(solid_at(top + vec2(0, 2)), solid_at(top + vec2(0, 3)));
-    let meshes = transpose(mat4x4(unpack4x8unorm(near.x), unpack4x8unorm(near.z), unpack4x8unorm(far.x), unpack4x8unorm(far.z)));
+    let meshes = transpose(mat4x4(unpack4x8unorm(near.x), unpack4x8unorm(near.z), unpack4x8unorm(far.x),
+        unpack4x8unorm(far.z)));
     let rows = f32(top.y) + vec4f(0, 1, 2, 3);
-    return Quad(rows, channels[0], channels[1], channels[2], channels[3], vec4(0), meshes, bitcast<vec4f>(vec4(near.yw, far.yw)));
+    return Quad(rows, channels[0], channels[1], channels[2], channels[3], vec4(0), meshes,
+        bitcast<vec4f>(vec4(near.yw, far.yw)));
 }
 
 fn store_pixel(pixel: vec2u, value: vec4f, depth: f32) {

@@ -63,7 +63,8 @@ fn project(view: ScanView, out: u32) -> u32 {
     let falloff = sqrt(variance.y * HALF_LOG2_E / full_determinant);
     let shear = -dot(across, down) / variance.y * falloff;
     let colour = pack_colour(shade(offset, view.sh_degree));
-    footprints[out] = Footprint(centre.x, centre.y, falloff, shear, sqrt(HALF_LOG2_E / variance.y), log2_opacity, colour, depth);
+    footprints[out] =
+        Footprint(centre.x, centre.y, falloff, shear, sqrt(HALF_LOG2_E / variance.y), log2_opacity, colour, depth);
     let key = (max(bitcast<u32>(depth), view.depth_base) - view.depth_base) >> view.depth_shift;
     return min(key, (1u << DEPTH_KEY_BITS) - 1);
 }

@@ -11,7 +11,8 @@ const FINE_METRES = 0.78;
 const COARSE_METRES = 1.326;
 
 fn bed_depth(at: vec2f) -> f32 {
-    return (clamp(1.5 - at.y, 0, 14) * 0.17 + 0.75 + noise(at * 0.22) * 0.30 + noise(at * 0.9 + 7) * 0.10) * view.depth_scale;
+    return (clamp(1.5 - at.y, 0, 14) * 0.17 + 0.75 + noise(at * 0.22) * 0.30 + noise(at * 0.9 + 7) * 0.10)
+        * view.depth_scale;
 }
 
 // Its albedo and relief.
@@ -34,7 +35,8 @@ fn bed(spot: Spot) -> vec4f {
     let muted = mix(vec3(dot(ground.rgb, BRIGHTNESS)), ground.rgb, 0.8) * vec3(1.10, 1, 0.86);
     let patches = mix(0.62, 1.22, noise(at * 0.45) * 0.65 + noise(at * 1.3 + 3.1) * 0.35);
     let weed = mix(vec3(1), vec3(0.55, 0.62, 0.40), ease(0.55, 0.85, noise(at * 0.32 + 11)) * 0.7);
-    return vec4(0.6 * mix(vec3(0.30, 0.29, 0.27), pow(max(muted * patches * weed, vec3(1e-30)), vec3(1.2)), 0.72), ground.a);
+    return vec4(0.6 * mix(vec3(0.30, 0.29, 0.27), pow(max(muted * patches * weed, vec3(1e-30)), vec3(1.2)), 0.72),
+        ground.a);
 }
 
 // Noise chooses among eight shifts of the tile and blends each into the next, so that it never visibly repeats.

@@ -61,7 +61,8 @@ fn caustics_cover(@builtin(global_invocation_id) id: vec3u) {
 fn edge(start: vec2i, end: vec2i, at: vec2i, winding: i32) -> vec3i {
     let along = (end - start) * winding;
     let owns_its_points = along.y < 0 || (along.y == 0 && along.x > 0);
-    return vec3(along.x * (at.y - start.y) - along.y * (at.x - start.x) - i32(!owns_its_points), -along.y * TEXEL, along.x * TEXEL);
+    return vec3(along.x * (at.y - start.y) - along.y * (at.x - start.x) - i32(!owns_its_points), -along.y * TEXEL,
+        along.x * TEXEL);
 }
 
 fn cover(a: vec2i, b: vec2i, c: vec2i) {
@@ -96,7 +97,8 @@ fn three_texels(first: vec2i) -> vec3f {
 fn box_mean(at: vec2u, shift: vec2f) -> f32 {
     let first = 2 * vec2i(at) + vec2i(floor(-shift));
     let part = -shift - floor(-shift);
-    let sums = three_texels(first) * (1 - part.y) + three_texels(first + vec2(0, 1)) + three_texels(first + vec2(0, 2)) * part.y;
+    let sums = three_texels(first) * (1 - part.y) + three_texels(first + vec2(0, 1))
+        + three_texels(first + vec2(0, 2)) * part.y;
     return dot(sums, vec3(1 - part.x, 1, part.x)) * (0.25 / CAUSTIC_PARTS);
 }
 

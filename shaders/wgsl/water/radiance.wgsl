@@ -72,9 +72,11 @@ fn water(ray: vec3f, hit: Hit, angle: f32) -> vec3f {
     let seen_facing = sqrt(min(facing * facing + hit.variance * FACING_BIAS, 1));
     let mirrored = reflect(ray, normalize(hit.normal + ray * (facing - seen_facing)));
     let above = look_into(view.mirrored, ray, hit, vec3(mirrored.x, -abs(mirrored.y), mirrored.z)).light;
-    let reflected = above.rgb + above.a * sky(vec3(mirrored.x, abs(mirrored.y), mirrored.z), sqrt(hit.variance) + angle) * 1.25;
+    let reflected =
+        above.rgb + above.a * sky(vec3(mirrored.x, abs(mirrored.y), mirrored.z), sqrt(hit.variance) + angle) * 1.25;
     let reflectance = mix(fresnel(seen_facing), 1, hit.crest * CREST_SHEEN);
-    let light = mix(upwelling(ray, hit, angle), reflected, reflectance) + glint(ray, hit, facing) * (above.a * sunlit(hit.point.xz));
+    let light = mix(upwelling(ray, hit, angle), reflected, reflectance)
+        + glint(ray, hit, facing) * (above.a * sunlit(hit.point.xz));
     return mix(light, haze(ray), (1 - exp(hit.distance * -0.004)) * 0.8);
 }
 
@@ -95,6 +97,7 @@ fn glint(ray: vec3f, hit: Hit, facing: f32) -> vec3f {
     let sine = cross(hit.normal, halfway);
     let square = cosine * cosine;
     let lobe = exp(-dot(sine, sine) / (square * roughness)) / (roughness * square * square * PI);
-    let masking = 0.5 / (lit * sqrt(mix(facing * facing, 1, roughness)) + facing * sqrt(mix(lit * lit, 1, roughness)) + 1e-5);
+    let masking =
+        0.5 / (lit * sqrt(mix(facing * facing, 1, roughness)) + facing * sqrt(mix(lit * lit, 1, roughness)) + 1e-5);
     return SUNLIGHT * min(lobe * masking * fresnel(-dot(halfway, ray)) * lit, MAX_GLINT);
 }

@@ -22,7 +22,8 @@ struct Hit {
 fn meet_surface(ray: vec3f, angle: f32) -> Hit {
     let per_drop = -1 / ray.y;
     var along = view.eye.y * per_drop;
-    var spot = Spot(vec2(0), direction_of(ray.xz) * (along * angle * per_drop), along * angle * per_drop, along * angle);
+    var spot =
+        Spot(vec2(0), direction_of(ray.xz) * (along * angle * per_drop), along * angle * per_drop, along * angle);
     let level = level_for(side_of(spot) / TILE_METRES, OCEAN_LEVEL);
     for (var turn = 0; turn < 3; turn++) {
         let at = view.eye.xz + ray.xz * along;
@@ -85,7 +86,9 @@ fn b_spline(uv: vec2f) -> vec4f {
     let after = ((3 - 2 * t) * t + 3) * t + 1;
     let before = (floor(at) + 0.5 - (1 - t) * (1 - t) * (1 - t) / (6 - after)) / f32(OCEAN_SIDE);
     let beyond = (floor(at) + 1.5 + t * t * t / after) / f32(OCEAN_SIDE);
-    let near = mix(bilinear(OCEAN, before, OCEAN_LEVEL), bilinear(OCEAN, vec2(beyond.x, before.y), OCEAN_LEVEL), after.x / 6);
-    let far = mix(bilinear(OCEAN, vec2(before.x, beyond.y), OCEAN_LEVEL), bilinear(OCEAN, beyond, OCEAN_LEVEL), after.x / 6);
+    let near = mix(bilinear(OCEAN, before, OCEAN_LEVEL), bilinear(OCEAN, vec2(beyond.x, before.y), OCEAN_LEVEL),
+        after.x / 6);
+    let far = mix(bilinear(OCEAN, vec2(before.x, beyond.y), OCEAN_LEVEL), bilinear(OCEAN, beyond, OCEAN_LEVEL),
+        after.x / 6);
     return mix(near, far, after.y / 6);
 }

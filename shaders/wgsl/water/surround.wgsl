@@ -24,7 +24,8 @@ fn surround(@builtin(global_invocation_id) id: vec3u) {
     }
     let index = id.y * region.size.x + id.x;
     let pixel = unpack_layer(layer[index]);
-    out[region.first + index] = pack_channels(vec4(ungrade(pixel.rgb / max(1 - pixel.a, 1e-3)) * (1 - pixel.a), pixel.a));
+    out[region.first + index] =
+        pack_channels(vec4(ungrade(pixel.rgb / max(1 - pixel.a, 1e-3)) * (1 - pixel.a), pixel.a));
     if region.has_depth != 0 {
         // The weight fades to nothing before the depth ends, so that neither pops.
         let weight = saturate(1 - 2.5 * pixel.a);
@@ -41,7 +42,8 @@ fn surround_coarsely(@builtin(global_invocation_id) id: vec3u) {
     let reaches = params.region.first + size.x * size.y;
     var sum = vec2(USUAL_REACH, 1) * 0.5;
     for (var tap = 0u; tap < 18 * 18; tap++) {
-        let at = (clamp(6 * id.xy + vec2(tap % 18, tap / 18), vec2(6), vec2(6 * COARSE_SIDE + 5)) - 6) * size / (6 * COARSE_SIDE);
+        let at = (clamp(6 * id.xy + vec2(tap % 18, tap / 18), vec2(6), vec2(6 * COARSE_SIDE + 5)) - 6)
+            * size / (6 * COARSE_SIDE);
         sum += unpack_channels(out[reaches + at.y * size.x + at.x]).xy;
     }
     out[reaches + size.x * size.y + id.y * COARSE_SIDE + id.x] = pack_channels(vec4(sum.x / sum.y));

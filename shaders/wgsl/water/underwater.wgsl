@@ -25,7 +25,8 @@ fn upwelling(incoming: vec3f, hit: Hit, angle: f32) -> vec3f {
     let sun_at_half_depth = exp(extinction * 0.5 * column / view.sunbeam.y);
     let ground = bed(spot);
     let open = mix(0.55, 1, ease(0.08, 0.42, ground.a));
-    let direct = sun_at_half_depth * sun_at_half_depth * caustics(spot, column, ground.a, view.focus_depth) * sunlight * -view.sunbeam.y;
+    let direct = sun_at_half_depth * sun_at_half_depth * caustics(spot, column, ground.a, view.focus_depth) * sunlight
+        * -view.sunbeam.y;
     let ambient = exp((view.absorption + view.scattering * 0.4) * -1.25 * column) * SKYLIGHT;
     let from_bed = ground.rgb / PI * (direct * (open * 0.25 + 0.75) + ambient * open);
 
@@ -39,7 +40,8 @@ fn upwelling(incoming: vec3f, hit: Hit, angle: f32) -> vec3f {
         return light;
     }
 
-    let seen = look_into(view.submerged, incoming, hit, incoming + ray - refract(incoming, vec3(0, 1, 0), 1 / WATER_INDEX));
+    let seen =
+        look_into(view.submerged, incoming, hit, incoming + ray - refract(incoming, vec3(0, 1, 0), 1 / WATER_INDEX));
     if seen.light.a == 1 {
         return light;
     }
@@ -49,7 +51,8 @@ fn upwelling(incoming: vec3f, hit: Hit, angle: f32) -> vec3f {
     // A layer comes lit as if in air. The deeper it lies, the more of its light has come down through the waves.
     let focused = mix(vec3(1), caustics(on_it, depth, 0.35, depth), 0.7 * ease(0, 0.5, depth));
     let dimmed = seen.light.rgb / (seen.light.rgb * SUBMERGED_KNEE + WATER_INDEX * WATER_INDEX);
-    let layer = dimmed * focused * exp(extinction * depth / view.sunbeam.y) * clear + glow * (1 - clear) * (1 - seen.light.a);
+    let layer = dimmed * focused * exp(extinction * depth / view.sunbeam.y) * clear
+        + glow * (1 - clear) * (1 - seen.light.a);
     return mix(layer + light * seen.light.a, light, ease(0, 0.2, depth - column));
 }
 
@@ -58,7 +61,8 @@ fn upwelling(incoming: vec3f, hit: Hit, angle: f32) -> vec3f {
 fn caustics(spot: Spot, column: f32, relief: f32, pattern_depth: f32) -> vec3f {
     let slant = view.sunbeam.xz / -view.sunbeam.y;
     let shift = slant * ((relief - 0.35) * 0.05 - pattern_depth) / TILE_METRES;
-    let waves = anisotropic(CAUSTICS, view.caustic_level, mapped(widened(spot, 2), vec2(1 / TILE_METRES, 0), shift)).rgb;
+    let waves =
+        anisotropic(CAUSTICS, view.caustic_level, mapped(widened(spot, 2), vec2(1 / TILE_METRES, 0), shift)).rgb;
     let curvature = ripples(spot.centre - slant * column, side_of(spot)).w;
     return waves * sunlit(spot.centre - slant * column) / clamp(1 + column * curvature * 0.12, 1 / 3.0, 1 / 0.45);
 }

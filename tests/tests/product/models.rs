@@ -8,7 +8,8 @@ use tidemark_core::scene::{File, Library};
 use tidemark_core::{Frame, Runtime, Size};
 use tidemark_tests::{Rig, draw, on_every_backend, seeded};
 
-/// An unlit square of side 2 that faces +z, textured red and green over blue and white. Its node halves it.
+/// An unlit square of side 2 that faces +z, textured red and green over blue and white. Its node halves
+/// it, and flattens z altogether.
 fn square() -> (Value, Vec<u8>) {
     let floats: [f32; 20] = [-1., 1., 0., -1., -1., 0., 1., 1., 0., 1., -1., 0., 0., 0., 0., 1., 1., 0., 1., 1.];
     let mut data = [bytemuck::bytes_of(&floats), &[0, 1, 2, 3]].concat();
@@ -20,7 +21,7 @@ fn square() -> (Value, Vec<u8>) {
         "asset": { "version": "2.0" },
         "extensionsRequired": ["KHR_materials_unlit"],
         "scenes": [{ "nodes": [0] }],
-        "nodes": [{ "children": [1], "scale": [0.5, 0.5, 0.5] }, { "mesh": 0 }],
+        "nodes": [{ "children": [1], "scale": [0.5, 0.5, 0] }, { "mesh": 0 }],
         "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0, "TEXCOORD_0": 1 }, "indices": 2, "material": 0, "mode": 5 }] }],
         "materials": [{ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } }, "extensions": { "KHR_materials_unlit": {} } }],
         "textures": [{ "source": 0, "sampler": 0 }],

@@ -145,6 +145,12 @@ fn a_body_settles_as_deep_as_its_density_says() {
 }
 
 #[test]
+fn the_camera_frames_a_body_where_it_will_rest() {
+    let world = world_of("water = {}\nentity = [{ shape = 'box', position = [0, 5, 0], float = 0.5 }]");
+    assert!(single::<tidemark_core::components::Orbit>(&world).unwrap().target.abs_diff_eq(DVec3::ZERO, 1e-9));
+}
+
+#[test]
 fn a_small_body_rides_the_waves() {
     let mut world = world_of("water.wave_height = 2\nentity = [{ shape = 'sphere', scale = 0.05, float = 0.5 }]");
     let (mut apart, mut swing) = (0.0, 0.0);

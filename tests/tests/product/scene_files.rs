@@ -16,7 +16,11 @@ fn a_mistake_gives_its_line_and_cause() {
         ("[[entity]]\nshape = 'spere'", "a.toml:3: unknown value `spere`; did you mean `sphere`?"),
         ("[water]\n\ndepth = -1", "a.toml:4: depth must be from 0.1 to 20"),
         ("[light]\nsun = nan", "a.toml:3: sun must be"),
-        ("time = 'noon'", "a.toml:2: invalid type"),
+        ("time = 'noon'", "a.toml:2: time must be a number"),
+        ("[[entity]]\nrotation = [0, 0.7, 0, 0.7]", "a.toml:3: rotation has too many numbers"),
+        ("[[entity]]\nspin = 30", "a.toml:3: spin must be three numbers"),
+        ("[entity]\nshape = 'box'", "a.toml:2: entity must be tables, each headed [[entity]]"),
+        ("[lens]\nexposure = 3", "a.toml:2: a lens needs water"),
         ("[camera\n", "a.toml:2: "),
         ("size = [0, 9]", "a.toml:2: each side"),
         (
@@ -43,6 +47,15 @@ fn a_scene_comes_back_from_its_own_text_however_it_was_saved() {
         for text in [scene.to_toml(), format!("\u{feff}{}", scene.to_toml().replace('\n', "\r\n"))] {
             assert_eq!(Scene::from_toml("a", text.as_bytes()).unwrap(), scene);
         }
+    }
+}
+
+#[test]
+fn every_key_of_version_1_is_read_and_kept() {
+    let text = include_str!("../stored/version-1.toml");
+    let written = Scene::from_toml("stored", text.as_bytes()).unwrap().to_toml();
+    for line in text.lines().filter(|line| !line.starts_with('#')) {
+        assert!(written.lines().any(|written| written == line), "{line}");
     }
 }
 
@@ -80,6 +93,10 @@ fn a_path_passes_smoothly_through_its_keyframes() {
     };
     let (open, closed) = (|seconds| eye_at([-4, 0, 0], seconds), |seconds| eye_at([0, 0, 4], seconds));
     assert_eq!([0.0, 3.0, 99.0].map(open), [DVec3::Z * 4.0, dvec3(4.0, 1.0, 0.0), DVec3::X * -4.0]);
+    assert!(
+        (0..70).all(|tenths| (-1e-12..=2.0).contains(&eye_at([0, 2, 4], f64::from(tenths) / 10.0).y)),
+        "no overshoot in height"
+    );
     assert!(closed(9.0).abs_diff_eq(closed(3.0), 1e-9));
     for seconds in [3.0, 7.0] {
         let (before, after) = (closed(seconds) - closed(seconds - 1e-3), closed(seconds + 1e-3) - closed(seconds));

@@ -25,6 +25,12 @@ impl<'a> Placed<'a> {
         Self { instance, mesh: &graph.meshes[instance.mesh as usize], axes, first_triangle: draw.first_triangle }
     }
 
+    /// −1 if the instance is mirrored, else 1.
+    #[inline(always)]
+    fn handedness(&self) -> f32 {
+        if self.axes.determinant() < 0.0 { -1.0 } else { 1.0 }
+    }
+
     /// A triangle's vertices, and its corners from the anchor.
     #[inline(always)]
     pub(super) fn fetch(&self, number: u32) -> ([&'a Vertex; 3], [Vec3A; 3]) {
@@ -63,11 +69,7 @@ pub(super) fn set_up_triangles(
     let in_view = in_view(&seen.view);
     for draw in seen.draws[draw_of(seen, numbers.start)..].iter().take_while(|draw| draw.first_triangle < numbers.end) {
         let placed = Placed::new(graph, draw);
-        let front = if placed.mesh.material.double_sided {
-            0.0
-        } else {
-            placed.axes.determinant().signum() * seen.view.handedness
-        };
+        let front = if placed.mesh.material.double_sided { 0.0 } else { placed.handedness() * seen.view.handedness };
         for number in draw.first_triangle.max(numbers.start)
             ..numbers.end.min(draw.first_triangle + placed.mesh.triangles().len() as u32)
         {

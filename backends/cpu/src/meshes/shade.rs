@@ -42,7 +42,8 @@ fn fetch<'a>(scene: &Scene<'a>, number: u32) -> Fetched<'a> {
     let face = (corners[1] - corners[0]).cross(corners[2] - corners[0]).normalize_or_zero();
     let toward_us = face.dot(Vec3A::from(seen.view.eye) - corners[0]).signum();
     let cofactors = Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
-    let (is_flat, unit) = (vertices.iter().all(|it| it.normal == Vec3::ZERO), cofactors.x_axis.length().recip());
+    let (is_flat, unit) =
+        (vertices.iter().all(|it| it.normal == Vec3::ZERO), (cofactors.abs() * Vec3A::ONE).max_element().recip());
     let colour = Vec3::new(placed.instance.red, placed.instance.green, placed.instance.blue) / (255.0 * 255.0);
     let root = |bytes| U8Vec4::from(bytes).truncate().as_vec3();
     Fetched {

@@ -145,7 +145,16 @@ fn bin_and_blend(
     let [ranges, pair_items] = bin(recorder, params, item_count, boxes)?;
 
     recorder.zone("blend");
-    let blend = BlendSplats { params, solid, ranges, pair_items, boxes, footprints, open_tiles, layer, depths };
-    recorder.dispatch_grid(params.tiles, blend);
+    if params.has_solid == 0 {
+        recorder.dispatch_grid(
+            params.tiles,
+            BlendSplats { params, solid, ranges, pair_items, boxes, footprints, open_tiles, layer, depths },
+        );
+    } else {
+        recorder.dispatch_grid(
+            params.tiles,
+            BlendSplatsWithSolid { params, solid, ranges, pair_items, boxes, footprints, open_tiles, layer, depths },
+        );
+    }
     Ok(())
 }

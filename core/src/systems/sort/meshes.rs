@@ -4,7 +4,7 @@ use glam::{DVec3, Mat3A, Vec3A};
 use hecs::World;
 use tidemark_layout::meshes::{MeshDraw, MeshView};
 
-use super::viewpoint::{Viewpoint, union};
+use super::viewpoint::Viewpoint;
 use crate::Versioned;
 use crate::components::{Placement, Shape};
 use crate::graph::MeshDraws;
@@ -12,29 +12,34 @@ use crate::graph::MeshDraws;
 /// Its order numbers the instances.
 pub(in crate::systems) type Shapes<'a> = (&'a Shape, &'a Placement);
 
-/// The middle of a box around an instance, from its origin, and half of the box's size.
-#[inline]
-fn bounds((shape, placement): Shapes<'_>) -> (Vec3A, Vec3A) {
-    let ([low, high], axes) = (shape.mesh.bounds().map(Vec3A::from), Mat3A::from(placement.axes));
-    (axes * low.midpoint(high), axes.abs() * (high - low) / 2.0)
+/// The box round one instance, from the anchor.
+pub(super) struct Bounds {
+    middle: Vec3A,
+    half: Vec3A,
+    triangles: usize,
+}
+
+/// Measures every instance once, for all views.
+pub(super) fn measure(world: &World, anchor: DVec3, all: &mut Vec<Bounds>) {
+    all.clear();
+    all.extend(world.query::<Shapes<'_>>().iter().map(|(shape, placement)| {
+        let ([low, high], axes) = (shape.mesh.bounds().map(Vec3A::from), Mat3A::from(placement.axes));
+        let middle = axes * low.midpoint(high) + (placement.origin - anchor).as_vec3a();
+        Bounds { middle, half: axes.abs() * (high - low) * 0.5, triangles: shape.mesh.triangles().len() }
+    }));
 }
 
 /// The box around the meshes that can shade others. Level ground under them all cannot, and would coarsen the shadows.
-pub(super) fn casters(world: &World) -> Option<[DVec3; 2]> {
-    let mut shapes = world.query::<Shapes<'_>>();
-    let mut boxes = |wanted: &dyn Fn([DVec3; 2]) -> bool| {
-        let corners = |it: Shapes<'_>| {
-            let (middle, half) = bounds(it);
-            [middle - half, middle + half].map(|corner| it.1.origin + corner.as_dvec3())
-        };
-        shapes.iter().map(corners).filter(|&it| it[0].is_finite() && it[1].is_finite() && wanted(it)).reduce(union)
-    };
-    let floor = boxes(&|_| true)?[0].y;
-    boxes(&|[low, high]| high.y - floor > 0.02 * low.distance(high))
+pub(super) fn casters(all: &[Bounds], anchor: DVec3) -> Option<[DVec3; 2]> {
+    let floor = all.iter().map(|it| it.middle.y - it.half.y).fold(f32::INFINITY, f32::min);
+    let standing = all.iter().filter(|it| it.middle.y + it.half.y - floor > 0.04 * it.half.max_element());
+    let corners =
+        standing.map(|it| [it.middle - it.half, it.middle + it.half]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+    Some(corners?.map(|corner| anchor + corner.as_dvec3()))
 }
 
 pub(super) fn cull(
-    world: &World,
+    all: &[Bounds],
     viewpoint: &Viewpoint,
     anchor: DVec3,
     draws: &mut Versioned<Vec<MeshDraw>>,
@@ -53,19 +58,18 @@ pub(super) fn cull(
 
     let (list, mut triangles) = (draws.edit(), 0);
     list.clear();
-    for (instance, (shape, placement)) in (0..).zip(&mut world.query::<Shapes<'_>>()) {
-        let (middle, half) = bounds((shape, placement));
-        let middle = middle + (placement.origin - eye).as_vec3a();
+    let eye = (eye - anchor).as_vec3a();
+    for (instance, bounds) in (0..).zip(all) {
         let reaches = |(normals, spread, offsets): &(Mat3A, Mat3A, Vec3A)| {
-            (*normals * middle + *spread * half + *offsets).cmpge(Vec3A::ZERO).all()
+            *normals * (bounds.middle - eye) + *spread * bounds.half + *offsets
         };
-        if planes.iter().all(reaches) && !shape.mesh.triangles().is_empty() {
+        if reaches(&planes[0]).min(reaches(&planes[1])).cmpge(Vec3A::ZERO).all() && bounds.triangles > 0 {
             list.push(MeshDraw { instance, first_triangle: triangles as u32 });
-            triangles += shape.mesh.triangles().len() as u64;
+            triangles += bounds.triangles as u64;
         }
     }
     let view = MeshView {
-        eye: (eye - anchor).as_vec3(),
+        eye: eye.into(),
         near: (near as f32).max(1e-20),
         right: axes.x_axis.as_vec3(),
         focal_px: viewpoint.camera.focal_px(viewpoint.size) as f32,

@@ -33,6 +33,7 @@ pub(super) struct View {
 pub(super) struct Views {
     /// The camera's position, from which meshes are measured.
     pub(super) anchor: DVec3,
+    bounds: Vec<meshes::Bounds>,
     /// With water, only what stands above it.
     pub(super) direct: View,
     pub(super) mirrored: View,
@@ -54,7 +55,9 @@ pub fn sort(world: &World, size: Size, packed: &mut Packed) {
         (1..).map(|divisor| size.divided(divisor)).find(|size| size.area() <= MAX_SURROUNDING_PIXELS).unwrap_or(size);
     let through = |squash, clip| has_water.then(|| Viewpoint { squash, ..Viewpoint::new(camera, smaller, Some(clip)) });
 
-    let casters = light.shadows.then(|| meshes::casters(world)).flatten();
+    let views = &mut packed.views;
+    meshes::measure(world, camera.eye, &mut views.bounds);
+    let casters = light.shadows.then(|| meshes::casters(&views.bounds, camera.eye)).flatten();
     let shadow_side = if size.area() > 1280 * 720 { 1024 } else { 512 };
     let shadows = casters.map(|bounds| Viewpoint::of_sun(&light, bounds, Size::square(shadow_side), None));
     let standing =
@@ -63,7 +66,6 @@ pub fn sort(world: &World, size: Size, packed: &mut Packed) {
         Viewpoint::of_sun(&light, [low.with_y(low.y.max(0.0)), high], Size::square(SHADE_SIDE), Some(above))
     });
 
-    let views = &mut packed.views;
     (packed.size, views.anchor) = (size, camera.eye);
     let wanted = [
         (&mut views.direct, Some(direct), true),
@@ -75,8 +77,9 @@ pub fn sort(world: &World, size: Size, packed: &mut Packed) {
     for (view, viewpoint, with_scans) in wanted {
         view.viewpoint = viewpoint;
         scans::cull(world, viewpoint.filter(|_| with_scans), &mut view.scans);
+        // Letting go of the last frame's draws lets this one reuse their memory.
         view.meshes = None;
         view.meshes =
-            viewpoint.and_then(|viewpoint| meshes::cull(world, &viewpoint, camera.eye, &mut view.spare_draws));
+            viewpoint.and_then(|viewpoint| meshes::cull(&views.bounds, &viewpoint, camera.eye, &mut view.spare_draws));
     }
 }
