@@ -130,7 +130,7 @@ fn read(file: &mut dyn Source, siblings: Siblings<'_>, runtime: &Runtime) -> Res
             Err(Cause::Unknown("this is a Git LFS pointer, not the scan itself: run `git lfs pull`"))
         }
         [b'g', b'l', b'T', b'F', ..] => Err(Cause::Unknown("this is a glTF model, not a scan")),
-        _ => Err(Cause::Unknown("not a scan (SPZ, PLY or SOG), a glTF model or a scene file")),
+        _ => Err(Cause::Unknown("not a scan (SPZ, PLY or SOG), nor any other file that can be used here")),
     }
 }
 

@@ -37,7 +37,8 @@ macro_rules! vector {
             #[inline(always)]
             pub(crate) fn mul_add(self, factor: impl SimdInto<Self, S>, term: impl SimdInto<Self, S>) -> Self {
                 let (factor, term) = (factor.simd_into(self.x.simd), term.simd_into(self.x.simd));
-                Self::new(self.$first.mul_add(factor.$first, term.$first), $(self.$rest.mul_add(factor.$rest, term.$rest)),*)
+                let $first = self.$first.mul_add(factor.$first, term.$first);
+                Self::new($first, $(self.$rest.mul_add(factor.$rest, term.$rest)),*)
             }
         }
 
