@@ -12,6 +12,7 @@
 
 pub mod apps;
 mod backend;
+mod boxes;
 pub mod colour;
 pub mod components;
 mod engine;
@@ -37,5 +38,5 @@ pub use event::{Button, Event, Key};
 pub use frame::{Frame, FrameId, Readback, Size, SizeError, Stages};
 pub use hecs;
 pub use runtime::{Runtime, Stopwatch, Timer};
-pub use texture::Texture;
+pub use texture::{Texture, box_taps};
 pub use versioned::Versioned;

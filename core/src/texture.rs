@@ -78,3 +78,13 @@ impl<T> std::fmt::Debug for Texture<T> {
         write!(out, "Texture({0}x{0})", 1 << self.top)
     }
 }
+
+/// The pixels of a line of `len` that lie under a box, each with its share. Parts of pixels count, so a small highlight
+/// keeps its strength as it moves.
+#[inline(always)]
+pub fn box_taps(middle: f32, width: f32, len: f32) -> impl Iterator<Item = (usize, f32)> {
+    let (start, end) = ((middle - width / 2.0).max(0.0), (middle + width / 2.0).min(len));
+    let scale = (end - start).recip();
+    (start as i32..end.ceil() as i32)
+        .map(move |pixel| (pixel as usize, (end.min(pixel as f32 + 1.0) - start.max(pixel as f32)) * scale))
+}

@@ -29,7 +29,7 @@ pub fn load_model(
 ) -> Result<Vec<(Shape, Placement)>, LoadError> {
     let mut bytes = Vec::new();
     let parts = file.read_to_end(&mut bytes).map_err(Cause::from).and_then(|_| read(&bytes, siblings, runtime));
-    parts.map_err(|cause| LoadError { name: name.into(), cause })
+    parts.map_err(|cause| LoadError::new(name, cause))
 }
 
 fn read(bytes: &[u8], siblings: Siblings<'_>, runtime: &Runtime) -> Result<Vec<(Shape, Placement)>, Cause> {

@@ -12,7 +12,7 @@ use super::{Cause, LoadError, corrupt};
 use crate::colour::Srgb;
 use crate::components::Bed;
 use crate::mesh::ColourMap;
-use crate::{Runtime, Texture, Versioned};
+use crate::{Runtime, Texture, Versioned, box_taps};
 
 /// More than any phone's sensor has.
 const MAX_PIXELS: u64 = 256_000_000;
@@ -27,7 +27,7 @@ struct Picture {
 
 /// Reads a bed from the middle square of a picture, and makes it tile. `name` is only for messages.
 pub fn load_bed(name: &str, file: impl Read + Seek, runtime: &Runtime) -> Result<Bed, LoadError> {
-    let picture = decode(file).map_err(|cause| LoadError { name: name.into(), cause })?;
+    let picture = decode(file).map_err(|cause| LoadError::new(name, cause))?;
     let mut texture = picture.middle(USizeVec2::splat(picture.size.min_element()), 0..=MAX_BED_LEVEL, false, runtime);
     hide_seams(&mut texture);
     texture.reduce();
@@ -41,7 +41,7 @@ pub fn load_colour_map(
     is_crisp: bool,
     runtime: &Runtime,
 ) -> Result<ColourMap, LoadError> {
-    let picture = decode(file).map_err(|cause| LoadError { name: name.into(), cause })?;
+    let picture = decode(file).map_err(|cause| LoadError::new(name, cause))?;
     // Unless its pixels and the texels line up, a small palette needs many texels to keep its colours apart.
     let lines_up = picture.size.x == picture.size.y && picture.size.x.is_power_of_two() && !is_crisp;
     let levels = if lines_up { 0 } else { MIN_RESAMPLED_LEVEL }..=MAX_MAP_LEVEL;
@@ -104,10 +104,9 @@ impl Picture {
         // The pixels under a texel, each with its share.
         let taps = |texel: usize, axis: usize| {
             let (scale, margin) = (crop[axis] as f32 / side, (self.size[axis] - crop[axis]) / 2);
-            let (middle, reach) = ((texel as f32 + 0.5) * scale, if is_crisp { scale } else { scale.max(1.0) } / 2.0);
-            let (start, end) = ((middle - reach).max(0.0), (middle + reach).min(crop[axis] as f32));
-            let share = move |pixel: usize| (end.min(pixel as f32 + 1.0) - start.max(pixel as f32)) / (end - start);
-            (start as usize..end.ceil() as usize).map(move |pixel| (margin + pixel, share(pixel)))
+            let width = if is_crisp { scale } else { scale.max(1.0) };
+            box_taps((texel as f32 + 0.5) * scale, width, crop[axis] as f32)
+                .map(move |(pixel, share)| (margin + pixel, share))
         };
         let columns: Vec<Vec<_>> = (0..side as usize).map(|x| taps(x, 0).collect()).collect();
         runtime.for_each(texture.rows_mut().enumerate(), |(y, row)| {

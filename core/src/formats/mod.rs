@@ -69,6 +69,12 @@ pub struct LoadError {
     pub cause: Cause,
 }
 
+impl LoadError {
+    pub(crate) fn new(name: &str, cause: impl Into<Cause>) -> Self {
+        Self { name: name.into(), cause: cause.into() }
+    }
+}
+
 /// What is wrong with a file.
 #[derive(Debug, thiserror::Error)]
 pub enum Cause {
@@ -106,7 +112,7 @@ pub fn load(
     runtime: &Runtime,
 ) -> Result<(Scan, Format), LoadError> {
     let _span = tracing::info_span!("load").entered();
-    read(&mut BufReader::new(file), siblings, runtime).map_err(|cause| LoadError { name: name.into(), cause })
+    read(&mut BufReader::new(file), siblings, runtime).map_err(|cause| LoadError::new(name, cause))
 }
 
 trait Source: BufRead + Seek {}
@@ -132,6 +138,11 @@ fn read(file: &mut dyn Source, siblings: Siblings<'_>, runtime: &Runtime) -> Res
         [b'g', b'l', b'T', b'F', ..] => Err(Cause::Unknown("this is a glTF model, not a scan")),
         _ => Err(Cause::Unknown("not a scan (SPZ, PLY or SOG), nor any other file that can be used here")),
     }
+}
+
+/// Whether a name from inside a file can only mean a file beside it.
+pub(crate) fn is_bare_name(name: &str) -> bool {
+    !name.contains(['/', '\\', ':']) && !matches!(name, "" | "." | "..")
 }
 
 pub(crate) fn without_bom(text: &[u8]) -> &[u8] {

@@ -5,6 +5,7 @@ mod shapes;
 use glam::{Vec2, Vec3};
 use tidemark_layout::meshes::{CLAMP_U, DOUBLE_SIDED, MIRROR_U, TEXTURED, UNLIT, VERTEX_WORDS};
 
+use crate::boxes::around;
 use crate::{Texture, Versioned};
 
 /// A base-colour texture, as [`Texture::to_bytes`] gives it.
@@ -82,7 +83,7 @@ impl Mesh {
 
     fn from_sound(vertices: Vec<Vertex>, triangles: Vec<[u32; 3]>, material: Material) -> Self {
         let corners = vertices.iter().map(|vertex| [vertex.position; 2]);
-        let bounds = corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
+        let bounds = around(corners).unwrap_or_default();
         Self { material, vertices, triangles, bounds }
     }
 

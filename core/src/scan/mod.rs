@@ -15,6 +15,8 @@ use glam::{DMat3, DVec3, Vec3};
 use tidemark_layout::splats::{BATCH_SPLATS, CHUNK_SPLATS, planes};
 pub use up_axis::UpAxis;
 
+use crate::boxes::around;
+
 /// The most splats in a scan.
 pub const MAX_SPLATS: usize = 100_000_000;
 /// The highest SH band that is kept and drawn.
@@ -92,7 +94,7 @@ impl Scan {
     /// The least and greatest corner of the box around all centres.
     pub fn bounds(&self) -> [DVec3; 2] {
         let boxes = self.chunks.iter().map(|chunk| [chunk.min, chunk.max]);
-        let corners = boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
+        let corners = around(boxes).unwrap_or_default();
         corners.map(|corner| self.origin + corner.as_dvec3())
     }
 

@@ -4,6 +4,7 @@ use glam::{DAffine3, DVec3};
 use hecs::World;
 
 use super::Scene;
+use crate::boxes::around;
 use crate::components::{Camera, Float, Parent, Placement, Shape, Splats};
 
 const FROM_SUBJECT: DVec3 = DVec3::new(0.0, 0.35, 1.0);
@@ -41,7 +42,7 @@ fn subject(world: &World) -> Option<(DVec3, f64)> {
         world.query::<(hecs::Entity, &Shape, &Placement)>().iter().map(of_mesh).filter(|&(_, radius)| radius > 0.0),
     );
     let boxes = spheres.iter().map(|&(centre, radius)| [centre - radius, centre + radius]);
-    let [low, high] = boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
+    let [low, high] = around(boxes)?;
     let middle = low.midpoint(high);
     Some((middle, spheres.iter().map(|(centre, radius)| centre.distance(middle) + radius).fold(1e-9, f64::max)))
 }

@@ -27,10 +27,6 @@ pub struct Library<'a> {
     shapes: HashMap<(ShapeKind, Option<String>), Versioned<Mesh>>,
 }
 
-fn failure(name: &str, cause: impl Into<Cause>) -> LoadError {
-    LoadError { name: name.into(), cause: cause.into() }
-}
-
 /// With its last separator.
 fn folder(name: &str) -> &str {
     name.rfind(['/', '\\']).map_or("", |at| &name[..=at])
@@ -38,7 +34,7 @@ fn folder(name: &str) -> &str {
 
 fn unknown(name: &str, built_in: &[&str]) -> LoadError {
     let cause = format!("unknown; it can be {}", built_in.join(" or "));
-    failure(name, Cause::Corrupt(cause))
+    LoadError::new(name, Cause::Corrupt(cause))
 }
 
 impl<'a> Library<'a> {
@@ -63,11 +59,11 @@ impl<'a> Library<'a> {
     pub fn scene(&self, name: &str) -> Result<Scene, SceneError> {
         let mut file = match (self.open)(name) {
             Err(error) if error.kind() == io::ErrorKind::IsADirectory => return Ok(apps::splat(name)),
-            file => file.map_err(|error| failure(name, error))?,
+            file => file.map_err(|error| LoadError::new(name, error))?,
         };
         let mut bytes = Vec::new();
         let mut read = |len: usize, bytes: &mut Vec<u8>| {
-            file.by_ref().take(len as u64).read_to_end(bytes).map_err(|error| failure(name, error))
+            file.by_ref().take(len as u64).read_to_end(bytes).map_err(|error| LoadError::new(name, error))
         };
         read(1 << 16, &mut bytes)?;
         let (start, ends_in) =
@@ -85,12 +81,12 @@ impl<'a> Library<'a> {
         };
         let is_json = start.trim_start().starts_with('{');
         if bytes.starts_with(b"\x89PNG") {
-            file.rewind().map_err(|error| failure(name, error))?;
+            file.rewind().map_err(|error| LoadError::new(name, error))?;
             let mut scene = beside(Scene::from_png(name, BufReader::new(file))?);
             let is_missing =
                 |file: &&mut String| (self.open)(file).is_err_and(|it| it.kind() == io::ErrorKind::NotFound);
             if let Some(file) = scene.files_mut().find(is_missing) {
-                return Err(failure(
+                return Err(LoadError::new(
                     name,
                     Cause::Corrupt(format!("its scene needs {file} beside it, which is missing")),
                 )
@@ -114,7 +110,7 @@ impl<'a> Library<'a> {
     }
 
     fn open(&self, name: &str) -> Result<Box<dyn File>, LoadError> {
-        (self.open)(name).map_err(|error| failure(name, error))
+        (self.open)(name).map_err(|error| LoadError::new(name, error))
     }
 
     /// Reads a scan's file. A folder stands for the SOG scan in it.
@@ -133,7 +129,7 @@ impl<'a> Library<'a> {
                 None => self.read_scan(name)?.0,
             };
             if scan.is_empty() {
-                return Err(failure(
+                return Err(LoadError::new(
                     name,
                     Cause::Corrupt(format!("it has no splats that can be drawn ({} were dropped)", scan.dropped())),
                 ));

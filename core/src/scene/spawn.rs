@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use glam::{DAffine3, DMat3, DVec3, EulerRot, Quat, Vec3};
+use glam::{DAffine3, DMat3, EulerRot, Quat, Vec3};
 use hecs::{EntityBuilder, World};
 
 use super::framing::{frame, moved_box};
 use super::{Controls, Entity, Library, Scene, SceneError, ShapeKind};
+use crate::boxes::around;
 use crate::colour::Srgb;
 use crate::components::*;
 use crate::lens::Diffraction;
@@ -127,8 +128,8 @@ impl Entity {
             }
         }
         if let Some(density) = self.float {
-            let low = boxes.iter().map(|(middle, half)| middle - half).fold(DVec3::INFINITY, DVec3::min);
-            let high = boxes.iter().map(|(middle, half)| middle + half).fold(DVec3::NEG_INFINITY, DVec3::max);
+            let [low, high] =
+                around(boxes.iter().map(|(middle, half)| [middle - half, middle + half])).unwrap_or_default();
             builder.add(Float::new(
                 density,
                 low.midpoint(high).as_vec3(),

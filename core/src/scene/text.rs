@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::check::{Mistake, check, suggestion};
 use super::{Scene, SceneError, VERSION};
-use crate::formats::without_bom;
+use crate::formats::{is_bare_name, without_bom};
 
 /// The keyword of the text chunk in which a PNG carries its scene.
 pub const PNG_KEYWORD: &str = "Tidemark scene";
@@ -108,9 +108,7 @@ impl Scene {
         let unicode = unicode.map(|mut it| it.decompress_text_with_limit(MAX_BYTES).and_then(|()| it.get_text()));
         let text = unicode.or(plain).or(packed).ok_or_else(|| invalid(name, "this PNG carries no Tidemark scene"))?;
         let mut scene = Self::from_toml(name, text.map_err(damaged)?.as_bytes())?;
-        if let Some(file) =
-            scene.files_mut().find(|file| file.contains(['/', '\\', ':']) || matches!(file.as_str(), "" | "." | ".."))
-        {
+        if let Some(file) = scene.files_mut().find(|file| !is_bare_name(file)) {
             return Err(invalid(name, format_args!("it names {file:?}, which is not a file beside it")));
         }
         Ok(scene)

@@ -2,6 +2,7 @@
 
 use fearless_simd::dispatch;
 use glam::{Vec3A, Vec4};
+use tidemark_core::box_taps;
 use tidemark_layout::lens::Shrink;
 use tidemark_layout::texture::Texel;
 
@@ -34,14 +35,9 @@ fn shrink_row(params: &Shrink, source: &Image, y: usize, line: &mut Vec<Texel>, 
     }
 }
 
-/// The source pixels under one result, along one axis, each with its share. Parts of pixels count, so a small glint
-/// keeps its strength as it moves.
+/// The source pixels under one result, along one axis, each with its share.
 #[inline(always)]
 fn window(params: &Shrink, axis: usize, index: usize) -> impl Iterator<Item = (usize, f32)> {
-    let (pixels, reach) = (params.source_size[axis] as f32, params.window[axis] / 2.0);
-    let middle = (index as i32 as f32 + 0.5) * (pixels / params.size[axis] as f32);
-    let (start, end) = ((middle - reach).max(0.0), (middle + reach).min(pixels));
-    let scale = (end - start).recip();
-    (start as i32..end.ceil() as i32)
-        .map(move |pixel| (pixel as usize, (end.min(pixel as f32 + 1.0) - start.max(pixel as f32)) * scale))
+    let pixels = params.source_size[axis] as f32;
+    box_taps((index as i32 as f32 + 0.5) * (pixels / params.size[axis] as f32), params.window[axis], pixels)
 }

@@ -6,7 +6,7 @@ use glam::DVec3;
 use serde::Deserialize;
 
 use super::{Table, read_member};
-use crate::formats::{Cause, corrupt, splat_count, without_bom};
+use crate::formats::{Cause, corrupt, is_bare_name, splat_count, without_bom};
 
 const MAX_BYTES: u64 = 4 << 20;
 
@@ -70,7 +70,7 @@ impl Meta {
             let files = part.files.get(..needed).ok_or_else(|| corrupt("meta.json names too few images"))?;
             names.extend(files.iter().map(String::as_str));
         }
-        match names.iter().find(|name| name.contains(['/', '\\', ':']) || matches!(**name, "" | "." | "..")) {
+        match names.iter().find(|name| !is_bare_name(name)) {
             Some(name) => Err(corrupt(format!("meta.json names {name:?}, which is not a file beside it"))),
             None => Ok(names),
         }

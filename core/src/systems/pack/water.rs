@@ -8,7 +8,7 @@ use tidemark_layout::water::{Focus, Mask, Swatch, TILE_METRES, WATER_INDEX, Wate
 use super::layers::Layers;
 use super::surroundings;
 use crate::components::{Bed, Camera, Clock, Diagnostic, Lens, Light, Water, single};
-use crate::graph::{Depth, FrameGraph, GradePass, Handle, Image, Pass, RadiancePass};
+use crate::graph::{Depth, FrameGraph, GradePass, Handle, Image, Layer, Pass, RadiancePass};
 use crate::lens::{Diffraction, Spectrum};
 use crate::systems::sort::Views;
 use crate::water::{Noise, Ocean, Ripples};
@@ -86,15 +86,7 @@ pub(super) fn pack(world: &World, clock: Clock, views: &Views, layers: &Layers, 
         radiance,
     })));
     let layer = layers.draw_if_seen(graph, &views.direct, keep_depth);
-    let uncovered = layer.map_or(radiance, |layer| {
-        let (params, out) = (Mask { size: size.sides(), keep_depth: keep_depth.into() }, graph.image(size.sides()));
-        graph.passes.push(Pass::Mask { source: radiance, layer, params, out });
-        out
-    });
-    graph.depth = keep_depth.then_some(Depth::Radiance(uncovered));
-    let effects = lens_effects(graph, uncovered, &lens, spectrum, clock);
-    let params = Grade { has_layer: layer.is_some().into(), ..effects.params };
-    graph.passes.push(Pass::Grade(GradePass { params, radiance, layer, ..effects }));
+    lens_effects(graph, radiance, layer, &lens, spectrum, clock);
     true
 }
 
@@ -118,15 +110,23 @@ fn focus(water: &Water, sun: Vec3, focal_px: f64) -> Focus {
     Focus { sun, depth, offset: offset(WATER_INDEX), red_shift: shift(RED_INDEX), blue_shift: shift(BLUE_INDEX), level }
 }
 
-/// Light that a bright glint throws across the picture. Gives the pass that would add it to the same radiance.
+/// Light that a bright glint throws across the picture unless `layer` hides it, and then the grade.
 fn lens_effects(
     graph: &mut FrameGraph,
     radiance: Handle<Image>,
+    layer: Option<Handle<Layer>>,
     lens: &Lens,
     spectrum: &Versioned<Spectrum>,
     clock: Clock,
-) -> GradePass {
-    let frame = graph.size.sides();
+) {
+    let (frame, keep_depth) = (graph.size.sides(), graph.readback == Readback::PixelsAndDepth);
+    let uncovered = layer.map_or(radiance, |layer| {
+        let (params, out) = (Mask { size: frame, keep_depth: keep_depth.into() }, graph.image(frame));
+        graph.passes.push(Pass::Mask { source: radiance, layer, params, out });
+        out
+    });
+    graph.depth = keep_depth.then_some(Depth::Radiance(uncovered));
+
     let (half, eighth, cells) = ((frame + 1) / 2, (frame + 7) / 8, spectrum.shape.size);
     let shrink = |source_size: UVec2, size: UVec2, threshold, cap| {
         let window = (source_size.as_vec2() / size.as_vec2()).max(Vec2::splat(4.0));
@@ -135,11 +135,11 @@ fn lens_effects(
     let blur = |graph: &mut FrameGraph, image, size, sigma, reach| {
         [IVec2::X, IVec2::Y].into_iter().fold(image, |image, step| graph.blur(image, Blur { size, step, sigma, reach }))
     };
-    let bright = graph.shrink("bloom", radiance, shrink(frame, half, 2.5, 160.0));
+    let bright = graph.shrink("bloom", uncovered, shrink(frame, half, 2.5, 160.0));
     let bloom = blur(graph, bright, half, 1.69, 4);
     let coarse = graph.shrink("bloom", bloom, shrink(half, eighth, 0.0, 160.0));
     let veil = blur(graph, coarse, eighth, 3.6, 10);
-    let glints = graph.shrink("glare", radiance, shrink(frame, cells, 14.0, 60_000.0));
+    let glints = graph.shrink("glare", uncovered, shrink(frame, cells, 14.0, 60_000.0));
     let glare = graph.glare(glints, spectrum.clone());
 
     let amounts = match lens.diagnostic {
@@ -158,7 +158,7 @@ fn lens_effects(
         exposure: EXPOSURE * lens.exposure,
         grain: 0.018 * lens.grain,
         tick: clock.ticks() as u32,
-        has_layer: 0,
+        has_layer: layer.is_some().into(),
     };
-    GradePass { params, radiance, bloom, veil, glare, layer: None }
+    graph.passes.push(Pass::Grade(GradePass { params, radiance, bloom, veil, glare, layer }));
 }

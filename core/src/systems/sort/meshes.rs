@@ -6,6 +6,7 @@ use tidemark_layout::meshes::{MeshDraw, MeshView};
 
 use super::viewpoint::Viewpoint;
 use crate::Versioned;
+use crate::boxes::around;
 use crate::components::{Placement, Shape};
 use crate::graph::MeshDraws;
 
@@ -33,8 +34,7 @@ pub(super) fn measure(world: &World, anchor: DVec3, all: &mut Vec<Bounds>) {
 pub(super) fn casters(all: &[Bounds], anchor: DVec3) -> Option<[DVec3; 2]> {
     let floor = all.iter().map(|it| it.middle.y - it.half.y).fold(f32::INFINITY, f32::min);
     let standing = all.iter().filter(|it| it.middle.y + it.half.y - floor > 0.04 * it.half.max_element());
-    let corners =
-        standing.map(|it| [it.middle - it.half, it.middle + it.half]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+    let corners = around(standing.map(|it| [it.middle - it.half, it.middle + it.half]));
     Some(corners?.map(|corner| anchor + corner.as_dvec3()))
 }
 

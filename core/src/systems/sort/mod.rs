@@ -10,6 +10,7 @@ pub(super) use meshes::Shapes;
 pub(super) use viewpoint::Viewpoint;
 
 use super::Packed;
+use crate::boxes::around;
 use crate::components::{Camera, ClipPlane, Light, Water, single};
 use crate::graph::{MeshDraws, ScanDraw};
 use crate::{Size, Versioned};
@@ -60,8 +61,7 @@ pub fn sort(world: &World, size: Size, packed: &mut Packed) {
     let casters = light.shadows.then(|| meshes::casters(&views.bounds, camera.eye)).flatten();
     let shadow_side = if size.area() > 1280 * 720 { 1024 } else { 512 };
     let shadows = casters.map(|bounds| Viewpoint::of_sun(&light, bounds, Size::square(shadow_side), None));
-    let standing =
-        (has_water && light.shadows).then(|| scans::bulks(world).chain(casters).reduce(viewpoint::union)).flatten();
+    let standing = (has_water && light.shadows).then(|| around(scans::bulks(world).chain(casters))).flatten();
     let shade = standing.filter(|[_, high]| high.y > 0.0).map(|[low, high]| {
         Viewpoint::of_sun(&light, [low.with_y(low.y.max(0.0)), high], Size::square(SHADE_SIDE), Some(above))
     });

@@ -54,8 +54,3 @@ pub(super) fn apparent_depth(camera: &Camera) -> f64 {
     let (cosine, index) = ((camera.fov_y / 6.0 - pitch).clamp(0.3, 1.57).sin(), f64::from(WATER_INDEX));
     cosine / (cosine * cosine + index * index - 1.0).sqrt()
 }
-
-/// The box around two boxes.
-pub(super) fn union(a: [DVec3; 2], b: [DVec3; 2]) -> [DVec3; 2] {
-    [a[0].min(b[0]), a[1].max(b[1])]
-}
