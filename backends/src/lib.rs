@@ -19,10 +19,14 @@
 
 #![forbid(unsafe_code)]
 
+mod cpu_window;
+
+use cpu_window::CpuWindow;
 use pollster::block_on;
 use tidemark_core::{Adapter, Backend, BackendKind, DeviceKind, RenderError, Runtime};
 use tidemark_cpu::CpuBackend;
 use tidemark_gpu::{Device, GpuBackend};
+pub use tidemark_gpu::{Handles, Window};
 
 /// What a user asked for.
 #[derive(Clone, Debug, Default)]
@@ -46,10 +50,31 @@ impl Candidate {
         Self { adapter, device: Some(Box::new(move || Ok(Box::new(open()?)))) }
     }
 
-    fn open(&self, runtime: &Runtime) -> Result<Box<dyn Backend>, RenderError> {
-        Ok(match &self.device {
-            Some(open) => Box::new(GpuBackend::new(open()?, runtime.clone())),
-            None => Box::new(CpuBackend::new(runtime.clone())),
+    fn open(&self) -> Result<Prepared, RenderError> {
+        Ok(Prepared(self.device.as_ref().map(|open| open()).transpose()?))
+    }
+}
+
+/// A backend whose device is open. Opening is slow and suits any thread; attaching a window is quick, and belongs on
+/// the window's thread. The default is the CPU.
+#[derive(Default)]
+pub struct Prepared(Option<Box<dyn Device>>);
+
+impl Prepared {
+    /// The backend that it will be.
+    pub fn kind(&self) -> BackendKind {
+        self.0.as_ref().map_or(BackendKind::Cpu, |device| device.adapter().backend)
+    }
+
+    /// Makes the backend, presenting in `window` if there is one. Any other backend in that window must be gone.
+    pub fn finish(self, runtime: &Runtime, window: Option<&Window>) -> Result<Box<dyn Backend>, RenderError> {
+        Ok(match (self.0, window) {
+            (Some(mut device), _) => {
+                window.map(|window| device.attach(window)).transpose()?;
+                Box::new(GpuBackend::new(device, runtime.clone()))
+            }
+            (None, Some(window)) => Box::new(CpuWindow::new(CpuBackend::new(runtime.clone()), window)?),
+            (None, None) => Box::new(CpuBackend::new(runtime.clone())),
         })
     }
 }
@@ -80,17 +105,22 @@ pub fn adapters(kind: BackendKind) -> Result<Vec<Adapter>, RenderError> {
 
 /// Makes the backend that was asked for. One that was named is never replaced by another.
 pub fn open(choice: &Choice, runtime: &Runtime) -> Result<Box<dyn Backend>, RenderError> {
+    prepare(choice)?.finish(runtime, None)
+}
+
+/// The first half of [`open`].
+pub fn prepare(choice: &Choice) -> Result<Prepared, RenderError> {
     let name = choice.adapter.as_deref();
     if let Some(kind) = choice.backend {
-        return best(kind, name.filter(|_| kind != BackendKind::Cpu))?.open(runtime);
+        return best(kind, name.filter(|_| kind != BackendKind::Cpu))?.open();
     }
     if name.is_some() {
-        return best(BackendKind::Wgpu, name)?.open(runtime);
+        return best(BackendKind::Wgpu, name)?.open();
     }
     // wgpu first, since it reaches a GPU on every platform. A software GPU is always slower than the CPU backend.
     let gpus = [BackendKind::Wgpu, BackendKind::Vulkan].into_iter().flat_map(candidates).flatten();
-    let gpu = gpus.filter(|it| it.adapter.kind != DeviceKind::Software).find_map(|it| it.open(runtime).ok());
-    Ok(gpu.unwrap_or_else(|| Box::new(CpuBackend::new(runtime.clone()))))
+    let gpu = gpus.filter(|it| it.adapter.kind != DeviceKind::Software).find_map(|it| it.open().ok());
+    Ok(gpu.unwrap_or_default())
 }
 
 fn best(kind: BackendKind, name: Option<&str>) -> Result<Candidate, RenderError> {

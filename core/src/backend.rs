@@ -6,7 +6,7 @@ use crate::Frame;
 use crate::graph::FrameGraph;
 
 /// Draws frame graphs. It holds only caches, so one can replace another between any two frames.
-pub trait Backend {
+pub trait Backend: SendNatively {
     /// What it draws on.
     fn adapter(&self) -> &Adapter;
 
@@ -20,6 +20,18 @@ pub trait Backend {
     /// passes, and gives true.
     fn collect(&mut self, wait: Wait, frame: &mut Frame) -> Result<bool, RenderError>;
 }
+
+/// [`Send`], except in a browser, where a GPU's objects stay on their thread.
+#[cfg(not(target_arch = "wasm32"))]
+pub trait SendNatively: Send {}
+#[cfg(not(target_arch = "wasm32"))]
+impl<T: Send> SendNatively for T {}
+
+/// [`Send`], except in a browser, where a GPU's objects stay on their thread.
+#[cfg(target_arch = "wasm32")]
+pub trait SendNatively {}
+#[cfg(target_arch = "wasm32")]
+impl<T> SendNatively for T {}
 
 /// Whether to wait for a frame. A browser cannot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

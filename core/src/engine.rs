@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use hecs::World;
 
-use crate::{Adapter, Backend, Event, Frame, FrameId, Readback, RenderError, Runtime, Size, Stages, Wait, systems};
+use crate::graph::FrameGraph;
+use crate::{
+    Adapter, Backend, Event, Frame, FrameId, Readback, RenderError, Runtime, Screen, Size, Stages, Wait, systems, trace,
+};
 
 /// Runs the systems on a world, and hands its frames to a backend.
 pub struct Engine {
@@ -13,6 +16,8 @@ pub struct Engine {
     pub world: World,
     /// The size of the frames to come.
     pub size: Size,
+    /// With one, each frame ends by drawing the picture on it.
+    pub screen: Option<Screen>,
     backend: Box<dyn Backend>,
     runtime: Runtime,
     packed: systems::Packed,
@@ -35,6 +40,7 @@ impl Engine {
         Self {
             world,
             size,
+            screen: None,
             backend,
             runtime,
             packed: systems::Packed::default(),
@@ -47,6 +53,11 @@ impl Engine {
     /// What the backend draws on.
     pub fn adapter(&self) -> &Adapter {
         self.backend.adapter()
+    }
+
+    /// The timer and the threads that it was lent.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
     }
 
     /// Carries on with another backend. Frames in flight are dropped with the old one.
@@ -77,20 +88,27 @@ impl Engine {
         self.in_flight.len() >= self.backend.frames_in_flight()
     }
 
+    /// Describes the frame that shows the world as it stands.
+    pub fn graph(&mut self, readback: Readback) -> FrameGraph {
+        let mut stopwatch = self.runtime.stopwatch();
+        systems::sort(&self.world, self.size, &mut self.packed);
+        self.stages.add("sort", stopwatch.lap());
+        if systems::glare(&mut self.world, self.size, &self.runtime) {
+            self.stages.add("glare", stopwatch.lap());
+        }
+        let mut graph = systems::pack(&self.world, &mut self.packed, readback);
+        self.screen.iter().for_each(|screen| graph.present(screen));
+        self.stages.add("pack", stopwatch.lap());
+        graph
+    }
+
     /// Starts drawing the world as it stands.
     pub fn submit(&mut self, readback: Readback) -> Result<FrameId, RenderError> {
         if self.is_busy() {
             return Err(RenderError::Busy);
         }
-        let mut stages = std::mem::take(&mut self.stages);
-        let mut stopwatch = self.runtime.stopwatch();
-        systems::sort(&self.world, self.size, &mut self.packed);
-        stages.add("sort", stopwatch.lap());
-        if systems::glare(&mut self.world, self.size, &self.runtime) {
-            stages.add("glare", stopwatch.lap());
-        }
-        let graph = systems::pack(&self.world, &mut self.packed, readback);
-        stages.add("pack", stopwatch.lap());
+        let graph = self.graph(readback);
+        let stages = std::mem::take(&mut self.stages);
         self.backend.submit(&graph)?;
 
         let id = self.next_id;
@@ -112,6 +130,7 @@ impl Engine {
             frame.depth.resize(oldest.size.area(), f32::INFINITY);
         }
         self.in_flight.pop_front();
+        trace::frame();
         Ok(true)
     }
 

@@ -20,6 +20,16 @@ pub enum Event {
 }
 
 impl Event {
+    /// The same event, with its position changed.
+    pub(crate) fn moved(self, to: impl FnOnce(Vec2) -> Vec2) -> Self {
+        match self {
+            Self::PointerDown(at, button) => Self::PointerDown(to(at), button),
+            Self::PointerMove(at) => Self::PointerMove(to(at)),
+            Self::PointerUp(at, button) => Self::PointerUp(to(at), button),
+            Self::KeyDown(_) | Self::KeyUp(_) | Self::Wheel(_) => self,
+        }
+    }
+
     pub(crate) fn is_finite(&self) -> bool {
         match *self {
             Self::PointerDown(at, _) | Self::PointerMove(at) | Self::PointerUp(at, _) => at.is_finite(),

@@ -1,6 +1,7 @@
 //! A finished frame: its size, pixels and timings.
 
 use std::fmt;
+use std::hash::Hasher;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -57,6 +58,15 @@ impl Size {
 
     pub(crate) const fn square(side: u32) -> Self {
         Self(UVec2::splat(side))
+    }
+
+    /// The nearest size within the limits to `sides`, in the same shape.
+    pub fn fitting(sides: glam::Vec2) -> Self {
+        let scale = (Self::MAX_SIDE as f32 / sides.max_element())
+            .min((Self::MAX_PIXELS as f32 / sides.element_product()).sqrt());
+        let sides = (sides * scale.min(1.0)).round();
+        let width = (sides.x as u32).clamp(1, Self::MAX_SIDE);
+        Self(UVec2::new(width, (sides.y as u32).clamp(1, Self::MAX_SIDE.min(Self::MAX_PIXELS / width))))
     }
 
     /// Pixels in all.
@@ -153,8 +163,17 @@ pub struct Frame {
     pub pixels: Vec<[u8; 4]>,
     /// Each pixel's distance along the view axis, infinite where nothing has one. Empty unless asked for.
     pub depth: Vec<f32>,
+    /// What [`Engine::screen`](crate::Engine::screen) shows, unless the backend has a window to show it in.
+    pub screen: Vec<[u8; 4]>,
     /// The time of each system and pass.
     pub stages: Stages,
     /// The CPU time that a GPU backend spent recording and submitting the frame.
     pub submit_time: Duration,
+}
+
+/// The 64-bit FNV-1a hash of a picture, by which hosts compare frames.
+pub fn fnv1a(pixels: &[[u8; 4]]) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(pixels.as_flattened());
+    hasher.finish()
 }

@@ -32,10 +32,14 @@ impl Runtime {
         1 + self.helpers.as_ref().map_or(0, |pool| pool.current_num_threads())
     }
 
+    /// The time since some fixed moment, or zero without a timer.
+    pub fn now(&self) -> Duration {
+        self.timer.as_ref().map_or(Duration::ZERO, |now| now())
+    }
+
     /// Starts timing.
     pub fn stopwatch(&self) -> Stopwatch<'_> {
-        let timer = self.timer.as_ref();
-        Stopwatch { timer, last: timer.map_or(Duration::ZERO, |now| now()) }
+        Stopwatch { runtime: self, last: self.now() }
     }
 
     /// Runs `job` on every item. Threads take items in order, so the heaviest should come first.
@@ -55,7 +59,8 @@ impl Runtime {
         let others = others.iter_mut().take(items.size_hint().1.unwrap_or(usize::MAX).saturating_sub(1));
         let items = Mutex::new(items);
         let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let work = &|scratch: &mut S| std::iter::from_fn(next).for_each(|item| job(scratch, item));
+        let task = tracing::debug_span!(crate::trace::TASK);
+        let work = &|scratch: &mut S| task.in_scope(|| std::iter::from_fn(next).for_each(|item| job(scratch, item)));
         match &self.helpers {
             None => work(&mut own[0]),
             Some(pool) => pool.in_place_scope(|scope| {
@@ -75,14 +80,14 @@ impl Runtime {
 
 /// Times one thing after another. Without a timer every lap is zero.
 pub struct Stopwatch<'a> {
-    timer: Option<&'a Timer>,
+    runtime: &'a Runtime,
     last: Duration,
 }
 
 impl Stopwatch<'_> {
     /// The time since the last lap, or since the start.
     pub fn lap(&mut self) -> Duration {
-        let now = self.timer.map_or(Duration::ZERO, |now| now());
+        let now = self.runtime.now();
         now.saturating_sub(std::mem::replace(&mut self.last, now))
     }
 }

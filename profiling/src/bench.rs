@@ -2,13 +2,49 @@
 
 use std::time::Duration;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use tidemark_core::{DeviceKind, Engine, Frame, Readback, RenderError, Runtime, Stages};
+
+use crate::{Comparison, Machine};
 
 /// How far the clock moves between frames.
 const FRAME_STEP: Duration = Duration::from_nanos(1_000_000_000 / 60);
 /// Frames that are drawn first and not timed, beyond the one that makes the picture.
 const WARM_UP_FRAMES: usize = 3;
+
+/// One subject on several backends.
+#[derive(Clone, Debug, Serialize)]
+pub struct Bench {
+    /// The app's or the file's name.
+    pub subject: String,
+    /// What it ran on.
+    pub machine: Machine,
+    /// One for each backend.
+    pub runs: Vec<Run>,
+    /// Against an earlier benchmark, if one was given.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Comparison>,
+    /// The CPU backend's picture at clock 0.
+    #[serde(skip)]
+    pub reference: Vec<[u8; 4]>,
+}
+
+impl Bench {
+    /// Every stage once, each after the stage that it follows in its own run.
+    pub(crate) fn stage_names(&self) -> Vec<&'static str> {
+        let mut names = Vec::new();
+        for run in &self.runs {
+            let mut next = 0;
+            for &(name, _) in &run.stages {
+                next = 1 + names.iter().position(|&known| known == name).unwrap_or_else(|| {
+                    names.insert(next, name);
+                    next
+                });
+            }
+        }
+        names
+    }
+}
 
 /// One backend's results. Times are in milliseconds.
 #[derive(Clone, Debug, Serialize)]
@@ -43,6 +79,20 @@ pub struct Run {
     /// The picture at clock 0.
     #[serde(skip)]
     pub picture: Vec<[u8; 4]>,
+    /// The time of each frame, in order.
+    #[serde(skip)]
+    pub times: Vec<f64>,
+}
+
+impl Run {
+    pub(crate) fn likeness(&self) -> String {
+        self.psnr_db.map_or("equal".into(), |psnr| format!("{psnr:.1} dB"))
+    }
+
+    /// The mean time of a stage, if it has that one.
+    pub fn stage(&self, name: &str) -> Option<f64> {
+        self.stages.iter().find(|stage| stage.0 == name).map(|stage| stage.1)
+    }
 }
 
 fn as_map<S: Serializer>(pairs: &[(&'static str, f64)], serializer: S) -> Result<S::Ok, S::Error> {
@@ -50,7 +100,7 @@ fn as_map<S: Serializer>(pairs: &[(&'static str, f64)], serializer: S) -> Result
 }
 
 /// A summary of many times.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Spread {
     /// Their mean.
     pub mean: f64,
@@ -101,7 +151,8 @@ pub fn measure(engine: &mut Engine, runtime: &Runtime, frames: usize, progress: 
         frames,
         load_ms: 0.0,
         first_frame_ms,
-        frame_ms: Spread::of(times),
+        frame_ms: Spread::of(times.clone()),
+        times,
         submit_ms: mean(submitting),
         stages: stages.iter().map(|(name, total)| (name, mean(total))).collect(),
         psnr_db: None,

@@ -2,11 +2,18 @@
 
 #![forbid(unsafe_code)]
 
+mod baseline;
 mod bench;
+pub mod live;
+mod machine;
+mod report;
 mod table;
 
-pub use bench::{Run, Spread, measure};
-pub use table::table;
+pub use baseline::{Baseline, Change, Comparison};
+pub use bench::{Bench, Run, Spread, measure};
+pub use machine::Machine;
+pub use report::report;
+pub use table::{changes_table, table};
 
 /// The peak signal-to-noise ratio of two pictures of one size, over red, green and blue, in dB. Equal pictures give
 /// infinity.

@@ -14,6 +14,7 @@ pub mod launch {
     mod layout {
         pub(super) use tidemark_layout::dispatch::*;
         pub(super) use tidemark_layout::lens::*;
+        pub(super) use tidemark_layout::present::*;
         pub(super) use tidemark_layout::splats::*;
         pub(super) use tidemark_layout::test_card::*;
         pub(super) use tidemark_layout::texture::*;

@@ -1,17 +1,20 @@
 //! What the whole-product tests share.
 //!
-//! A test that needs more than a CPU is `#[ignore]`d, and has `wgpu::`, `vulkan::` or `samples::` in its path.
+//! A test that needs more than a CPU is `#[ignore]`d, and has the name of each suite, such as `vulkan::`, in its path.
 //! `cargo xtask test` runs those whose needs it can meet, and names the rest.
 
 #![forbid(unsafe_code)]
 
+pub mod display;
 pub mod exact;
 pub mod generate;
 mod pictures;
+mod process;
 mod rig;
 pub mod writers;
 
-pub use pictures::{assert_psnr, fnv1a, read_png};
+pub use pictures::{assert_psnr, read_png};
+pub use process::{Running, eventually};
 pub use rig::{Rig, draw, runtime, spawn, still, world_of};
 
 /// The folder of real scans and reference pictures.

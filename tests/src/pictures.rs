@@ -7,12 +7,6 @@ use std::path::Path;
 use tidemark_core::Size;
 use tidemark_profiling::psnr;
 
-/// The 64-bit FNV-1a hash of a frame.
-pub fn fnv1a(pixels: &[[u8; 4]]) -> u64 {
-    let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    pixels.as_flattened().iter().fold(0xcbf2_9ce4_8422_2325, mix)
-}
-
 /// An RGB or RGBA picture, made opaque.
 pub fn read_png(path: &Path) -> (Size, Vec<[u8; 4]>) {
     let mut reader = png::Decoder::new(BufReader::new(File::open(path).unwrap())).read_info().unwrap();

@@ -23,10 +23,15 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
 
     let validation = backend(&listing, "vulkan").and_then(|()| tools::validation_layer());
     environment.extend(validation.iter().flatten().cloned());
+    let capture = tools::tracy_capture();
+    environment.extend(capture.iter().flatten().cloned());
     let mut suites = vec![
         ("wgpu", backend(&listing, "wgpu")),
         ("vulkan", backend(&listing, "vulkan")),
         ("validation", validation.map(drop)),
+        ("window", tools::installed(&["Xvfb", "xdotool"])),
+        ("wayland", tools::installed(&["weston", "weston-screenshooter"])),
+        ("tracy", capture.map(drop)),
         ("samples", std::env::var_os("TIDEMARK_SAMPLES").map(drop).context("TIDEMARK_SAMPLES is not set")),
     ];
     let mut tests = command("cargo test --workspace --no-fail-fast -- --include-ignored");

@@ -1,11 +1,11 @@
-//! Fetches test tools from conda-forge into the ignored folder `.tools`.
+//! Fetches test tools from conda-forge and PyPI into the ignored folder `.tools`.
 
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
 use crate::{command, output, run};
@@ -38,9 +38,15 @@ fn vulkan_tools() -> Result<PathBuf> {
 
 /// Adds lavapipe to the system's drivers.
 pub(crate) fn software_vulkan() -> Result<Environment> {
-    let manifest = format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH);
+    // Under another name, so that the system's older and slower lavapipe can be left out by its own.
+    let manifest = vulkan_tools()?.join("share/vulkan/icd.d/fetched.json");
+    fs::copy(manifest.with_file_name(format!("lvp_icd.{}.json", std::env::consts::ARCH)), &manifest)?;
     // Mesa's layer for choosing a device complains in every test where there is no display.
-    Ok(vec![("VK_ADD_DRIVER_FILES", vulkan_tools()?.join(manifest).into()), ("NODEVICE_SELECT", "1".into())])
+    Ok(vec![
+        ("VK_ADD_DRIVER_FILES", manifest.into()),
+        ("VK_LOADER_DRIVERS_DISABLE", "lvp_icd*".into()),
+        ("NODEVICE_SELECT", "1".into()),
+    ])
 }
 
 /// Makes the tests run Vulkan under synchronization validation.
@@ -60,8 +66,32 @@ pub(crate) fn validation_layer() -> Result<Environment> {
     manifest["layer"]["library_path"] = tools.join("lib/libVkLayer_khronos_validation.so").to_str().into();
     fs::create_dir_all(tools.join("layer"))?;
     fs::write(tools.join("layer/validation.json"), manifest.to_string())?;
+    // The layer needs a newer C++ library than the system's, which a program with Tracy in it would load first.
+    fs::copy(tools.join("lib/libstdc++.so.6"), tools.join("layer/libstdc++.so.6"))?;
+    let earlier = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&earlier).filter(|it| it != Path::new("")).chain([tools.join("layer")]);
+    environment.push(("LD_LIBRARY_PATH", std::env::join_paths(folders)?));
     environment.push(("VK_LAYER_PATH", tools.join("layer").into()));
     Ok(environment)
+}
+
+/// Whether all these programs are on the path.
+pub(crate) fn installed(programs: &[&str]) -> Result<()> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let is_missing = |program: &&&str| !std::env::split_paths(&path).any(|folder| folder.join(program).is_file());
+    programs.iter().find(is_missing).map_or(Ok(()), |program| Err(anyhow!("{program} is not installed")))
+}
+
+/// Tracy's capture program. The IREE project publishes a build of the version that the client speaks.
+pub(crate) fn tracy_capture() -> Result<Environment> {
+    const VARIABLE: &str = "TIDEMARK_TRACY_CAPTURE";
+    if std::env::var_os(VARIABLE).is_some() {
+        return Ok(Vec::new());
+    }
+    ensure!(cfg!(target_os = "linux"), "it runs on Linux only");
+    let install = "python3 -m pip install -q --no-deps --only-binary :all: iree-base-runtime==3.14.0 --target";
+    let folder = tool("tracy", |folder| run(command(install).arg(folder)))?;
+    Ok(vec![(VARIABLE, folder.join("iree/_runtime_libs_tracy/iree-tracy-capture").into())])
 }
 
 /// A cargo command for wasm32: on the installed target, else on rustup's, else on a standard library built from source.

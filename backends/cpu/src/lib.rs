@@ -10,6 +10,7 @@ mod composite;
 mod layer;
 mod lens;
 mod meshes;
+mod present;
 mod simd;
 mod splats;
 mod test_card;
@@ -23,6 +24,7 @@ pub use simd::simd_levels;
 use tidemark_core::graph::{Depth, FrameGraph, Handle, Pass};
 use tidemark_core::lens::Convolver;
 use tidemark_core::{Adapter, Backend, BackendKind, DeviceKind, Frame, Readback, RenderError, Runtime, Texture, Wait};
+use tidemark_layout::present::Present;
 
 /// Draws on the host's threads. A frame is finished when `submit` returns.
 pub struct CpuBackend {
@@ -33,6 +35,9 @@ pub struct CpuBackend {
     caustics: water::Caustics,
     convolver: Convolver,
     meshes: meshes::Renderer,
+    presenter: present::Presenter,
+    has_window: bool,
+    screen: Vec<[u8; 4]>,
     layers: Vec<Layer>,
     solids: Vec<Layer>,
     shadow_maps: Vec<meshes::ShadowMap>,
@@ -66,6 +71,9 @@ impl CpuBackend {
             caustics: water::Caustics::default(),
             convolver: Convolver::default(),
             meshes: meshes::Renderer::default(),
+            presenter: present::Presenter::default(),
+            has_window: false,
+            screen: Vec::new(),
             layers: Vec::new(),
             solids: Vec::new(),
             shadow_maps: Vec::new(),
@@ -74,6 +82,16 @@ impl CpuBackend {
             frame: Frame::default(),
             finished: None,
         }
+    }
+
+    /// Draws screens as BGRA, and keeps them for [`swap_screen`](Self::swap_screen).
+    pub fn for_window(self) -> Self {
+        Self { has_window: true, ..self }
+    }
+
+    /// Trades the last frame's screen for memory in which to draw the next.
+    pub fn swap_screen(&mut self, screen: &mut Vec<[u8; 4]>) {
+        std::mem::swap(&mut self.screen, screen);
     }
 
     /// What the last frame wrote to one of its textures.
@@ -88,6 +106,9 @@ impl CpuBackend {
 
     fn fit_resources(&mut self, graph: &FrameGraph) {
         self.frame.pixels.resize(graph.size.area(), [0; 4]);
+        if !graph.is_presented() {
+            self.screen.clear();
+        }
         self.layers.resize_with(graph.layers.len(), Layer::default);
         self.solids.resize_with(graph.solids.len(), Layer::default);
         self.shadow_maps.resize_with(graph.shadow_maps.len(), Default::default);
@@ -152,6 +173,10 @@ impl CpuBackend {
             Pass::Swatch { texture, params } => {
                 texture::draw_swatch(machine, &textures[texture.index()], params, pixels)
             }
+            Pass::Present { params, label } => {
+                let params = Present { blue_first: self.has_window.into(), ..*params };
+                self.presenter.draw(machine, &params, pixels, &label.pixels, &mut self.screen);
+            }
         }
         stages.add(pass.name(), stopwatch.lap());
         Ok(())
@@ -196,6 +221,9 @@ impl Backend for CpuBackend {
             Readback::Pixels | Readback::PixelsAndDepth => std::mem::swap(&mut frame.pixels, &mut self.frame.pixels),
         }
         std::mem::swap(&mut frame.depth, &mut self.frame.depth);
+        if !self.has_window {
+            self.swap_screen(&mut frame.screen);
+        }
         frame.stages.extend(self.frame.stages.iter());
         frame.submit_time = Default::default();
         Ok(true)

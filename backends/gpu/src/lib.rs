@@ -8,19 +8,23 @@ mod passes;
 mod pool;
 mod recorder;
 mod recording;
+mod timeline;
 mod tuning;
+mod window;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-pub use device::{Device, FRAMES_IN_FLIGHT, Finished};
+pub use device::{Device, FRAMES_IN_FLIGHT, Finished, ticks};
 pub use passes::sort::{Lists, sort};
 pub use pool::Pool;
 pub use recorder::Recorder;
-pub use recording::{BufferId, Dispatch, MAX_ZONES, NewBuffer, Recording, Upload, Zone};
+pub use recording::{BufferId, Dispatch, MAX_ZONES, NewBuffer, Recording, Shown, Upload, Zone};
 use tidemark_core::graph::FrameGraph;
-use tidemark_core::{Adapter, Backend, Frame, RenderError, Runtime, Wait};
+use tidemark_core::{Adapter, Backend, Frame, Readback, RenderError, Runtime, Wait, trace};
+use timeline::Timeline;
 pub use tuning::Tuning;
+pub use window::{Handles, ScreenLayout, Window};
 
 /// Draws frame graphs on a [`Device`].
 pub struct GpuBackend {
@@ -29,11 +33,15 @@ pub struct GpuBackend {
     runtime: Runtime,
     pool: Pool,
     in_flight: VecDeque<InFlight>,
+    timeline: Timeline,
 }
 
 struct InFlight {
     zones: Vec<&'static str>,
+    /// The downloads are the screen, the picture and its depth, each of which may be absent.
+    screen_bytes: usize,
     picture_bytes: usize,
+    submitted_at: Duration,
     submit_time: Duration,
 }
 
@@ -46,13 +54,20 @@ impl GpuBackend {
 
     /// Cuts the work as told. Every tuning draws the same picture.
     pub fn with_tuning(device: Box<dyn Device>, tuning: Tuning, runtime: Runtime) -> Self {
-        Self { pool: Pool::new(device.max_buffer_bytes()), device, tuning, runtime, in_flight: VecDeque::new() }
+        let (in_flight, timeline) = Default::default();
+        Self { pool: Pool::new(device.max_buffer_bytes()), device, tuning, runtime, in_flight, timeline }
     }
 }
 
 /// The commands that draw a frame.
-pub fn lower<'a>(graph: &'a FrameGraph, pool: &mut Pool, tuning: Tuning) -> Result<Recording<'a>, RenderError> {
+pub fn lower<'a>(
+    graph: &'a FrameGraph,
+    pool: &mut Pool,
+    tuning: Tuning,
+    screen_layout: Option<ScreenLayout>,
+) -> Result<Recording<'a>, RenderError> {
     let mut recorder = Recorder::new(pool, tuning);
+    recorder.screen_layout = screen_layout;
     passes::lower(&mut recorder, graph)?;
     recorder.finish()
 }
@@ -67,30 +82,43 @@ impl Backend for GpuBackend {
     }
 
     fn submit(&mut self, graph: &FrameGraph) -> Result<(), RenderError> {
-        let mut stopwatch = self.runtime.stopwatch();
-        let submitted = lower(graph, &mut self.pool, self.tuning).and_then(|recording| {
+        let submitted_at = self.runtime.now();
+        let submitted = lower(graph, &mut self.pool, self.tuning, self.device.screen_layout()).and_then(|recording| {
             tracing::info_span!("submit").in_scope(|| self.device.submit(&recording)).map(|()| recording)
         });
         // After a failure nobody knows which buffers were made or filled, so the next frame starts afresh.
         let recording = submitted.inspect_err(|_| self.pool.forget_all())?;
         self.pool.frame_submitted();
+        trace::plot("bytes uploaded", || recording.uploads.iter().map(|upload| upload.bytes.len() as u64).sum());
+        trace::plot("device memory", || self.pool.bytes());
+        let has_screen = graph.is_presented() && recording.shown.is_none();
         self.in_flight.push_back(InFlight {
             zones: recording.zones.iter().map(|zone| zone.name).collect(),
-            picture_bytes: recording.downloads.first().map_or(0, |&(_, bytes)| bytes as usize),
-            submit_time: stopwatch.lap(),
+            screen_bytes: if has_screen { recording.downloads[0].1 as usize } else { 0 },
+            picture_bytes: if graph.readback == Readback::Nothing { 0 } else { 4 * graph.size.area() },
+            submitted_at,
+            submit_time: self.runtime.now().saturating_sub(submitted_at),
         });
         Ok(())
     }
 
     fn collect(&mut self, wait: Wait, frame: &mut Frame) -> Result<bool, RenderError> {
         let Some(oldest) = self.in_flight.front() else { return Ok(false) };
+        let backend = self.adapter().backend;
         let is_finished = self.device.collect(wait, &mut |finished| {
-            let (picture, depth) = finished.downloaded.split_at(oldest.picture_bytes);
+            let zones =
+                oldest.zones.iter().copied().zip(finished.zone_times.iter().map(|it| it.end.saturating_sub(it.start)));
+            let began = self.timeline.place(oldest.submitted_at..self.runtime.now(), finished.zone_times);
+            zones.clone().zip(began).for_each(|((name, length), ago)| trace::device_zone(backend, name, ago, length));
+            let (screen, rest) = finished.downloaded.split_at(oldest.screen_bytes);
+            let (picture, depth) = rest.split_at(oldest.picture_bytes);
+            frame.screen.clear();
+            frame.screen.extend_from_slice(screen.as_chunks().0);
             frame.pixels.clear();
             frame.pixels.extend_from_slice(picture.as_chunks().0);
             frame.depth.clear();
             frame.depth.extend(depth.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)));
-            frame.stages.extend(oldest.zones.iter().copied().zip(finished.zone_times.iter().copied()));
+            frame.stages.extend(zones);
             frame.submit_time = oldest.submit_time;
         })?;
         if is_finished {

@@ -63,6 +63,11 @@ impl Pool {
         Ok(buffer)
     }
 
+    /// The size of all its buffers.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.buffers.values().map(|buffer| buffer.bytes).sum()
+    }
+
     /// Call it once the device has taken a recording.
     pub fn frame_submitted(&mut self) {
         self.frame += 1;

@@ -8,7 +8,7 @@ use tidemark_core::RenderError;
 use tidemark_layout::dispatch::PIXEL_GROUP_SIDE;
 use tidemark_shaders::Launch;
 
-use crate::{BufferId, Dispatch, MAX_ZONES, Pool, Recording, Tuning, Upload, Zone};
+use crate::{BufferId, Dispatch, MAX_ZONES, Pool, Recording, ScreenLayout, Shown, Tuning, Upload, Zone};
 
 /// The largest alignment that any device asks of a uniform's offset.
 const PARAMS_ALIGNMENT: usize = 256;
@@ -16,6 +16,8 @@ const PARAMS_ALIGNMENT: usize = 256;
 /// What passes are lowered through.
 pub struct Recorder<'p, 'a> {
     pub(crate) tuning: Tuning,
+    pub(crate) screen_layout: Option<ScreenLayout>,
+    pub(crate) shown: Option<Shown>,
     pool: &'p mut Pool,
     uploads: Vec<Upload<'a>>,
     zones: Vec<Zone>,
@@ -30,7 +32,7 @@ impl<'p, 'a> Recorder<'p, 'a> {
     /// Starts a frame.
     pub fn new(pool: &'p mut Pool, tuning: Tuning) -> Self {
         let (uploads, zones, zone_name, downloads, params, unfenced) = Default::default();
-        Self { tuning, pool, uploads, zones, zone_name, downloads, params, unfenced }
+        Self { tuning, screen_layout: None, shown: None, pool, uploads, zones, zone_name, downloads, params, unfenced }
     }
 
     /// Room for `len` values of `T`. Within a frame, equal names give the same buffer unless it has to grow.
@@ -133,8 +135,8 @@ impl<'p, 'a> Recorder<'p, 'a> {
         self.zones.iter_mut().flat_map(|zone| &mut zone.dispatches).for_each(|it| it.buffers.insert(0, buffer));
         let params = std::mem::take(&mut self.params);
         self.upload_owned(buffer, params);
-        let Self { pool, uploads, zones, downloads, tuning, .. } = self;
+        let Self { pool, uploads, zones, downloads, tuning, shown, .. } = self;
         let (released, created) = (pool.released.clone(), pool.created.clone());
-        Ok(Recording { shape: tuning.shape, released, created, uploads, zones, downloads })
+        Ok(Recording { shape: tuning.shape, released, created, uploads, zones, downloads, shown })
     }
 }

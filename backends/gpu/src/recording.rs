@@ -56,6 +56,17 @@ pub struct Zone {
     pub dispatches: Vec<Dispatch>,
 }
 
+/// A buffer of pixels in the device's [`ScreenLayout`](crate::ScreenLayout).
+#[derive(Clone, Copy, Debug)]
+pub struct Shown {
+    /// The buffer.
+    pub buffer: BufferId,
+    /// The size that the window is thought to have.
+    pub size: glam::UVec2,
+    /// Pixels from one row to the next.
+    pub stride: u32,
+}
+
 /// A device goes through the fields in order.
 #[derive(Clone, Debug)]
 pub struct Recording<'a> {
@@ -71,6 +82,8 @@ pub struct Recording<'a> {
     pub zones: Vec<Zone>,
     /// Buffers to read back, each with the number of bytes from its start.
     pub downloads: Vec<(BufferId, u64)>,
+    /// What to copy to the window.
+    pub shown: Option<Shown>,
 }
 
 impl Recording<'_> {

@@ -1,6 +1,6 @@
 //! A buffer and its memory.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use ash::vk;
 use gpu_allocator::MemoryLocation;
@@ -17,7 +17,7 @@ pub(crate) struct Buffer {
 
 impl Buffer {
     /// Memory that the host can map is always coherent: the allocator takes no other kind.
-    pub(crate) fn new(context: &Rc<Context>, name: &str, bytes: u64, location: MemoryLocation) -> Result<Self> {
+    pub(crate) fn new(context: &Arc<Context>, name: &str, bytes: u64, location: MemoryLocation) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
         let usage = match location {
             MemoryLocation::GpuOnly => Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER,
@@ -30,7 +30,7 @@ impl Buffer {
         let requirements = unsafe { context.device.get_buffer_memory_requirements(handle.raw) };
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let request = AllocationCreateDesc { name, requirements, location, linear: true, allocation_scheme };
-        let memory = context.allocator.borrow_mut().allocate(&request);
+        let memory = context.allocator().allocate(&request);
         let memory = memory.map_err(|cause| Error::Other(format!("no room for {bytes} bytes of {name}: {cause}")))?;
         let buffer = Self { handle, memory, bytes };
         // SAFETY: the memory meets the buffer's requirements, and nothing else is bound to that part of it.
@@ -51,6 +51,6 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         // It fails only for memory from another allocator.
-        _ = self.handle.context.allocator.borrow_mut().free(std::mem::take(&mut self.memory));
+        _ = self.handle.context.allocator().free(std::mem::take(&mut self.memory));
     }
 }

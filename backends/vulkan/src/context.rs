@@ -1,8 +1,7 @@
 //! The logical device, and the ownership of what it makes.
 
-use std::cell::RefCell;
 use std::ops::Deref;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ash::{khr, vk};
 use gpu_allocator::AllocationSizes;
@@ -16,9 +15,11 @@ const MEMORY_BLOCK_BYTES: u64 = 16 << 20;
 
 /// Its fields are dropped in order: the allocator needs the device, and the device the instance.
 pub(crate) struct Context {
-    pub(crate) allocator: RefCell<Allocator>,
+    allocator: Mutex<Allocator>,
     pub(crate) device: LogicalDevice,
-    _instance: Rc<Instance>,
+    pub(crate) instance: Arc<Instance>,
+    pub(crate) physical: vk::PhysicalDevice,
+    pub(crate) has_swapchains: bool,
     pub(crate) queue: vk::Queue,
     pub(crate) queue_family: u32,
     pub(crate) max_buffer_bytes: u64,
@@ -51,7 +52,9 @@ impl Context {
         let offered = unsafe { instance.raw.enumerate_device_extension_properties(physical) }?;
         // A device that is layered over another API must be told that we know it.
         let portability = khr::portability_subset::NAME;
-        let extensions = Vec::from_iter(offers(&offered, portability).then_some(portability.as_ptr()));
+        let mut extensions = Vec::from_iter(offers(&offered, portability).then_some(portability.as_ptr()));
+        let has_swapchains = instance.has(khr::surface::NAME) && offers(&offered, khr::swapchain::NAME);
+        extensions.extend(has_swapchains.then_some(khr::swapchain::NAME.as_ptr()));
         let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(queue_family).queue_priorities(&[1.0])];
         let features = vk::PhysicalDeviceFeatures::default().robust_buffer_access(true);
         let info = vk::DeviceCreateInfo::default()
@@ -71,15 +74,21 @@ impl Context {
             allocation_sizes: AllocationSizes::new(MEMORY_BLOCK_BYTES, MEMORY_BLOCK_BYTES),
         })?;
         Ok(Self {
-            allocator: RefCell::new(allocator),
+            allocator: Mutex::new(allocator),
             device,
-            _instance: Rc::clone(instance),
+            instance: Arc::clone(instance),
+            physical,
+            has_swapchains,
             queue,
             queue_family,
             max_buffer_bytes: limits.max_storage_buffer_range.into(),
             timestamp_bits,
             tick_ns: limits.timestamp_period,
         })
+    }
+
+    pub(crate) fn allocator(&self) -> MutexGuard<'_, Allocator> {
+        self.allocator.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -109,20 +118,29 @@ objects!(
     Pipeline => destroy_pipeline,
     PipelineLayout => destroy_pipeline_layout,
     QueryPool => destroy_query_pool,
+    Semaphore => destroy_semaphore,
     ShaderModule => destroy_shader_module
 );
 
 /// Destroys an object when dropped.
 pub(crate) struct Owned<T: Object> {
     pub(crate) raw: T,
-    pub(crate) context: Rc<Context>,
+    pub(crate) context: Arc<Context>,
 }
 
 impl<T: Object> Owned<T> {
     /// # Safety
     /// The context's device made `raw`, nothing else destroys it, and the result outlives the GPU's use of it.
-    pub(crate) unsafe fn new(context: &Rc<Context>, raw: T) -> Self {
-        Self { raw, context: Rc::clone(context) }
+    pub(crate) unsafe fn new(context: &Arc<Context>, raw: T) -> Self {
+        Self { raw, context: Arc::clone(context) }
+    }
+}
+
+impl Owned<vk::Semaphore> {
+    /// Its owner must outlive the GPU's use of it, as frame slots and swapchains do.
+    pub(crate) fn semaphore(context: &Arc<Context>) -> Result<Self> {
+        // SAFETY: the device has just made it.
+        Ok(unsafe { Self::new(context, context.device.create_semaphore(&Default::default(), None)?) })
     }
 }
 

@@ -1,23 +1,28 @@
 //! One frame in flight: its commands, fence, timestamps and staging memory.
 
 use std::any::Any;
-use std::rc::Rc;
+use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 use gpu_allocator::MemoryLocation;
 use tidemark_core::Wait;
-use tidemark_gpu::{Finished, MAX_ZONES, Recording};
+use tidemark_gpu::{Finished, MAX_ZONES, Recording, Shown};
 
 use crate::context::{Context, Owned};
+use crate::swapchain::Swapchain;
 use crate::{Buffer, Buffers, Kernels, Result};
 
 /// Uploads larger than this, which are scans, get staging memory for one frame only.
 const STAGING_BYTES: u64 = 2 << 20;
 
 pub(crate) struct FrameSlot {
-    context: Rc<Context>,
+    context: Arc<Context>,
     commands: vk::CommandBuffer,
+    /// The copy to a window. It is submitted apart, so that the rest does not wait for the display.
+    showing: vk::CommandBuffer,
+    acquired: Owned<vk::Semaphore>,
     command_pool: Owned<vk::CommandPool>,
     fence: Owned<vk::Fence>,
     /// The frame's start, then the end of each zone.
@@ -26,11 +31,15 @@ pub(crate) struct FrameSlot {
     readback: Buffer,
     zones: usize,
     download_bytes: usize,
-    kept: Vec<Box<dyn Any>>,
+    kept: Vec<Box<dyn Any + Send>>,
+}
+
+fn once() -> vk::CommandBufferBeginInfo<'static> {
+    vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)
 }
 
 impl FrameSlot {
-    pub(crate) fn new(context: &Rc<Context>) -> Result<Self> {
+    pub(crate) fn new(context: &Arc<Context>) -> Result<Self> {
         let device = &context.device;
         let staging = Buffer::new(context, "staging", STAGING_BYTES, MemoryLocation::CpuToGpu)?;
         let readback = Buffer::new(context, "readback", 16, MemoryLocation::GpuToCpu)?;
@@ -38,18 +47,20 @@ impl FrameSlot {
         unsafe {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(context.queue_family);
             let command_pool = Owned::new(context, device.create_command_pool(&info, None)?);
-            let info = vk::CommandBufferAllocateInfo::default().command_pool(command_pool.raw).command_buffer_count(1);
-            let commands = device.allocate_command_buffers(&info)?[0];
+            let info = vk::CommandBufferAllocateInfo::default().command_pool(command_pool.raw).command_buffer_count(2);
+            let (buffers, acquired) = (device.allocate_command_buffers(&info)?, Owned::semaphore(context)?);
             let fence = Owned::new(context, device.create_fence(&Default::default(), None)?);
             let info = vk::QueryPoolCreateInfo::default()
                 .query_type(vk::QueryType::TIMESTAMP)
                 .query_count(MAX_ZONES as u32 + 1);
             let timestamps = (context.timestamp_bits > 0).then(|| device.create_query_pool(&info, None)).transpose()?;
-            let (context, timestamps) = (Rc::clone(context), timestamps.map(|raw| Owned::new(context, raw)));
+            let (context, timestamps) = (Arc::clone(context), timestamps.map(|raw| Owned::new(context, raw)));
             let (zones, download_bytes, kept) = Default::default();
             Ok(Self {
                 context,
-                commands,
+                commands: buffers[0],
+                showing: buffers[1],
+                acquired,
                 command_pool,
                 fence,
                 timestamps,
@@ -62,19 +73,25 @@ impl FrameSlot {
         }
     }
 
-    pub(crate) fn keep_until_finished(&mut self, objects: impl Any) {
+    pub(crate) fn keep_until_finished(&mut self, objects: impl Any + Send) {
         self.kept.push(Box::new(objects));
     }
 
     /// The slot must not be in flight.
-    pub(crate) fn submit(&mut self, recording: &Recording<'_>, buffers: &Buffers, kernels: &mut Kernels) -> Result<()> {
-        let context = Rc::clone(&self.context);
-        let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+    pub(crate) fn submit(
+        &mut self,
+        recording: &Recording<'_>,
+        buffers: &Buffers,
+        kernels: &mut Kernels,
+        swapchain: Option<&mut Swapchain>,
+    ) -> Result<()> {
+        let context = Arc::clone(&self.context);
+
         // SAFETY: the GPU has finished with this slot's commands and fence.
         unsafe {
             context.device.reset_command_pool(self.command_pool.raw, vk::CommandPoolResetFlags::empty())?;
             context.device.reset_fences(&[self.fence.raw])?;
-            context.device.begin_command_buffer(self.commands, &begin)?;
+            context.device.begin_command_buffer(self.commands, &once())?;
         }
         // Frames share their buffers, so each waits for the one before.
         self.barrier(Stage::COMPUTE_SHADER | Stage::TRANSFER, Stage::COMPUTE_SHADER | Stage::TRANSFER);
@@ -83,11 +100,37 @@ impl FrameSlot {
         self.dispatch(recording, buffers, kernels)?;
         self.download(recording, buffers)?;
         let submit = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&self.commands));
+        let window = swapchain.zip(recording.shown);
+        let fence = if window.is_some() { vk::Fence::null() } else { self.fence.raw };
         // SAFETY: the commands are complete, and all that they name lasts until the fence is signalled.
         unsafe {
             context.device.end_command_buffer(self.commands)?;
-            Ok(context.device.queue_submit(context.queue, &[submit], self.fence.raw)?)
+            context.device.queue_submit(context.queue, &[submit], fence)?;
         }
+        window.map_or(Ok(()), |(swapchain, shown)| self.show(swapchain, &buffers[&shown.buffer], shown))
+    }
+
+    /// Ends a frame by presenting it. The fence covers all that was submitted before.
+    fn show(&self, swapchain: &mut Swapchain, screen: &Buffer, shown: Shown) -> Result<()> {
+        let Context { device, queue, .. } = &*self.context;
+        let Some(target) = swapchain.acquire(shown.size, self.acquired.raw)? else {
+            // SAFETY: the fence was reset.
+            return Ok(unsafe { device.queue_submit(*queue, &[], self.fence.raw) }?);
+        };
+        let (waits, commands, signals) = ([self.acquired.raw], [self.showing], [target.filled]);
+        let submit = vk::SubmitInfo::default()
+            .wait_semaphores(&waits)
+            .wait_dst_stage_mask(&[Stage::TRANSFER])
+            .command_buffers(&commands)
+            .signal_semaphores(&signals);
+        // SAFETY: the commands were reset with their pool. The barrier before the downloads also covers the screen.
+        unsafe {
+            device.begin_command_buffer(self.showing, &once())?;
+            target.fill(device, self.showing, screen.raw(), shown);
+            device.end_command_buffer(self.showing)?;
+            device.queue_submit(*queue, &[submit], self.fence.raw)?;
+        }
+        swapchain.present(target)
     }
 
     /// One global barrier: what `before` wrote, `after` may read or write.
@@ -211,15 +254,17 @@ impl FrameSlot {
         Ok(true)
     }
 
-    fn zone_times(&self) -> Result<Vec<Duration>> {
+    fn zone_times(&self) -> Result<Vec<Range<Duration>>> {
         let Some(pool) = &self.timestamps else { return Ok(Vec::new()) };
         let (mut ticks, flags) =
             (vec![0u64; self.zones + 1], vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT);
         // SAFETY: the finished frame wrote these queries.
         unsafe { self.context.device.get_query_pool_results(pool.raw, 0, &mut ticks, flags) }?;
-        let (mask, tick_ns) = (u64::MAX >> (64 - self.context.timestamp_bits), f64::from(self.context.tick_ns));
-        let time =
-            |pair: &[u64]| Duration::from_nanos(((pair[1].wrapping_sub(pair[0]) & mask) as f64 * tick_ns) as u64);
-        Ok(ticks.windows(2).map(time).collect())
+        // The counter may wrap in mid-frame.
+        let unwrapped = |count: u64| {
+            ticks[0].saturating_add(count.wrapping_sub(ticks[0]) & (u64::MAX >> (64 - self.context.timestamp_bits)))
+        };
+        let time = |count| tidemark_gpu::ticks(unwrapped(count), self.context.tick_ns);
+        Ok(ticks.array_windows().map(|&[start, end]| time(start)..time(end)).collect())
     }
 }

@@ -1,7 +1,6 @@
 //! The loader, the instance, validation, and the physical devices that will do.
 
 use std::ffi::{CStr, c_void};
-use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ash::{ext, khr, vk};
@@ -10,6 +9,17 @@ use tidemark_core::{Adapter, BackendKind, DeviceKind, RenderError};
 use crate::{Context, Error, Result, VulkanDevice};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+/// Each is enabled if the loader has it, so that a window can be attached later.
+const OPTIONAL_EXTENSIONS: [&CStr; 7] = [
+    khr::portability_enumeration::NAME,
+    khr::surface::NAME,
+    khr::xlib_surface::NAME,
+    khr::xcb_surface::NAME,
+    khr::wayland_surface::NAME,
+    khr::win32_surface::NAME,
+    ext::metal_surface::NAME,
+];
 
 /// Gathers the warnings and errors of the Khronos validation layer, with synchronization validation on.
 #[derive(Clone, Debug, Default)]
@@ -47,7 +57,8 @@ pub(crate) struct Instance {
     pub(crate) raw: ash::Instance,
     messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     _validation: Option<Validation>,
-    _loader: ash::Entry,
+    extensions: Vec<&'static CStr>,
+    pub(crate) loader: ash::Entry,
 }
 
 pub(crate) fn offers(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool {
@@ -60,35 +71,40 @@ impl Instance {
         let loader = unsafe { ash::Entry::load() }.map_err(|_| Error::Other("no Vulkan loader is installed".into()))?;
         let application = vk::ApplicationInfo::default().application_name(c"tidemark").api_version(vk::API_VERSION_1_1);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
-        let (mut extensions, layers) = (Vec::new(), [VALIDATION_LAYER.as_ptr()]);
         // SAFETY: the loader is alive.
-        if offers(&unsafe { loader.enumerate_instance_extension_properties(None) }?, khr::portability_enumeration::NAME)
-        {
-            extensions.push(khr::portability_enumeration::NAME.as_ptr());
+        let offered = unsafe { loader.enumerate_instance_extension_properties(None) }?;
+        let mut extensions: Vec<_> = OPTIONAL_EXTENSIONS.into_iter().filter(|name| offers(&offered, name)).collect();
+        let layers = [VALIDATION_LAYER.as_ptr()];
+        if extensions.contains(&khr::portability_enumeration::NAME) {
             info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
         }
         let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
         if validation.is_some() {
-            extensions.extend([ext::debug_utils::NAME.as_ptr(), ext::validation_features::NAME.as_ptr()]);
+            extensions.extend([ext::debug_utils::NAME, ext::validation_features::NAME]);
             info = info.enabled_layer_names(&layers).push_next(&mut features);
         }
+        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
         // SAFETY: all that `info` points to outlives the call.
         let raw =
-            unsafe { loader.create_instance(&info.enabled_extension_names(&extensions), None) }.map_err(|error| {
-                match error {
+            unsafe { loader.create_instance(&info.enabled_extension_names(&names), None) }.map_err(
+                |error| match error {
                     vk::Result::ERROR_INCOMPATIBLE_DRIVER => Error::Other("no Vulkan driver is installed".into()),
                     error => error.into(),
-                }
-            })?;
+                },
+            )?;
         let utils = validation.map(|it| (ext::debug_utils::Instance::new(&loader, &raw), it.messenger()));
-        let mut instance = Self { raw, messenger: None, _validation: validation.cloned(), _loader: loader };
+        let mut instance = Self { raw, messenger: None, _validation: validation.cloned(), extensions, loader };
         if let Some((utils, info)) = utils {
             // SAFETY: the extension is enabled, and the instance holds the messages that `info` points to.
             let messenger = unsafe { utils.create_debug_utils_messenger(&info, None) }?;
             instance.messenger = Some((utils, messenger));
         }
         Ok(instance)
+    }
+
+    pub(crate) fn has(&self, extension: &CStr) -> bool {
+        self.extensions.contains(&extension)
     }
 }
 
@@ -108,7 +124,7 @@ impl Drop for Instance {
 pub struct VulkanAdapter {
     /// What it is.
     pub description: Adapter,
-    pub(crate) instance: Rc<Instance>,
+    pub(crate) instance: Arc<Instance>,
     pub(crate) physical: vk::PhysicalDevice,
     pub(crate) limits: vk::PhysicalDeviceLimits,
     pub(crate) queue_family: u32,
@@ -121,7 +137,7 @@ fn unavailable(cause: impl ToString) -> RenderError {
 
 /// Every device that will do, or why there is none.
 pub fn adapters(validation: Option<&Validation>) -> Result<Vec<VulkanAdapter>, RenderError> {
-    let instance = Rc::new(Instance::new(validation).map_err(unavailable)?);
+    let instance = Arc::new(Instance::new(validation).map_err(unavailable)?);
     // SAFETY: the instance is alive.
     let devices = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
     let found: Vec<_> = devices.into_iter().filter_map(|physical| VulkanAdapter::new(&instance, physical)).collect();
@@ -132,7 +148,7 @@ pub fn adapters(validation: Option<&Validation>) -> Result<Vec<VulkanAdapter>, R
 }
 
 impl VulkanAdapter {
-    fn new(instance: &Rc<Instance>, physical: vk::PhysicalDevice) -> Option<Self> {
+    fn new(instance: &Arc<Instance>, physical: vk::PhysicalDevice) -> Option<Self> {
         // SAFETY: this instance listed the device.
         let (properties, features, families) = unsafe {
             (
@@ -145,8 +161,10 @@ impl VulkanAdapter {
         if version < vk::API_VERSION_1_1 || features.robust_buffer_access == vk::FALSE {
             return None;
         }
+        // The family that also draws is the one that presents, and copies images of any size.
+        let computing = (0..).zip(families).filter(|(_, it)| it.queue_flags.contains(vk::QueueFlags::COMPUTE));
         let (queue_family, family) =
-            (0..).zip(families).find(|(_, it)| it.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
+            computing.min_by_key(|(_, it)| !it.queue_flags.contains(vk::QueueFlags::GRAPHICS))?;
         let description = Adapter {
             backend: BackendKind::Vulkan,
             name: properties.device_name_as_c_str().ok()?.to_string_lossy().into(),
@@ -158,7 +176,7 @@ impl VulkanAdapter {
             },
             driver: format!("Vulkan {}.{}", vk::api_version_major(version), vk::api_version_minor(version)),
         };
-        let (instance, limits, timestamp_bits) = (Rc::clone(instance), properties.limits, family.timestamp_valid_bits);
+        let (instance, limits, timestamp_bits) = (Arc::clone(instance), properties.limits, family.timestamp_valid_bits);
         Some(Self { description, instance, physical, limits, queue_family, timestamp_bits })
     }
 

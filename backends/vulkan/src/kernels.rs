@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ffi::CString;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use ash::vk;
 use tidemark_gpu::{BufferId, Dispatch};
@@ -37,7 +37,7 @@ impl Kernels {
     /// What a dispatch binds.
     pub(crate) fn get(
         &mut self,
-        context: &Rc<Context>,
+        context: &Arc<Context>,
         buffers: &Buffers,
         shape: Shape,
         dispatch: &Dispatch,
@@ -63,7 +63,7 @@ impl Kernels {
 }
 
 impl Built {
-    fn new(context: &Rc<Context>, kernel: Kernel, shape: Shape) -> Result<Self> {
+    fn new(context: &Arc<Context>, kernel: Kernel, shape: Shape) -> Result<Self> {
         let (device, stage) = (&context.device, vk::ShaderStageFlags::COMPUTE);
         let binding = |number| {
             let binding = vk::DescriptorSetLayoutBinding::default().binding(number).descriptor_count(1);
@@ -92,7 +92,7 @@ impl Built {
 
 impl DescriptorSet {
     fn new(
-        context: &Rc<Context>,
+        context: &Arc<Context>,
         layout: vk::DescriptorSetLayout,
         buffers: &Buffers,
         dispatch: &Dispatch,

@@ -10,9 +10,10 @@ mod context;
 mod frame;
 mod instance;
 mod kernels;
+mod swapchain;
 
 use std::collections::{HashMap, VecDeque};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use ash::vk;
 use buffer::Buffer;
@@ -21,8 +22,9 @@ use frame::FrameSlot;
 use gpu_allocator::MemoryLocation;
 pub use instance::{Validation, VulkanAdapter, adapters};
 use kernels::Kernels;
+use swapchain::Swapchain;
 use tidemark_core::{Adapter, RenderError, Wait};
-use tidemark_gpu::{BufferId, Device, Finished, Recording};
+use tidemark_gpu::{BufferId, Device, Finished, Recording, ScreenLayout, Window};
 
 type Buffers = HashMap<BufferId, Buffer>;
 
@@ -42,7 +44,8 @@ type Result<T, E = Error> = std::result::Result<T, E>;
 /// A Vulkan device and one compute queue. [`VulkanAdapter::open`] makes one.
 pub struct VulkanDevice {
     adapter: Adapter,
-    context: Rc<Context>,
+    context: Arc<Context>,
+    swapchain: Option<Swapchain>,
     buffers: Buffers,
     kernels: Kernels,
     in_flight: VecDeque<FrameSlot>,
@@ -52,11 +55,16 @@ pub struct VulkanDevice {
 impl VulkanDevice {
     fn new(adapter: Adapter, context: Context) -> Self {
         let (buffers, kernels, in_flight, idle) = Default::default();
-        Self { adapter, context: Rc::new(context), buffers, kernels, in_flight, idle }
+        Self { adapter, context: Arc::new(context), swapchain: None, buffers, kernels, in_flight, idle }
     }
 
     fn error(&self, cause: Error) -> RenderError {
         RenderError::Device(format!("{} (Vulkan): {cause}", self.adapter.name))
+    }
+
+    fn wait_idle(&self) {
+        // SAFETY: only this thread uses the queue. If the wait fails the device is lost, and uses nothing any more.
+        _ = unsafe { self.context.device.device_wait_idle() };
     }
 
     fn try_submit(&mut self, recording: &Recording<'_>) -> Result<()> {
@@ -70,7 +78,9 @@ impl VulkanDevice {
             self.buffers.insert(new.id, Buffer::new(&self.context, new.label, new.bytes, MemoryLocation::GpuOnly)?);
         }
         let mut slot = self.idle.pop().map_or_else(|| FrameSlot::new(&self.context), Ok)?;
-        slot.submit(recording, &self.buffers, &mut self.kernels)?;
+        // Part of a failed frame may be running, and its slot is about to go.
+        slot.submit(recording, &self.buffers, &mut self.kernels, self.swapchain.as_mut())
+            .inspect_err(|_| self.wait_idle())?;
         self.in_flight.push_back(slot);
         Ok(())
     }
@@ -83,6 +93,15 @@ impl Device for VulkanDevice {
 
     fn max_buffer_bytes(&self) -> u64 {
         self.context.max_buffer_bytes
+    }
+
+    fn attach(&mut self, window: &Window) -> Result<(), RenderError> {
+        self.swapchain = Some(Swapchain::new(&self.context, window).map_err(|cause| self.error(cause))?);
+        Ok(())
+    }
+
+    fn screen_layout(&self) -> Option<ScreenLayout> {
+        self.swapchain.as_ref().map(Swapchain::layout)
     }
 
     fn submit(&mut self, recording: &Recording<'_>) -> Result<(), RenderError> {
@@ -101,7 +120,6 @@ impl Device for VulkanDevice {
 
 impl Drop for VulkanDevice {
     fn drop(&mut self) {
-        // SAFETY: only this thread uses the queue. If the wait fails the device is lost, and uses nothing any more.
-        _ = unsafe { self.context.device.device_wait_idle() };
+        self.wait_idle();
     }
 }

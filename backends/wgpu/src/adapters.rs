@@ -5,10 +5,12 @@ use tidemark_core::{Adapter, BackendKind, DeviceKind, RenderError};
 use crate::WgpuDevice;
 
 /// An adapter that wgpu offers.
+#[derive(Clone)]
 pub struct WgpuAdapter {
     /// What it is.
     pub description: Adapter,
-    adapter: wgpu::Adapter,
+    pub(crate) adapter: wgpu::Adapter,
+    pub(crate) instance: wgpu::Instance,
 }
 
 /// Every adapter, or why there is none.
@@ -16,14 +18,18 @@ pub async fn adapters() -> Result<Vec<WgpuAdapter>, RenderError> {
     // The build step has validated every kernel, and a debug build would otherwise load the validation layers.
     let flags = wgpu::InstanceFlags::empty().with_env();
     let descriptor = wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() };
-    let found = wgpu::Instance::new(descriptor).enumerate_adapters(wgpu::Backends::PRIMARY).await;
+    let instance = wgpu::Instance::new(descriptor);
+    let found = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
     if found.is_empty() {
         return Err(RenderError::Unavailable(
             BackendKind::Wgpu,
             "no Vulkan, Metal, DirectX 12 or WebGPU adapter".into(),
         ));
     }
-    Ok(found.into_iter().map(|adapter| WgpuAdapter { description: describe(adapter.get_info()), adapter }).collect())
+    Ok(found
+        .into_iter()
+        .map(|adapter| WgpuAdapter { description: describe(adapter.get_info()), adapter, instance: instance.clone() })
+        .collect())
 }
 
 fn describe(info: wgpu::AdapterInfo) -> Adapter {
@@ -38,19 +44,25 @@ fn describe(info: wgpu::AdapterInfo) -> Adapter {
 }
 
 impl WgpuAdapter {
-    /// Asks for WebGPU's default limits, and for larger buffers and timestamps where the adapter has them.
+    /// Asks for WebGPU's default limits, and for larger buffers, larger windows and timestamps where the adapter has them.
     pub async fn open(&self) -> Result<WgpuDevice, RenderError> {
-        let wgpu::Limits { max_buffer_size, max_storage_buffer_binding_size, .. } = self.adapter.limits();
+        let wgpu::Limits { max_buffer_size, max_storage_buffer_binding_size, max_texture_dimension_2d, .. } =
+            self.adapter.limits();
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("tidemark"),
             required_features: self.adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
-            required_limits: wgpu::Limits { max_buffer_size, max_storage_buffer_binding_size, ..Default::default() },
+            required_limits: wgpu::Limits {
+                max_buffer_size,
+                max_storage_buffer_binding_size,
+                max_texture_dimension_2d,
+                ..Default::default()
+            },
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
         let unavailable =
             |error| RenderError::Unavailable(BackendKind::Wgpu, format!("{}: {error}", self.description.name));
         let (device, queue) = self.adapter.request_device(&descriptor).await.map_err(unavailable)?;
-        Ok(WgpuDevice::new(self.description.clone(), device, queue))
+        Ok(WgpuDevice::new(self.clone(), device, queue))
     }
 }

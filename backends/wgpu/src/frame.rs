@@ -1,7 +1,6 @@
 //! What one frame in flight owns: its timestamps, and the buffer through which they and its downloads come back.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use tidemark_gpu::{Finished, MAX_ZONES, Recording};
 use wgpu::BufferUsages;
@@ -87,8 +86,9 @@ impl FrameSlot {
         let view = self.readback.get_mapped_range(..).map_err(|error| error.to_string())?;
         let (timestamps, rest) = view.split_at(self.timestamp_bytes);
         let time = |bytes: &[u8]| {
-            let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(bytes);
-            Duration::from_nanos((end.saturating_sub(start) as f64 * f64::from(tick_ns)) as u64)
+            let [start, end] =
+                bytemuck::pod_read_unaligned::<[u64; 2]>(bytes).map(|ticks| tidemark_gpu::ticks(ticks, tick_ns));
+            start..end
         };
         let zone_times: Vec<_> = timestamps.chunks_exact(ZONE_BYTES as usize).map(time).collect();
         read(Finished { downloaded: &rest[..self.download_bytes], zone_times: &zone_times });

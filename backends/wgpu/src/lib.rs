@@ -5,6 +5,7 @@
 mod adapters;
 mod frame;
 mod kernels;
+mod surface;
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,14 +13,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub use adapters::{WgpuAdapter, adapters};
 use frame::FrameSlot;
 use kernels::Kernels;
+use surface::Surface;
 use tidemark_core::{Adapter, RenderError, Wait};
-use tidemark_gpu::{BufferId, Device, Finished, Recording};
+use tidemark_gpu::{BufferId, Device, Finished, Recording, ScreenLayout, Window};
 
 type Buffers = HashMap<BufferId, wgpu::Buffer>;
 
 /// A wgpu device and its queue. [`WgpuAdapter::open`] makes one.
 pub struct WgpuDevice {
-    adapter: Adapter,
+    surface: Option<Surface>,
+    adapter: WgpuAdapter,
     device: wgpu::Device,
     queue: wgpu::Queue,
     buffers: Buffers,
@@ -31,7 +34,7 @@ pub struct WgpuDevice {
 }
 
 impl WgpuDevice {
-    fn new(adapter: Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
+    fn new(adapter: WgpuAdapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let failure = Arc::new(Mutex::new(None));
         let report = |failure: Arc<Mutex<Option<String>>>| {
             move |text: String| _ = failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(text)
@@ -40,12 +43,19 @@ impl WgpuDevice {
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error(error.to_string())));
         device.set_device_lost_callback(move |_, cause| on_loss(format!("the device was lost: {cause}")));
         let (buffers, kernels, in_flight, idle) = Default::default();
-        Self { adapter, device, queue, buffers, kernels, in_flight, idle, failure }
+        Self { surface: None, adapter, device, queue, buffers, kernels, in_flight, idle, failure }
+    }
+
+    /// As [`Device::attach`], for anything that wgpu presents in, such as a canvas.
+    pub fn attach_target(&mut self, target: wgpu::SurfaceTarget<'static>, vsync: bool) -> Result<(), RenderError> {
+        let surface = self.adapter.instance.create_surface(target).map_err(|cause| self.error(cause))?;
+        self.surface = Some(Surface::new(surface, &self.adapter.adapter, vsync).map_err(|cause| self.error(cause))?);
+        Ok(())
     }
 
     fn error(&self, cause: impl ToString) -> RenderError {
         let one_line = cause.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-        RenderError::Device(format!("{} (wgpu): {one_line}", self.adapter.name))
+        RenderError::Device(format!("{} (wgpu): {one_line}", self.adapter().name))
     }
 
     fn check(&self) -> Result<(), RenderError> {
@@ -72,12 +82,20 @@ fn create_buffer(device: &wgpu::Device, label: &str, size: u64, usage: wgpu::Buf
 
 impl Device for WgpuDevice {
     fn adapter(&self) -> &Adapter {
-        &self.adapter
+        &self.adapter.description
     }
 
     fn max_buffer_bytes(&self) -> u64 {
         let limits = self.device.limits();
         limits.max_buffer_size.min(limits.max_storage_buffer_binding_size)
+    }
+
+    fn attach(&mut self, window: &Window) -> Result<(), RenderError> {
+        self.attach_target(wgpu::SurfaceTarget::DisplayAndWindow(Box::new(window.handles.clone())), window.vsync)
+    }
+
+    fn screen_layout(&self) -> Option<ScreenLayout> {
+        self.surface.as_ref().map(Surface::layout)
     }
 
     fn submit(&mut self, recording: &Recording<'_>) -> Result<(), RenderError> {
@@ -101,6 +119,11 @@ impl Device for WgpuDevice {
         }
         slot.read_back(&self.device, &self.buffers, recording, &mut encoder);
         slot.submission = self.queue.submit([encoder.finish()]);
+        if let Some((surface, shown)) = self.surface.as_mut().zip(recording.shown) {
+            surface
+                .show(&self.device, &self.queue, &self.buffers[&shown.buffer], shown)
+                .map_err(|cause| self.error(cause))?;
+        }
         self.check()?;
         self.in_flight.push_back(slot);
         Ok(())

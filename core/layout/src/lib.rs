@@ -11,6 +11,7 @@ pub mod describe;
 pub mod dispatch;
 pub mod lens;
 pub mod meshes;
+pub mod present;
 pub mod splats;
 pub mod test_card;
 pub mod texture;
@@ -21,6 +22,7 @@ pub const MODULES: &[describe::Module] = &[
     dispatch::MODULE,
     lens::MODULE,
     meshes::MODULE,
+    present::MODULE,
     splats::MODULE,
     test_card::MODULE,
     texture::MODULE,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use glam::{DMat3, DVec2, DVec3};
 
-use super::Camera;
+use super::{Camera, Flight};
 use crate::{Event, Size};
 
 /// How far a drag across the frame's shorter side turns the camera.
@@ -13,6 +13,8 @@ const DRAG_RADIANS: f64 = 1.2;
 const DRAG_PITCHES: RangeInclusive<f64> = -1.45..=0.35;
 /// The part of its speed that a released camera keeps after 1/60 s.
 const COASTING: f64 = 0.9;
+/// In metres a second.
+const FLIGHT_SPEED: f64 = 1.5;
 /// A release this close to its press, in place and in time, is a tap.
 const TAP_PX: f64 = 8.0;
 const TAP_TIME: Duration = Duration::from_millis(350);
@@ -29,6 +31,7 @@ pub struct Look {
     speed: DVec2,
 }
 
+/// Its places are parts of the frame, whose size may change in mid-drag.
 #[derive(Clone, Copy, Debug)]
 struct Press {
     first: DVec2,
@@ -50,19 +53,21 @@ impl Look {
 
     /// Gives the place of a tap, if the event ends one.
     pub(crate) fn react(&mut self, event: Event, size: Size) -> Option<DVec2> {
+        let sides = size.sides().as_dvec2();
         match event {
             Event::PointerDown(at, _) => {
-                let at = at.as_dvec2();
+                let at = at.as_dvec2() / sides;
                 self.press = Some(Press { first: at, last: at, age: Duration::ZERO, stepped: self.heading });
                 self.speed = DVec2::ZERO;
             }
             Event::PointerMove(at) => {
-                let moved = at.as_dvec2() - std::mem::replace(&mut self.press.as_mut()?.last, at.as_dvec2());
+                let moved =
+                    at.as_dvec2() - std::mem::replace(&mut self.press.as_mut()?.last, at.as_dvec2() / sides) * sides;
                 self.turn(DVec2::new(-moved.x, moved.y) * DRAG_RADIANS / f64::from(size.sides().min_element()));
             }
             Event::PointerUp(at, _) => {
                 let press = self.press.take()?;
-                if press.first.distance(at.as_dvec2()) <= TAP_PX && press.age <= TAP_TIME {
+                if (press.first * sides).distance(at.as_dvec2()) <= TAP_PX && press.age <= TAP_TIME {
                     self.speed = DVec2::ZERO;
                     return Some(at.as_dvec2());
                 }
@@ -70,6 +75,12 @@ impl Look {
             Event::KeyDown(_) | Event::KeyUp(_) | Event::Wheel(_) => {}
         }
         None
+    }
+
+    /// Flies for `seconds`, level whatever its pitch, and no lower than `floor`.
+    pub(crate) fn fly(&mut self, flight: &Flight, seconds: f64, floor: f64) {
+        let moved = self.eye + flight.direction(Camera::orientation(self.heading.x, 0.0)) * seconds * FLIGHT_SPEED;
+        self.eye = moved.with_y(moved.y.max(floor));
     }
 
     /// A pitch that starts outside the range may stay there, but not go farther.

@@ -1,6 +1,7 @@
 //! All that a world can hold. Space is y-up and right-handed.
 
 mod camera;
+mod flight;
 mod float;
 mod light;
 mod look;
@@ -12,6 +13,7 @@ mod water;
 use std::time::Duration;
 
 pub use camera::Camera;
+pub use flight::Flight;
 pub use float::Float;
 use glam::{DMat3, DVec3, Vec2, Vec3};
 pub use light::Light;
@@ -96,6 +98,11 @@ pub struct TestCard {
 /// The value of a component that a world holds at most once.
 pub fn single<T: hecs::Component + Clone>(world: &hecs::World) -> Option<T> {
     world.query::<&T>().iter().next().cloned()
+}
+
+/// The entity that has the [`Camera`].
+pub fn camera_entity(world: &hecs::World) -> Option<hecs::Entity> {
+    world.query::<hecs::With<hecs::Entity, &Camera>>().iter().next()
 }
 
 /// Unlike `clamp`, it turns NaN into a number.

@@ -13,6 +13,8 @@ const ZOOM_STEP: f64 = 0.95;
 const ARROW_PAN_PX: f64 = 7.0;
 /// The part of a damped motion that is still to come after 1/60 s.
 const DAMPING: f64 = 0.95;
+/// In distances to the target a second.
+const FLIGHT_SPEED: f64 = 0.6;
 /// How far zooming may go from the first distance, either way.
 const ZOOM_RANGE: f64 = 1e4;
 
@@ -29,6 +31,7 @@ pub struct Orbit {
     /// Whether turns and pans ease out.
     pub damped: bool,
     first_distance: f64,
+    /// The pointer is kept as a part of the frame, whose size may change in mid-drag.
     drag: Option<(Button, DVec2)>,
     coming_turn: DVec2,
     coming_pan: DVec3,
@@ -65,12 +68,13 @@ impl Orbit {
     }
 
     pub(crate) fn react(&mut self, event: Event, camera: &Camera, size: Size) {
+        let sides = size.sides().as_dvec2();
         match event {
-            Event::PointerDown(at, button) => self.drag = Some((button, at.as_dvec2())),
+            Event::PointerDown(at, button) => self.drag = Some((button, at.as_dvec2() / sides)),
             Event::PointerUp(..) => self.drag = None,
             Event::PointerMove(at) => {
                 let Some((button, last)) = &mut self.drag else { return };
-                let moved = at.as_dvec2() - std::mem::replace(last, at.as_dvec2());
+                let moved = at.as_dvec2() - std::mem::replace(last, at.as_dvec2() / sides) * sides;
                 match button {
                     Button::First => self.coming_turn += DVec2::new(moved.x, -moved.y) * TAU / f64::from(size.height()),
                     Button::Second => self.pan(moved, camera, size),
@@ -89,6 +93,19 @@ impl Orbit {
     /// Moves what lies at the target's depth by `moved_px` on the screen.
     fn pan(&mut self, moved_px: DVec2, camera: &Camera, size: Size) {
         self.coming_pan -= camera.world_from_camera * moved_px.extend(0.0) * self.distance / camera.focal_px(size);
+    }
+
+    /// Flies for `seconds`, at a speed that suits the distance.
+    pub(crate) fn fly(&mut self, direction: DVec3, seconds: f64) {
+        self.target += direction * seconds * FLIGHT_SPEED * self.distance.max(self.first_distance / 10.0);
+    }
+
+    /// Circles another point from now on. It glides to the middle of the picture, and keeps its depth.
+    pub fn aim(&mut self, point: DVec3, camera: &Camera) {
+        let forward = camera.world_from_camera.z_axis;
+        self.distance = forward.dot(point - camera.eye);
+        self.target = camera.eye + forward * self.distance;
+        self.coming_pan = point - self.target;
     }
 
     fn zoom(&mut self, steps_away: f64) {

@@ -32,9 +32,10 @@ pub struct CameraPath {
 }
 
 impl CameraPath {
-    pub(crate) fn place(&self, clock: Duration, camera: &mut Camera) {
+    /// Gives the point that the camera then looks at.
+    pub(crate) fn place(&self, clock: Duration, camera: &mut Camera) -> Option<DVec3> {
         let keys = &self.keyframes[..];
-        let (Some(first), Some(last)) = (keys.first(), keys.last()) else { return };
+        let (first, last) = (keys.first()?, keys.last()?);
         let values = |key: &Keyframe| [key.eye, key.target, DVec3::splat(key.fov.unwrap_or(self.fov))];
         let loops = keys.len() > 2 && values(first) == values(last);
         let since = clock.as_secs_f64() - first.time;
@@ -67,5 +68,6 @@ impl CameraPath {
         });
         camera.look_at(eye, target);
         camera.fov_y = fov.x.clamp(0.01, 179.0).to_radians();
+        Some(target)
     }
 }

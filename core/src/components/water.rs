@@ -25,6 +25,9 @@ pub struct Water {
 }
 
 impl Water {
+    /// The camera is held this far above the still surface.
+    pub const MIN_EYE_HEIGHT: f64 = 0.05;
+
     /// The winds whose waves fit the ocean's tile.
     pub const WIND_SPEEDS: RangeInclusive<f32> = 0.5..=5.0;
     /// Higher waves would break.

@@ -1,5 +1,6 @@
 //! A frame as plain data: passes in order, each naming a result and not a way to reach it.
 
+mod dot;
 mod pass;
 
 use std::marker::PhantomData;
@@ -13,7 +14,7 @@ use tidemark_layout::water::{Focus, Mode, OCEAN_LEVEL, OceanTime};
 
 use crate::lens::Spectrum;
 use crate::mesh::Mesh;
-use crate::{Readback, Size, Texture, Versioned};
+use crate::{Readback, Screen, Size, Texture, Versioned};
 
 /// Names a resource that one pass writes and later passes read. Each kind is numbered from 0 in every frame.
 #[derive(Debug)]
@@ -142,6 +143,19 @@ impl FrameGraph {
             layer,
             backdrop: Backdrop { colour: colour.unwrap_or_default(), width, height, transparent },
         });
+    }
+
+    /// Adds a [`Pass::Present`], once the picture is made.
+    pub fn present(&mut self, screen: &Screen) {
+        let is_transparent =
+            matches!(self.passes.last(), Some(Pass::Composite { backdrop, .. }) if backdrop.transparent != 0);
+        self.passes
+            .push(Pass::Present { params: screen.params(self.size, is_transparent), label: screen.label.clone() });
+    }
+
+    /// Whether it draws a screen.
+    pub fn is_presented(&self) -> bool {
+        matches!(self.passes.last(), Some(Pass::Present { .. }))
     }
 
     /// Adds a [`Pass::Ocean`].

@@ -2,6 +2,7 @@
 
 use tidemark_layout::lens::{Blur, Grade, Shrink};
 use tidemark_layout::meshes::{Lighting, MeshDraw, MeshView};
+use tidemark_layout::present::Present;
 use tidemark_layout::splats::{Backdrop, CHUNK_SPLATS, ScanView};
 use tidemark_layout::test_card::Card;
 use tidemark_layout::water::{Focus, Mask, Mode, OceanTime, Surround, Swatch, WaterView};
@@ -9,7 +10,7 @@ use tidemark_layout::water::{Focus, Mask, Mode, OceanTime, Surround, Swatch, Wat
 use super::{Handle, Image, Layer, ShadowMap, Solid};
 use crate::lens::Spectrum;
 use crate::scan::Scan;
-use crate::{RenderError, Texture, Versioned};
+use crate::{Label, RenderError, Texture, Versioned};
 
 /// The meshes that one view may see.
 #[derive(Clone, Debug)]
@@ -114,7 +115,7 @@ pub struct GradePass {
     pub layer: Option<Handle<Layer>>,
 }
 
-/// One result. The last pass of a frame writes its picture.
+/// One result. A frame ends with a pass that writes its picture, and then with `Present` if there is a screen.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "each variant's text covers its fields")]
 pub enum Pass {
@@ -148,6 +149,8 @@ pub enum Pass {
     Grade(GradePass),
     /// A texture, as the picture.
     Swatch { texture: Handle<Texture>, params: Swatch },
+    /// The picture under a label, as the screen.
+    Present { params: Present, label: Versioned<Label> },
 }
 
 impl Pass {
@@ -168,6 +171,7 @@ impl Pass {
             Self::Glare { .. } => "glare",
             Self::Grade(_) => "grade",
             Self::Swatch { .. } => "swatch",
+            Self::Present { .. } => "present",
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Which way is up in a file.
 
+use std::fmt;
 use std::str::FromStr;
 
 use glam::{DMat3, DVec3};
@@ -22,6 +23,9 @@ pub enum UpAxis {
 }
 
 impl UpAxis {
+    /// Every axis. Opposites are neighbours.
+    pub const ALL: [Self; 4] = [Self::Y, Self::NegativeY, Self::Z, Self::NegativeZ];
+
     /// The turn about x that brings this axis up.
     pub fn upright(self) -> DMat3 {
         let (y, z) = match self {
@@ -31,6 +35,12 @@ impl UpAxis {
             Self::NegativeZ => (DVec3::Z, DVec3::NEG_Y),
         };
         DMat3::from_cols(DVec3::X, y, z)
+    }
+}
+
+impl fmt::Display for UpAxis {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(["y", "-y", "z", "-z"][*self as usize])
     }
 }
 

@@ -14,13 +14,18 @@ use crate::{Runtime, Versioned, apps};
 pub trait File: Read + Seek {}
 impl<T: Read + Seek> File for T {}
 
-type Open<'a> = Box<dyn Fn(&str) -> io::Result<Box<dyn File>> + 'a>;
+/// Opens a file on disk as a [`Library`] wants it.
+pub fn open_path(path: &std::path::Path) -> io::Result<Box<dyn File>> {
+    if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(Box::new(std::fs::File::open(path)?)) }
+}
+
+type Open = Box<dyn Fn(&str) -> io::Result<Box<dyn File>> + Send>;
 pub(super) type Model = Vec<(Shape, Placement)>;
 
 /// Loads files by name, and keeps them, so that entities and worlds share them.
-pub struct Library<'a> {
-    pub(super) runtime: &'a Runtime,
-    open: Open<'a>,
+pub struct Library {
+    pub(super) runtime: Runtime,
+    open: Open,
     scans: HashMap<String, Versioned<Scan>>,
     models: HashMap<String, Model>,
     textures: HashMap<String, ColourMap>,
@@ -37,15 +42,15 @@ fn unknown(name: &str, built_in: &[&str]) -> LoadError {
     LoadError::new(name, Cause::Corrupt(cause))
 }
 
-impl<'a> Library<'a> {
+impl Library {
     /// `open` takes a name as a scene gives it. For a folder, it fails with [`io::ErrorKind::IsADirectory`].
-    pub fn new(runtime: &'a Runtime, open: impl Fn(&str) -> io::Result<Box<dyn File>> + 'a) -> Self {
+    pub fn new(runtime: &Runtime, open: impl Fn(&str) -> io::Result<Box<dyn File>> + Send + 'static) -> Self {
         let (scans, models, textures, shapes) = Default::default();
-        Self { runtime, open: Box::new(open), scans, models, textures, shapes }
+        Self { runtime: runtime.clone(), open: Box::new(open), scans, models, textures, shapes }
     }
 
     /// It has only what is built in, and what is [inserted](Self::insert_scan).
-    pub fn without_files(runtime: &'a Runtime) -> Self {
+    pub fn without_files(runtime: &Runtime) -> Self {
         Self::new(runtime, |_| Err(io::ErrorKind::NotFound.into()))
     }
 
@@ -117,14 +122,15 @@ impl<'a> Library<'a> {
     pub fn read_scan(&self, name: &str) -> Result<(Scan, Format), LoadError> {
         let is_folder = (self.open)(name).is_err_and(|error| error.kind() == io::ErrorKind::IsADirectory);
         let name = if is_folder { &format!("{name}/meta.json") } else { name };
-        formats::load(name, self.open(name)?, &self.siblings(name), self.runtime)
+        formats::load(name, self.open(name)?, &self.siblings(name), &self.runtime)
     }
 
-    pub(super) fn scan(&mut self, name: &str) -> Result<Versioned<Scan>, LoadError> {
+    /// A scan, which is read only once.
+    pub fn scan(&mut self, name: &str) -> Result<Versioned<Scan>, LoadError> {
         if !self.scans.contains_key(name) {
             let scan = match name.strip_prefix(BUILT_IN) {
-                Some("still-life") => apps::still_life(self.runtime),
-                Some("amphora") => apps::amphora(self.runtime),
+                Some("still-life") => apps::still_life(&self.runtime),
+                Some("amphora") => apps::amphora(&self.runtime),
                 Some(_) => return Err(unknown(name, &["builtin:still-life", "builtin:amphora"])),
                 None => self.read_scan(name)?.0,
             };
@@ -141,7 +147,7 @@ impl<'a> Library<'a> {
 
     pub(super) fn model(&mut self, name: &str) -> Result<Model, LoadError> {
         if !self.models.contains_key(name) {
-            let model = formats::load_model(name, self.open(name)?, &self.siblings(name), self.runtime)?;
+            let model = formats::load_model(name, self.open(name)?, &self.siblings(name), &self.runtime)?;
             self.models.insert(name.into(), model);
         }
         Ok(self.models[name].clone())
@@ -157,13 +163,13 @@ impl<'a> Library<'a> {
 
     pub(super) fn bed(&self, name: Option<&str>) -> Result<Bed, LoadError> {
         let name = name.unwrap_or("builtin:pebbles");
-        formats::load_bed(name, self.picture(name)?, self.runtime)
+        formats::load_bed(name, self.picture(name)?, &self.runtime)
     }
 
     pub(super) fn shape(&mut self, kind: ShapeKind, texture: Option<&str>) -> Result<Versioned<Mesh>, LoadError> {
         if let Some(name) = texture.filter(|name| !self.textures.contains_key(*name)) {
             self.textures
-                .insert(name.into(), formats::load_colour_map(name, self.picture(name)?, false, self.runtime)?);
+                .insert(name.into(), formats::load_colour_map(name, self.picture(name)?, false, &self.runtime)?);
         }
         let make = || {
             let mut mesh = match kind {

@@ -7,7 +7,7 @@ mod spawn;
 mod text;
 
 use glam::{DVec3, Vec3};
-pub use library::{File, Library};
+pub use library::{File, Library, open_path};
 use serde::{Deserialize, Serialize};
 pub use text::PNG_KEYWORD;
 

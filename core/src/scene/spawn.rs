@@ -21,7 +21,7 @@ const BACKGROUND: Srgb = Srgb([0x07, 0x08, 0x0f]);
 impl Scene {
     /// Makes the world at clock 0, and fills in what the scene's camera left out. A `still` has no motion of the
     /// camera's own.
-    pub fn spawn(&mut self, library: &mut Library<'_>, still: bool) -> Result<World, SceneError> {
+    pub fn spawn(&mut self, library: &mut Library, still: bool) -> Result<World, SceneError> {
         self.check()?;
         let mut world = World::new();
         let background = Background((!self.transparent).then(|| *self.background.get_or_insert(BACKGROUND)));
@@ -33,7 +33,7 @@ impl Scene {
                 Ocean::default(),
                 Ripples::default(),
                 library.bed(self.bed.as_deref())?,
-                Noise::new(library.runtime),
+                Noise::new(&library.runtime),
             ));
         }
 
@@ -45,14 +45,14 @@ impl Scene {
             entity.parent.iter().for_each(|name| _ = builder.add(Parent(named[name])));
             world.spawn_at(id, builder.build());
         }
-        systems::seek(&mut world, Duration::ZERO, library.runtime);
-        let mut viewer = self.viewer(&world, still);
-        world.spawn(viewer.build());
-        systems::seek(&mut world, Duration::ZERO, library.runtime);
+        systems::seek(&mut world, Duration::ZERO, &library.runtime);
+        self.spawn_camera(&mut world, still);
+        systems::seek(&mut world, Duration::ZERO, &library.runtime);
         Ok(world)
     }
 
-    fn viewer(&mut self, world: &World, still: bool) -> EntityBuilder {
+    /// Gives a world the scene's camera in place of its own, and fills in what the scene left out.
+    pub fn spawn_camera(&mut self, world: &mut World, still: bool) {
         let ((camera, target), settings, mut viewer) = (frame(self, world), &self.camera, EntityBuilder::new());
         viewer.add(camera);
         if self.water.is_some() {
@@ -74,7 +74,10 @@ impl Scene {
         if let Some(seconds) = settings.turn.filter(|_| !still) {
             viewer.add(Turntable { period: Duration::from_secs_f64(seconds) });
         }
-        viewer
+        match camera_entity(world) {
+            Some(old) => world.spawn_at(old, viewer.build()),
+            None => _ = world.spawn(viewer.build()),
+        }
     }
 }
 
@@ -84,7 +87,7 @@ impl Entity {
         &self,
         id: hecs::Entity,
         world: &mut World,
-        library: &mut Library<'_>,
+        library: &mut Library,
     ) -> Result<EntityBuilder, SceneError> {
         let [x, y, z] = self.rotation.unwrap_or_default().to_array().map(f32::to_radians);
         let (position, scale) = (self.position.unwrap_or_default(), self.scale.map_or(Vec3::ONE, |it| it.by_axis()));

@@ -6,19 +6,23 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand, value_parser};
 use glam::DVec3;
+use tidemark_backends::Choice;
 use tidemark_core::colour::Srgb;
 use tidemark_core::scan::UpAxis;
 use tidemark_core::scene::Scene;
-use tidemark_core::{Runtime, Size};
+use tidemark_core::{BackendKind, Runtime, Size};
 
+use crate::profile::ProfileArgs;
 use crate::values::{self, Wanted};
 use crate::water_args::WaterArgs;
 
 const EXAMPLES: &str = "Examples:
+  tidemark water
+  tidemark scan.spz --backend vulkan --tracy
   tidemark render water -o water.png --time 5 --pitch -0.22
   tidemark render scan.spz -o scan.png --size 1280x720
   tidemark render splat --frames 0..900 -o 'turn%04d.png'
-  tidemark bench scan.ply --backend cpu,vulkan";
+  tidemark bench scan.ply --report scan.html";
 
 /// Draws shallow water, Gaussian-splat scans and meshes on the CPU, wgpu or Vulkan.
 #[derive(Parser)]
@@ -32,12 +36,14 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Show a subject, as a picture in this folder (the default)
+    /// Show a subject in a window (the default)
     View(ViewArgs),
     /// Write a picture, or a range of frames
     Render(RenderArgs),
     /// Time the backends side by side
     Bench(BenchArgs),
+    /// Print the frame graph, for Graphviz
+    Graph(GraphArgs),
     /// Describe a scan
     Info(InfoArgs),
     /// List each backend and adapter, or why it is unavailable
@@ -54,8 +60,30 @@ pub(crate) struct ViewArgs {
     /// An app (core, scene, water, splat), a scan, a glTF model, a scene file, or a PNG that Tidemark wrote
     #[arg(default_value = "splat")]
     pub(crate) subject: PathBuf,
+    /// Stop after this many frames, 16667 microseconds apart, and print the hash of the last
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub(crate) frames: Option<u32>,
+    /// Save the last frame, as .png or .ppm
+    #[arg(long, value_name = "FILE")]
+    pub(crate) dump: Option<PathBuf>,
+    /// Keep hard pixels when a frame is scaled to the window
+    #[arg(long)]
+    pub(crate) crisp: bool,
+    /// Draw without waiting for the display
+    #[arg(long)]
+    pub(crate) no_vsync: bool,
     #[command(flatten)]
     pub(crate) still: StillArgs,
+    #[command(flatten)]
+    pub(crate) profile: ProfileArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct GraphArgs {
+    /// An app (core, scene, water, splat), a scan, a glTF model, a scene file, or a PNG that Tidemark wrote
+    pub(crate) subject: PathBuf,
+    #[command(flatten)]
+    pub(crate) common: CommonArgs,
 }
 
 #[derive(Args)]
@@ -63,7 +91,7 @@ pub(crate) struct StillArgs {
     /// auto, cpu, wgpu or vulkan; auto takes a real GPU if there is one
     #[arg(long, env = "TIDEMARK_BACKEND", default_value = "auto", value_parser = values::backend)]
     pub(crate) backend: Wanted,
-    /// The clock of a still [default: 0, or the scene's own]
+    /// The clock of a still, or at a window's start [default: 0, or the scene's own]
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds, allow_hyphen_values = true)]
     pub(crate) time: Option<f64>,
     #[command(flatten)]
@@ -88,6 +116,8 @@ pub(crate) struct RenderArgs {
     pub(crate) depth: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) still: StillArgs,
+    #[command(flatten)]
+    pub(crate) profile: ProfileArgs,
 }
 
 #[derive(Args)]
@@ -103,8 +133,16 @@ pub(crate) struct BenchArgs {
     /// Print JSON
     #[arg(long)]
     pub(crate) json: bool,
+    /// Also write a page with plots and pictures
+    #[arg(long, value_name = "FILE.html", value_parser = values::ending_in("html"))]
+    pub(crate) report: Option<PathBuf>,
+    /// Show what has changed since the run that printed this with --json
+    #[arg(long, value_name = "OLD.json")]
+    pub(crate) baseline: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) common: CommonArgs,
+    #[command(flatten)]
+    pub(crate) profile: ProfileArgs,
 }
 
 #[derive(Args)]
@@ -144,10 +182,10 @@ impl Threads {
 pub(crate) struct CommonArgs {
     /// Part of a GPU's name, as `tidemark backends` lists it
     #[arg(long, value_name = "NAME")]
-    pub(crate) adapter: Option<String>,
+    adapter: Option<String>,
     #[command(flatten)]
     pub(crate) threads: Threads,
-    /// The frame, in pixels [default: 640x360, or the scene's own]
+    /// The frame, in pixels [default: the window's, or the scene's own, or 640x360]
     #[arg(long, value_name = "WxH")]
     pub(crate) size: Option<Size>,
     /// The camera's position; y is up [default: where the subject fits]
@@ -179,6 +217,10 @@ pub(crate) struct CommonArgs {
 }
 
 impl CommonArgs {
+    pub(crate) fn choice(&self, backend: Option<BackendKind>) -> Choice {
+        Choice { backend, adapter: self.adapter.clone() }
+    }
+
     /// Replaces what the options name, and leaves the rest.
     pub(crate) fn apply(&self, scene: &mut Scene) -> Result<()> {
         let camera = &mut scene.camera;

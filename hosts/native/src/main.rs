@@ -4,29 +4,37 @@
 
 mod cli;
 mod commands;
+mod files;
 mod output;
+mod profile;
 mod subject;
 mod values;
 mod water_args;
+mod window;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 use cli::{Cli, Command, UsageError};
+use files::Files;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let outcome = match cli.command.unwrap_or(Command::View(cli.view)) {
-        Command::View(args) => commands::view(&args),
-        Command::Render(args) => commands::render(&args),
-        Command::Bench(args) => commands::bench(&args),
-        Command::Info(args) => commands::info(&args),
-        Command::Backends(args) => commands::backends(&args),
+    let (cli, files) = (Cli::parse(), &Files::default());
+    let outcome = match &cli.command.unwrap_or(Command::View(cli.view)) {
+        Command::View(args) => args.profile.run(files, || commands::view(args, files)),
+        Command::Render(args) => args.profile.run(files, || commands::render(args, files)),
+        Command::Bench(args) => args.profile.run(files, || commands::bench(args, files)),
+        Command::Graph(args) => commands::graph(args, files),
+        Command::Info(args) => commands::info(args, files),
+        Command::Backends(args) => commands::backends(args),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    // A file's name or contents must not break the line, or steer the terminal.
-    let line = format!("{error:#}").replace(char::is_control, " ");
-    _ = writeln!(io::stderr(), "tidemark: {line}");
+    warn(format_args!("{error:#}"));
     ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
+}
+
+/// One line on standard error. A file's name or contents must not break it, or steer the terminal.
+fn warn(text: impl ToString) {
+    _ = writeln!(io::stderr(), "tidemark: {}", text.to_string().replace(char::is_control, " "));
 }

@@ -1,14 +1,14 @@
 //! Where frames go, and in which format.
 
-use std::fs;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use tidemark_core::Frame;
-use tidemark_core::scene::PNG_KEYWORD;
+use tidemark_core::scene::{PNG_KEYWORD, Scene};
 
 use crate::cli::UsageError;
+use crate::files::Files;
 
 #[derive(Clone, Copy)]
 enum Encoding {
@@ -46,10 +46,6 @@ impl Output {
         Ok(Self(Some((path.into(), encoding))))
     }
 
-    pub(crate) fn is_png(&self) -> bool {
-        matches!(self.0, Some((_, Encoding::Png)))
-    }
-
     pub(crate) fn check_alpha(&self, is_transparent: bool) -> Result<()> {
         if is_transparent && matches!(self.0, Some((_, Encoding::Ppm))) {
             bail!(UsageError("PPM has no alpha: write a PNG, or give a --background".into()));
@@ -57,25 +53,21 @@ impl Output {
         Ok(())
     }
 
-    /// Writes a still with the text of its scene, or one frame of a range. It refuses to replace any of `inputs`.
-    pub(crate) fn write(
-        &self,
-        frame: &Frame,
-        number: Option<u32>,
-        scene: Option<&str>,
-        inputs: &[PathBuf],
-    ) -> Result<()> {
+    /// Writes a still with its scene, or one frame of a range.
+    pub(crate) fn write(&self, frame: &Frame, number: Option<u32>, scene: Option<&Scene>, files: &Files) -> Result<()> {
         let Some((path, encoding)) = &self.0 else {
             let mut out = io::stdout().lock();
             return out.write_all(frame.pixels.as_flattened()).and_then(|()| out.flush()).context("standard output");
         };
         let path = number.and_then(|number| numbered(path, number)).unwrap_or_else(|| path.clone());
-        let existing = fs::canonicalize(&path).ok();
-        if existing.as_ref().is_some_and(|path| inputs.contains(path)) {
-            bail!("{}: the output would replace the input", path.display());
-        }
-        replace(existing.as_ref().unwrap_or(&path), |out| encode(frame, *encoding, scene, out))
-            .context(path.display().to_string())
+        let text =
+            scene.filter(|_| matches!(encoding, Encoding::Png)).map(Scene::to_png_text).transpose().unwrap_or_else(
+                |cause| {
+                    crate::warn(format_args!("the picture will not carry its scene: {cause}"));
+                    None
+                },
+            );
+        files.replace(&path, |out| encode(frame, *encoding, text.as_deref(), out))
     }
 }
 
@@ -87,18 +79,6 @@ fn numbered(pattern: &Path, number: u32) -> Option<PathBuf> {
         let width = if digits.is_empty() { 0 } else { usize::from(digits.parse::<u8>().ok()?) };
         Some(pattern.with_file_name(format!("{}{number:0width$}{after}", &name[..at])))
     })
-}
-
-/// Writes beside `path` and then renames, so that a failure leaves what was there.
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let create = |path: &Path| fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().prefix(".tidemark").make_in(folder, create)?;
-    let mut out = BufWriter::new(file.as_file_mut());
-    write(&mut out)?;
-    out.flush()?;
-    drop(out);
-    Ok(file.persist(path).map(drop)?)
 }
 
 fn encode(frame: &Frame, encoding: Encoding, scene: Option<&str>, out: &mut dyn Write) -> io::Result<()> {

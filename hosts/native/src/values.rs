@@ -1,7 +1,9 @@
 //! How option values are spelled.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use glam::DVec3;
 use tidemark_core::BackendKind;
 
@@ -38,6 +40,14 @@ pub(crate) fn seconds(text: &str) -> Parsed<f64> {
 pub(crate) fn frames(text: &str) -> Parsed<Range<u32>> {
     let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     range.filter(|range| !range.is_empty()).ok_or("expected A..B with B above A, such as 0..60")
+}
+
+/// A file's name. The ending keeps a slip of the hand from replacing some other file.
+pub(crate) fn ending_in(ending: &'static str) -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(move |path| match path.extension() {
+        Some(found) if found.eq_ignore_ascii_case(ending) => Ok(path),
+        _ => Err(format!("the name must end in .{ending}")),
+    })
 }
 
 /// A backend, or none for `auto`.

@@ -24,7 +24,7 @@ fn graph() -> FrameGraph {
 #[test]
 fn a_barrier_parts_every_write_from_every_other_use() {
     let graph = graph();
-    let recording = lower(&graph, &mut Pool::new(1 << 27), PAGED).unwrap();
+    let recording = lower(&graph, &mut Pool::new(1 << 27), PAGED, None).unwrap();
     let dispatches: Vec<_> = recording.zones.iter().flat_map(|zone| &zone.dispatches).collect();
     assert!(dispatches.len() > 50);
     for unfenced in dispatches.chunk_by(|_, next| !next.after_barrier) {
@@ -39,9 +39,9 @@ fn a_barrier_parts_every_write_from_every_other_use() {
 fn a_steady_frame_makes_no_buffer_and_uploads_no_splat() {
     let uploaded = |recording: &Recording<'_>| recording.uploads.iter().map(|upload| upload.bytes.len()).sum::<usize>();
     let (graph, mut pool) = (graph(), Pool::new(1 << 27));
-    let first = lower(&graph, &mut pool, Tuning::HARDWARE).unwrap();
+    let first = lower(&graph, &mut pool, Tuning::HARDWARE, None).unwrap();
     pool.frame_submitted();
-    let second = lower(&graph, &mut pool, Tuning::HARDWARE).unwrap();
+    let second = lower(&graph, &mut pool, Tuning::HARDWARE, None).unwrap();
     assert!(second.created.is_empty() && second.released.is_empty());
     assert_eq!(uploaded(&first) - uploaded(&second), 5000usize.next_multiple_of(256) * 96);
 }
@@ -49,9 +49,9 @@ fn a_steady_frame_makes_no_buffer_and_uploads_no_splat() {
 #[test]
 fn no_buffer_of_a_paged_scan_passes_the_limit() {
     let (graph, tuning) = (graph(), Tuning { pairs_per_splat: 4, page_bytes: 240_000, ..PAGED });
-    let recording = lower(&graph, &mut Pool::new(240_000), tuning).unwrap();
+    let recording = lower(&graph, &mut Pool::new(240_000), tuning, None).unwrap();
     assert!(recording.created.iter().filter(|buffer| buffer.label == "scan").count() > 1);
-    assert!(lower(&graph, &mut Pool::new(240_000), Tuning::HARDWARE).is_err());
+    assert!(lower(&graph, &mut Pool::new(240_000), Tuning::HARDWARE, None).is_err());
 }
 
 on_gpu_backends!([the_sort_agrees_with_a_stable_sort]);
@@ -95,7 +95,7 @@ mod validation {
     fn the_layer_reports_missing_barriers() {
         Rig::run(tidemark_core::BackendKind::Vulkan, |rig| {
             let (graph, mut device) = (graph(), rig.device());
-            let mut recording = lower(&graph, &mut Pool::new(1 << 27), Tuning::SOFTWARE).unwrap();
+            let mut recording = lower(&graph, &mut Pool::new(1 << 27), Tuning::SOFTWARE, None).unwrap();
             for dispatch in recording.zones.iter_mut().flat_map(|zone| &mut zone.dispatches) {
                 (dispatch.after_barrier, dispatch.groups) = (false, [0; 3]);
             }

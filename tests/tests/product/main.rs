@@ -10,6 +10,7 @@ mod models;
 mod one_world;
 mod samples;
 mod scene_files;
+mod screen;
 mod splats;
 mod test_card;
 mod water;

@@ -50,8 +50,8 @@ fn glb(json: &Value, data: &[u8]) -> Vec<u8> {
 /// Opens `models/square`, which has `models/my data.bin` beside it.
 fn open(file: &[u8], data: &[u8]) -> Result<tidemark_core::hecs::World, String> {
     let runtime = Runtime::default();
-    let mut library = Library::new(&runtime, |name| -> io::Result<Box<dyn File>> {
-        let files = [("models/square", file), ("models/my data.bin", data)];
+    let files = [("models/square", file.to_vec()), ("models/my data.bin", data.to_vec())];
+    let mut library = Library::new(&runtime, move |name| -> io::Result<Box<dyn File>> {
         Ok(Box::new(Cursor::new(files.iter().find(|it| it.0 == name).ok_or(io::ErrorKind::NotFound)?.1.to_vec())))
     });
     let mut scene = library.scene("models/square").map_err(|error| error.to_string())?;

@@ -3,6 +3,7 @@
 mod bins;
 mod lens;
 mod meshes;
+mod present;
 mod resources;
 pub(crate) mod sort;
 mod splats;
@@ -78,6 +79,7 @@ fn lower_pass<'a>(
             let texels = texture_buffer(recorder, graph, texture)?;
             recorder.dispatch_pixels(params.size, DrawSwatch { params, texels, picture });
         }
+        Pass::Present { params, ref label } => present::lower(recorder, params, label, picture)?,
     }
     Ok(())
 }

@@ -21,8 +21,7 @@ const RED_INDEX: f32 = 1.3315;
 const BLUE_INDEX: f32 = 1.3365;
 /// Depth times wave steepness. Past this the caustics would only blur, at ever greater cost.
 const MAX_FOCUS: f32 = 3.2;
-/// The camera is held this far above the still surface.
-const MIN_EYE_HEIGHT: f32 = 0.05;
+
 /// After this every sheet of motes has drifted a whole number of times round its pattern.
 const MOTE_LOOP_SECONDS: f64 = 102_400.0;
 
@@ -51,7 +50,7 @@ pub(super) fn pack(world: &World, clock: Clock, views: &Views, layers: &Layers, 
     let keep_depth = graph.readback == Readback::PixelsAndDepth;
     let (axes, sunbeam) = (camera.world_from_camera.as_mat3(), sunbeam(sun, WATER_INDEX));
     let mut view = WaterView {
-        eye: camera.eye.as_vec3().with_y((camera.eye.y as f32).max(MIN_EYE_HEIGHT)),
+        eye: camera.eye.with_y(camera.eye.y.max(Water::MIN_EYE_HEIGHT)).as_vec3(),
         focal_px: camera.focal_px(size) as f32,
         right: axes.x_axis,
         depth_scale: water.depth / Water::default().depth,

@@ -7,13 +7,14 @@ mod viewpoint;
 use glam::DVec3;
 use hecs::World;
 pub(super) use meshes::Shapes;
+use tidemark_layout::splats::CHUNK_SPLATS;
 pub(super) use viewpoint::Viewpoint;
 
 use super::Packed;
 use crate::boxes::around;
 use crate::components::{Camera, ClipPlane, Light, Water, single};
 use crate::graph::{MeshDraws, ScanDraw};
-use crate::{Size, Versioned};
+use crate::{Size, Versioned, trace};
 
 /// What is seen in and through the water is drawn smaller if the frame has more pixels than this.
 const MAX_SURROUNDING_PIXELS: usize = 1920 * 1200;
@@ -82,4 +83,6 @@ pub fn sort(world: &World, size: Size, packed: &mut Packed) {
         view.meshes =
             viewpoint.and_then(|viewpoint| meshes::cull(&views.bounds, &viewpoint, camera.eye, &mut view.spare_draws));
     }
+    let chunks = || views.direct.scans.iter().map(|draw| draw.chunks.len() as u64).sum::<u64>();
+    trace::plot("visible splats", || chunks() * u64::from(CHUNK_SPLATS));
 }

@@ -8,7 +8,9 @@ use std::time::Duration;
 use glam::Vec3Swizzles;
 use hecs::World;
 
-use crate::components::{Camera, CameraPath, Clock, Float, Look, Orbit, Sway, TestCard, Turntable, single};
+use crate::components::{
+    Camera, CameraPath, Clock, Flight, Float, Look, Orbit, Sway, TestCard, Turntable, Water, single,
+};
 use crate::water::Ripples;
 use crate::{Event, Key, Runtime, Size};
 
@@ -40,6 +42,12 @@ fn advance(world: &mut World, from: Clock, to: Duration, elapsed: Duration, runt
 }
 
 fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
+    let floor = if single::<Water>(world).is_some() { Water::MIN_EYE_HEIGHT } else { f64::NEG_INFINITY };
+    for (camera, flight, orbit, look) in world.query_mut::<(&Camera, &Flight, Option<&mut Orbit>, Option<&mut Look>)>()
+    {
+        orbit.into_iter().for_each(|it| it.fly(flight.direction(camera.world_from_camera), elapsed.as_secs_f64()));
+        look.into_iter().for_each(|it| it.fly(flight, elapsed.as_secs_f64(), floor));
+    }
     for (camera, orbit, turntable) in world.query_mut::<(&mut Camera, &mut Orbit, Option<&Turntable>)>() {
         orbit.advance(elapsed);
         orbit.place(turntable.map_or(0.0, |turntable| turntable.yaw(now)), camera);
@@ -48,7 +56,8 @@ fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
         look.advance(elapsed);
         look.place(sway.map(|_| now), camera);
     }
-    world.query_mut::<(&mut Camera, &CameraPath)>().into_iter().for_each(|(camera, path)| path.place(now, camera));
+    world.query_mut::<(&mut Camera, &CameraPath)>().into_iter().for_each(|(camera, path)| _ = path.place(now, camera));
+    world.query_mut::<&mut Camera>().into_iter().for_each(|camera| camera.eye.y = camera.eye.y.max(floor));
 }
 
 /// Hands an event to every component that has a use for it. One that holds a NaN or an infinity is dropped.
@@ -62,6 +71,7 @@ pub fn input(world: &mut World, size: Size, event: Event) {
     if let Event::PointerDown(at, _) | Event::PointerMove(at) = event {
         world.query_mut::<&mut TestCard>().into_iter().for_each(|card| card.pointer = Some(at));
     }
+    world.query_mut::<&mut Flight>().into_iter().for_each(|flight| flight.react(event));
     for (camera, orbit) in world.query_mut::<(&Camera, &mut Orbit)>() {
         orbit.react(event, camera, size);
     }

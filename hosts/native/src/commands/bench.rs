@@ -1,34 +1,52 @@
 //! `bench`.
 
-use std::io::{self, Write};
 use std::time::Duration;
 
-use anyhow::Result;
-use tidemark_backends::Choice;
+use anyhow::{Context, Result};
 use tidemark_core::components::Turntable;
 use tidemark_core::{BackendKind, Engine, Frame, Readback, RenderError};
-use tidemark_profiling::{measure, psnr, table};
+use tidemark_profiling::{Baseline, Bench, Machine, changes_table, measure, psnr, report, table};
 
 use super::{frame_progress, print};
 use crate::cli::BenchArgs;
+use crate::files::Files;
 use crate::subject::Subject;
 
 /// Two degrees a frame.
 const TURN: Duration = Duration::from_secs(3);
 
-pub(crate) fn bench(args: &BenchArgs) -> Result<()> {
+pub(crate) fn bench(args: &BenchArgs, files: &Files) -> Result<()> {
+    let read = |path: &std::path::Path| {
+        Baseline::from_json(&files.read(path)?)
+            .with_context(|| format!("{}: not what `bench --json` prints", path.display()))
+    };
+    let baseline = args.baseline.as_deref().map(read).transpose()?;
+    args.report.iter().try_for_each(|path| files.check(path))?;
+    let mut bench = run(args, files)?;
+    bench.changes = baseline.map_or(Vec::new(), |baseline| baseline.compare(&bench));
+    if args.json {
+        print(serde_json::to_string_pretty(&bench)?)?;
+    } else {
+        print((table(&bench) + &changes_table(&bench.changes)).trim_end())?;
+    }
+    let Some(path) = &args.report else { return Ok(()) };
+    let page = report(&bench)?;
+    files.replace(path, |out| out.write_all(page.as_bytes()))
+}
+
+fn run(args: &BenchArgs, files: &Files) -> Result<Bench> {
     let runtime = args.common.threads.runtime()?;
-    let open = |backend| tidemark_backends::open(&Choice { backend, adapter: args.common.adapter.clone() }, &runtime);
+    let open = |backend| tidemark_backends::open(&args.common.choice(backend), &runtime);
     let mut backends = args.backend.iter().map(|wanted| open(wanted.0)).collect::<Result<Vec<_>, _>>()?;
     for kind in BackendKind::ALL.into_iter().filter(|_| args.backend.is_empty()) {
         match open(Some(kind)) {
-            Err(error @ RenderError::Unavailable(..)) => _ = writeln!(io::stderr(), "tidemark: {error}"),
+            Err(error @ RenderError::Unavailable(..)) => crate::warn(error),
             backend => backends.push(backend?),
         }
     }
 
     let mut stopwatch = runtime.stopwatch();
-    let Subject { scene, mut world, .. } = Subject::open(&args.subject, &args.common, false, &runtime)?;
+    let (scene, mut world) = Subject::find(&args.subject, files, &runtime)?.with(&args.common)?.spawn(false)?;
     let load_ms = stopwatch.lap().as_secs_f64() * 1e3;
     world.query_mut::<&mut Turntable>().into_iter().for_each(|turntable| turntable.period = TURN);
     let mut engine = Engine::new(world, scene.size, open(Some(BackendKind::Cpu))?, runtime.clone());
@@ -45,10 +63,7 @@ pub(crate) fn bench(args: &BenchArgs) -> Result<()> {
             (load_ms, Some(psnr(&run.picture, &on_cpu.pixels)).filter(|psnr| psnr.is_finite()));
         runs.push(run);
     }
-    if args.json {
-        return print(serde_json::to_string_pretty(&serde_json::json!({ "runs": runs }))?);
-    }
-    let (subject, size, threads) = (args.subject.display(), scene.size, runtime.threads());
-    print(format_args!("{subject}: {size}, frames {frames}, threads {threads}, loaded in {load_ms:.0} ms\n"))?;
-    print(table(&runs).trim_end())
+    // A report is for sharing, and folders can name people.
+    let subject = args.subject.file_name().unwrap_or(args.subject.as_os_str()).to_string_lossy().into();
+    Ok(Bench { subject, machine: Machine::this(), runs, changes: Vec::new(), reference: on_cpu.pixels })
 }

@@ -6,11 +6,10 @@ use serde_json::json;
 
 use super::print;
 use crate::cli::InfoArgs;
-use crate::subject::library;
+use crate::files::Files;
 
-pub(crate) fn info(args: &InfoArgs) -> Result<()> {
-    let (scan, format) =
-        library(&args.file, &Default::default(), &args.threads.runtime()?).read_scan(&args.file.to_string_lossy())?;
+pub(crate) fn info(args: &InfoArgs, files: &Files) -> Result<()> {
+    let (scan, format) = files.library(&args.file, &args.threads.runtime()?).read_scan(&args.file.to_string_lossy())?;
     let ([min, max], bulk) = (scan.bounds(), scan.bulk());
     let up = scan.traits.upright.row(1);
     let up_axis =

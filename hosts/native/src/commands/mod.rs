@@ -2,17 +2,21 @@
 
 mod backends;
 mod bench;
+mod graph;
 mod info;
 mod render;
+mod view;
 
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
 pub(crate) use backends::backends;
 pub(crate) use bench::bench;
+pub(crate) use graph::graph;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 pub(crate) use info::info;
-pub(crate) use render::{render, view};
+pub(crate) use render::render;
+pub(crate) use view::view;
 
 /// Unlike `println!`, it does not panic on a closed pipe.
 fn print(text: impl std::fmt::Display) -> Result<()> {

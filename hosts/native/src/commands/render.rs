@@ -1,70 +1,48 @@
-//! `render`, and `view` where there is no window.
+//! `render`.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use tidemark_backends::Choice;
+use anyhow::Result;
 use tidemark_core::scene::Scene;
 use tidemark_core::{Engine, Frame, Readback, Wait};
 
-use super::{frame_progress, print};
-use crate::cli::{RenderArgs, StillArgs, UsageError, ViewArgs};
+use super::frame_progress;
+use crate::cli::{RenderArgs, StillArgs, UsageError};
+use crate::files::Files;
 use crate::output::Output;
 use crate::subject::Subject;
 
-struct Job {
-    engine: Engine,
+pub(super) struct Job {
+    pub(super) engine: Engine,
     scene: Scene,
-    inputs: Vec<PathBuf>,
 }
 
 impl Job {
-    fn new(subject: &Path, args: &StillArgs, is_still: bool) -> Result<Self> {
+    pub(super) fn new(subject: &Path, args: &StillArgs, is_still: bool, files: &Files) -> Result<Self> {
         let runtime = args.common.threads.runtime()?;
-        let backend = tidemark_backends::open(
-            &Choice { backend: args.backend.0, adapter: args.common.adapter.clone() },
-            &runtime,
-        )?;
-        let Subject { mut scene, world, inputs } = Subject::open(subject, &args.common, is_still, &runtime)?;
+        let backend = tidemark_backends::open(&args.common.choice(args.backend.0), &runtime)?;
+        let (mut scene, world) = Subject::find(subject, files, &runtime)?.with(&args.common)?.spawn(is_still)?;
         scene.time = args.time.unwrap_or(scene.time);
-        Ok(Self { engine: Engine::new(world, scene.size, backend, runtime), scene, inputs })
+        Ok(Self { engine: Engine::new(world, scene.size, backend, runtime), scene })
     }
 
-    fn still(&mut self, readback: Readback, outputs: &[Output]) -> Result<()> {
+    pub(super) fn still(&mut self, readback: Readback, outputs: &[Output], files: &Files) -> Result<()> {
         let mut frame = Frame::default();
         self.engine.seek(Duration::from_secs_f64(self.scene.time));
         self.engine.draw(readback, &mut frame)?;
-        let text = outputs[0].is_png().then(|| self.scene.to_png_text()).transpose().unwrap_or_else(|cause| {
-            _ = writeln!(io::stderr(), "tidemark: the picture will not carry its scene: {cause}");
-            None
-        });
-        outputs.iter().try_for_each(|output| output.write(&frame, None, text.as_deref(), &self.inputs))
+        outputs.iter().try_for_each(|output| output.write(&frame, None, Some(&self.scene), files))
     }
 }
 
-pub(crate) fn view(args: &ViewArgs) -> Result<()> {
-    let mut names =
-        (1..=u32::MAX).map(|n| PathBuf::from(if n == 1 { "tidemark.png".into() } else { format!("tidemark-{n}.png") }));
-    let path = names.find(|path| !path.exists()).context("no free name for a picture")?;
-    let mut job = Job::new(&args.subject, &args.still, true)?;
-    job.still(Readback::Pixels, &[Output::pictures(&path, false)?])?;
-    let (subject, backend) = (args.subject.display(), job.engine.adapter().backend);
-    print(format_args!(
-        "No window is available, so {subject} was drawn to {}, on the {backend} backend.",
-        path.display()
-    ))
-}
-
-pub(crate) fn render(args: &RenderArgs) -> Result<()> {
+pub(crate) fn render(args: &RenderArgs, files: &Files) -> Result<()> {
     let is_sequence = args.frames.as_ref().is_some_and(|frames| frames.len() > 1);
     let mut outputs = vec![Output::pictures(&args.output, is_sequence)?];
     outputs.extend(args.depth.as_deref().map(|path| Output::depths(path, is_sequence)).transpose()?);
     let readback = if args.depth.is_some() { Readback::PixelsAndDepth } else { Readback::Pixels };
-    let mut job = Job::new(&args.subject, &args.still, args.frames.is_none())?;
+    let mut job = Job::new(&args.subject, &args.still, args.frames.is_none(), files)?;
     outputs[0].check_alpha(job.scene.transparent)?;
-    let Some(frames) = args.frames.clone() else { return job.still(readback, &outputs) };
+    let Some(frames) = args.frames.clone() else { return job.still(readback, &outputs, files) };
 
     // A GPU draws the next frame while this one is written.
     let (engine, mut frame, mut to_submit) = (&mut job.engine, Frame::default(), frames.clone());
@@ -77,7 +55,7 @@ pub(crate) fn render(args: &RenderArgs) -> Result<()> {
             engine.submit(readback)?;
         }
         engine.collect(Wait::Yes, &mut frame)?;
-        outputs.iter().try_for_each(|output| output.write(&frame, Some(number), None, &job.inputs))?;
+        outputs.iter().try_for_each(|output| output.write(&frame, Some(number), None, files))?;
     }
     Ok(())
 }

@@ -1,54 +1,10 @@
 //! The command line, as scripts use it.
 
 use std::fs;
-use std::process::Command;
 
-use serde_json::Value;
-use tempfile::TempDir;
-use tidemark_tests::generate::cloud;
-use tidemark_tests::{fnv1a, read_png, writers};
+use tidemark_core::fnv1a;
 
-/// An empty folder but for `scan.ply`.
-struct Shell(TempDir);
-
-impl Shell {
-    fn new() -> Self {
-        let shell = Self(TempDir::new().unwrap());
-        fs::write(shell.0.path().join("scan.ply"), writers::ply(&cloud(1, 500, 0.08, 1), 1)).unwrap();
-        shell
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tidemark"));
-        command.args(line.split_whitespace()).current_dir(self.0.path()).env("TIDEMARK_BACKEND", "cpu");
-        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
-        command
-    }
-
-    fn ok(&self, line: &str) -> Vec<u8> {
-        let output = self.command(line).output().unwrap();
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        output.stdout
-    }
-
-    fn json(&self, line: &str) -> Value {
-        serde_json::from_slice(&self.ok(line)).unwrap()
-    }
-
-    fn fails(&self, line: &str, status: i32) -> String {
-        let output = self.command(line).output().unwrap();
-        assert_eq!(output.status.code(), Some(status), "{line}");
-        String::from_utf8(output.stderr).unwrap()
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn picture(&self, name: &str) -> Vec<[u8; 4]> {
-        read_png(&self.0.path().join(name)).1
-    }
-}
+use crate::shell::Shell;
 
 #[test]
 fn the_bare_command_draws_the_still_life_and_replaces_nothing() {

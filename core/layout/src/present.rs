@@ -1,0 +1,34 @@
+//! Fitting the picture to a screen: integer arithmetic throughout, so that every backend gives the same bytes.
+
+use glam::UVec2;
+
+shared! {
+    constants {
+        /// Bits of a position in the picture that lie after the point.
+        pub const PRESENT_FRACTION_BITS: u32 = 16;
+    }
+
+    /// Where the picture and the label go. What neither covers is black.
+    pub struct Present {
+        /// The screen, in pixels.
+        pub size: UVec2,
+        /// The picture, in its own pixels.
+        pub source_size: UVec2,
+        /// The picture's top left on the screen.
+        pub corner: UVec2,
+        /// Its size there.
+        pub extent: UVec2,
+        /// Pixels of the picture in one of the screen, in fixed point.
+        pub step: UVec2,
+        /// The label, which lies at the top left.
+        pub label_size: UVec2,
+        /// 1 to take the nearest pixel, and not a blend of four.
+        pub crisp: u32,
+        /// 1 if the picture has alpha, and so goes over black.
+        pub transparent: u32,
+        /// 1 for BGRA. A backend sets it to suit its window.
+        pub blue_first: u32,
+        /// Pixels from one row to the next. A GPU backend sets it likewise.
+        pub stride: u32,
+    }
+}

@@ -1,0 +1,251 @@
+//! An [`Engine`] as a person uses it: the keys, the label, and the size of the frames. A window adds only its events,
+//! its clock and its files.
+
+mod pace;
+mod status;
+mod subject;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use glam::{DVec2, UVec2, Vec2};
+use pace::Pace;
+pub use status::CONTROLS;
+use status::Status;
+pub use subject::Subject;
+
+use crate::components::{Camera, Flight, Orbit, single};
+use crate::scene::Scene;
+use crate::{
+    Backend, BackendKind, Button, Engine, Event, Frame, Key, Label, Readback, RenderError, Runtime, Screen, Size,
+    Versioned, Wait,
+};
+
+/// After a longer stall the world carries on from where it was.
+const MAX_STEP: Duration = Duration::from_secs(1);
+/// A press this close to the last, in time and in unscaled pixels, makes a double click.
+const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(400);
+const DOUBLE_CLICK_PX: f32 = 5.0;
+
+/// What the user has asked for that only the host can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    /// Change to the next backend.
+    NextBackend,
+    /// Save a [`Viewer::screenshot`].
+    Screenshot,
+}
+
+/// How frames are fitted to the screen.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fit {
+    /// The size of every frame. Without one they have the screen's, or on the CPU the largest that holds 30 a second.
+    pub size: Option<Size>,
+    /// Whether scaling keeps hard pixels.
+    pub crisp: bool,
+}
+
+/// Shows one subject at a time on a screen.
+pub struct Viewer {
+    engine: Engine,
+    subject: Option<Subject>,
+    fixed_size: Option<Size>,
+    screen: Screen,
+    display_scale: f64,
+    pace: Pace,
+    status: Status,
+    /// What the screen's label says, if it is up to date.
+    label_text: Option<String>,
+    /// The host's clock, as far as the world has followed it.
+    now: Duration,
+    last_press: Option<(Vec2, Duration)>,
+    /// A part of the frame whose depth is wanted.
+    pick: Option<Vec2>,
+    /// For each frame in flight: its pick, and the camera that saw it.
+    in_flight: VecDeque<Option<(Vec2, Camera)>>,
+}
+
+impl Viewer {
+    /// It shows an empty world until a subject is opened.
+    pub fn new(backend: Box<dyn Backend>, runtime: Runtime, fit: Fit) -> Self {
+        let size = fit.size.unwrap_or_default();
+        Self {
+            engine: Engine::new(hecs::World::new(), size, backend, runtime),
+            subject: None,
+            fixed_size: fit.size,
+            screen: Screen { crisp: fit.crisp, ..Screen::new(size.sides()) },
+            display_scale: 1.0,
+            pace: Pace::default(),
+            status: Status::default(),
+            label_text: None,
+            now: Duration::ZERO,
+            last_press: None,
+            pick: None,
+            in_flight: VecDeque::new(),
+        }
+    }
+
+    /// The world, the backend's adapter and the size of the last frame.
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    /// Replaces what is shown.
+    pub fn open(&mut self, mut subject: Subject) {
+        let size = self.full_size();
+        subject.show(&mut self.engine, size);
+        (self.subject, self.pick) = (Some(subject), None);
+        self.in_flight.iter_mut().for_each(|pick| *pick = None);
+        self.status.hush();
+        self.status.restart();
+    }
+
+    /// Carries on with another backend.
+    pub fn set_backend(&mut self, backend: Box<dyn Backend>) {
+        self.engine.set_backend(backend);
+        self.in_flight.clear();
+        self.status.restart();
+    }
+
+    /// `size` is in the display's own pixels, of which `display_scale` make one of an ordinary display.
+    pub fn resize(&mut self, size: UVec2, display_scale: f64) {
+        if (size, display_scale) != (self.screen.size, self.display_scale) {
+            (self.screen.size, self.display_scale, self.label_text) = (size, display_scale, None);
+        }
+    }
+
+    /// Puts a line on the label for a few seconds.
+    pub fn say(&mut self, text: &str) {
+        self.status.say(text, Some(self.engine.runtime().now()));
+    }
+
+    /// Puts a line on the label until the next, or until a subject is opened.
+    pub fn say_busy(&mut self, text: &str) {
+        self.status.say(text, None);
+    }
+
+    /// The subject, the backend and the frame rate.
+    pub fn title(&self) -> String {
+        let name = self.subject.as_ref().map(|it| it.name.replace(char::is_control, " "));
+        let parts =
+            [name, Some(self.engine.adapter().backend.to_string()), self.status.frame_rate(), Some("Tidemark".into())];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" - ")
+    }
+
+    /// Moves the world on to a time on the host's clock.
+    pub fn advance(&mut self, now: Duration) {
+        self.engine.step(now.saturating_sub(self.now).min(MAX_STEP));
+        self.now = self.now.max(now);
+    }
+
+    /// Takes an event in the screen's pixels, with the time at which it happened. However slow the frames are, a tap
+    /// is then still a tap, and a key flies for as long as it was held.
+    pub fn event(&mut self, event: Event, time: Duration) -> Option<Request> {
+        if !matches!(event, Event::PointerMove(_) | Event::Wheel(_)) {
+            self.advance(time);
+        }
+        if matches!(event, Event::PointerDown(..) | Event::Wheel(_))
+            || matches!(event, Event::KeyDown(key) if Flight::key(key).is_some())
+        {
+            subject::leave_path(&mut self.engine.world);
+        }
+        let size = self.engine.size;
+        self.engine.event(event.moved(|at| self.screen.to_picture(size, at)));
+        let reach = DOUBLE_CLICK_PX * self.display_scale as f32;
+        match event {
+            Event::KeyDown(Key::Character(key)) => return self.command(key),
+            Event::PointerDown(at, Button::First) => self.press(at, reach, time),
+            Event::PointerMove(at) => _ = self.last_press.take_if(|(last, _)| last.distance(at) > reach),
+            _ => {}
+        }
+        None
+    }
+
+    fn press(&mut self, at: Vec2, reach: f32, time: Duration) {
+        let is_close = |(last, then): (Vec2, Duration)| {
+            last.distance(at) <= reach && time.saturating_sub(then) <= DOUBLE_CLICK_TIME
+        };
+        if self.last_press.replace((at, time)).is_some_and(is_close) && single::<Orbit>(&self.engine.world).is_some() {
+            let part = self.screen.to_picture(self.engine.size, at) / self.engine.size.sides().as_vec2();
+            self.pick = (part.min_element() >= 0.0 && part.max_element() < 1.0).then_some(part);
+        }
+    }
+
+    fn command(&mut self, key: char) -> Option<Request> {
+        let size = self.full_size();
+        match key.to_ascii_lowercase() {
+            'b' => return Some(Request::NextBackend),
+            'p' => return Some(Request::Screenshot),
+            'l' => self.status.next_detail(),
+            'h' | '?' => self.status.lists_keys ^= true,
+            'r' => self.subject.as_mut()?.reset_view(&mut self.engine.world),
+            'u' => match self.subject.as_mut()?.turn_up_axis(key == 'U', &mut self.engine, size) {
+                Ok(Some(axis)) => self.say(&format!("the up axis is {axis}")),
+                Ok(None) => self.say("only scans and models have an up axis"),
+                Err(error) => self.say(&error.to_string()),
+            },
+            _ => {}
+        }
+        None
+    }
+
+    fn full_size(&self) -> Size {
+        self.fixed_size.unwrap_or_else(|| Size::fitting(self.screen.size.as_vec2()))
+    }
+
+    fn adapts(&self) -> bool {
+        self.fixed_size.is_none() && self.engine.adapter().backend == BackendKind::Cpu
+    }
+
+    /// Starts drawing the world as it stands, and the screen.
+    pub fn submit(&mut self, readback: Readback) -> Result<(), RenderError> {
+        let text = self.status.text(self.engine.adapter());
+        if self.label_text.as_ref() != Some(&text) {
+            self.screen.label = Versioned::new(Label::new(&text, self.display_scale, self.screen.size));
+            self.label_text = Some(text);
+        }
+        self.engine.size = if self.adapts() { self.pace.size(self.full_size()) } else { self.full_size() };
+        self.engine.screen = Some(self.screen.clone());
+        self.engine.submit(if self.pick.is_some() { Readback::PixelsAndDepth } else { readback })?;
+        self.in_flight.push_back(self.pick.take().zip(single(&self.engine.world)));
+        Ok(())
+    }
+
+    /// As [`Engine::collect`].
+    pub fn collect(&mut self, wait: Wait, frame: &mut Frame) -> Result<bool, RenderError> {
+        if !self.engine.collect(wait, frame)? {
+            return Ok(false);
+        }
+        let time = self.status.record(frame, self.engine.runtime().now());
+        if self.adapts() {
+            self.pace.record(self.full_size(), frame.size, time);
+        }
+        if let Some((part, camera)) = self.in_flight.pop_front().flatten() {
+            self.orbit_about(part, &camera, frame);
+        }
+        Ok(true)
+    }
+
+    fn orbit_about(&mut self, part: Vec2, seen_by: &Camera, frame: &Frame) {
+        let pixel = (part * frame.size.sides().as_vec2()).as_uvec2().min(frame.size.sides() - 1);
+        let depth = f64::from(frame.depth[(pixel.y * frame.size.width() + pixel.x) as usize]);
+        let ray = seen_by.ray(frame.size, pixel.as_dvec2() + DVec2::splat(0.5)) / seen_by.focal_px(frame.size);
+        for (camera, orbit) in self.engine.world.query_mut::<(&Camera, &mut Orbit)>() {
+            if depth.is_finite() {
+                orbit.aim(seen_by.eye + ray * depth, camera);
+            }
+        }
+    }
+
+    /// Draws the present view at the full size and without the label.
+    pub fn screenshot(&mut self, frame: &mut Frame) -> Result<(), RenderError> {
+        while self.collect(Wait::Yes, frame)? {}
+        (self.engine.size, self.engine.screen) = (self.full_size(), None);
+        self.engine.draw(Readback::Pixels, frame)
+    }
+
+    /// The scene whose still is the present view, at the size of the last frame.
+    pub fn scene(&self) -> Option<Scene> {
+        self.subject.as_ref().map(|subject| subject.snapshot(&self.engine.world, self.engine.size))
+    }
+}

@@ -1,0 +1,89 @@
+//! Finds the largest frame that holds 30 frames a second.
+//!
+//! Sizes stand on a ladder, so that noise changes nothing. The time is taken to grow with the area. In truth part of
+//! it is fixed, so a step down may need another, and a step up never overshoots.
+
+use std::time::Duration;
+
+use crate::Size;
+
+/// A thirtieth of a second, less what the host needs.
+const BUDGET_SECONDS: f64 = 0.032;
+/// A larger size must promise to leave this much of the budget, or it would be given up again.
+const HEADROOM: f64 = 0.94;
+/// The area of one rung over that of the next.
+const RUNG: f64 = 1.15;
+/// Below this the picture is of no use, however fast it comes.
+const LEAST_PIXELS: f64 = 320.0 * 180.0;
+/// Frames are judged together until they have taken this long, or are this many.
+const ENOUGH_TIME: Duration = Duration::from_millis(300);
+const ENOUGH_FRAMES: usize = 15;
+
+#[derive(Default)]
+pub(super) struct Pace {
+    /// Below the full size.
+    rungs: i32,
+    measured: Size,
+    times: Vec<Duration>,
+}
+
+impl Pace {
+    pub(super) fn size(&self, full: Size) -> Size {
+        let scale = RUNG.powf(-0.5 * f64::from(self.rungs.min(lowest(full))));
+        Size::fitting(full.sides().as_vec2() * scale as f32)
+    }
+
+    /// Takes the time of a frame. The first of each size pays for the change, and does not count.
+    pub(super) fn record(&mut self, full: Size, drawn: Size, time: Duration) {
+        if std::mem::replace(&mut self.measured, drawn) != drawn || drawn != self.size(full) {
+            return self.times.clear();
+        }
+        self.times.push(time);
+        if self.times.len() >= ENOUGH_FRAMES || self.times.iter().sum::<Duration>() >= ENOUGH_TIME {
+            self.times.sort();
+            let load = self.times[self.times.len() / 2].as_secs_f64() / BUDGET_SECONDS;
+            let down = if load > 1.0 { load.log(RUNG).ceil() } else { (load / HEADROOM).log(RUNG).ceil().min(0.0) };
+            self.rungs = self.rungs.min(lowest(full)).saturating_add(down as i32).clamp(0, lowest(full));
+            self.times.clear();
+        }
+    }
+}
+
+fn lowest(full: Size) -> i32 {
+    (full.area() as f64 / LEAST_PIXELS).log(RUNG).max(0.0) as i32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The sizes of 600 frames on a machine with these costs.
+    fn run(pace: &mut Pace, fixed_ms: f64, ms_a_megapixel: f64) -> Vec<(Size, f64)> {
+        let full = Size::new(1920, 1080).unwrap();
+        let frame = |index: u32| {
+            let size = pace.size(full);
+            let ms = fixed_ms + ms_a_megapixel * size.area() as f64 / 1e6;
+            let noise = if index.is_multiple_of(7) { 1.5 } else { 1.0 };
+            pace.record(full, size, Duration::from_secs_f64(ms * noise / 1e3));
+            (size, ms)
+        };
+        (0..600).map(frame).collect()
+    }
+
+    #[test]
+    fn it_settles_just_under_a_thirtieth_of_a_second_and_follows_the_load() {
+        let mut pace = Pace::default();
+        for (fixed_ms, ms_a_megapixel) in [(3.0, 130.0), (12.0, 25.0), (20.0, 100.0), (0.0, 40.0)] {
+            let frames = run(&mut pace, fixed_ms, ms_a_megapixel);
+            let (size, ms) = frames[599];
+            assert!((25.0..33.3).contains(&ms), "{size} takes {ms} ms");
+            assert!(frames[300..].iter().all(|frame| frame.0 == size));
+        }
+        assert_eq!(run(&mut pace, 1.0, 1.0)[599].0, Size::new(1920, 1080).unwrap());
+    }
+
+    #[test]
+    fn a_hopeless_load_stops_at_the_least_size() {
+        assert!((180..200).contains(&run(&mut Pace::default(), 100.0, 10.0)[599].0.height()));
+    }
+}

@@ -1,0 +1,42 @@
+//! `view`.
+
+use anyhow::{Context, Result, bail};
+use tidemark_core::Readback;
+
+use super::print;
+use super::render::Job;
+use crate::cli::{UsageError, ViewArgs};
+use crate::files::{Files, free_picture_name};
+use crate::output::Output;
+use crate::subject::Subject;
+use crate::window::{self, Plan};
+
+pub(crate) fn view(args: &ViewArgs, files: &Files) -> Result<()> {
+    let common = &args.still.common;
+    if args.dump.as_ref().is_some_and(|path| path == "-") {
+        bail!(UsageError("--dump needs a .png or .ppm file".into()));
+    }
+    let dump = args.dump.as_deref().map(|path| Output::pictures(path, false)).transpose()?;
+    let display = match window::connect() {
+        Err(_) if args.frames.is_none() && dump.is_none() => return without_display(args, files),
+        display => display.ok().context("no display is available; `tidemark render` draws without one")?,
+    };
+    // A load has threads of its own, or it would hold up the frames.
+    let mut subject = Subject::find(&args.subject, files, &common.threads.runtime()?)?.with(common)?;
+    subject.scene.time = args.still.time.unwrap_or(subject.scene.time);
+    dump.iter().try_for_each(|dump| dump.check_alpha(subject.scene.transparent))?;
+    args.dump.iter().try_for_each(|path| files.check(path))?;
+    let backend = tidemark_backends::prepare(&common.choice(args.still.backend.0))?;
+    let summary = window::run(display, Plan { args, files, subject, backend, dump })?;
+    summary.map_or(Ok(()), print)
+}
+
+fn without_display(args: &ViewArgs, files: &Files) -> Result<()> {
+    let (path, mut job) = (free_picture_name(), Job::new(&args.subject, &args.still, true, files)?);
+    job.still(Readback::Pixels, &[Output::pictures(&path, false)?], files)?;
+    let (subject, backend) = (args.subject.display(), job.engine.adapter().backend);
+    print(format_args!(
+        "No display is available, so {subject} was drawn to {}, on the {backend} backend.",
+        path.display()
+    ))
+}

@@ -1,0 +1,83 @@
+//! `--tracy` and `--trace`.
+
+use std::fs::File;
+use std::io::{self, Seek};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use tidemark_profiling::live::{self, Sink, TraceFile};
+
+use crate::files::Files;
+use crate::values;
+
+#[derive(Args)]
+#[command(next_help_heading = "Profiling")]
+pub(crate) struct ProfileArgs {
+    /// Listen for the Tracy profiler, on the loopback address
+    #[arg(long)]
+    tracy: bool,
+    /// The same, and start only once it has attached
+    #[arg(long)]
+    tracy_wait: bool,
+    /// Write the same spans to a file for Perfetto
+    #[arg(long, value_name = "FILE.json", value_parser = values::ending_in("json"))]
+    pub(crate) trace: Option<PathBuf>,
+}
+
+impl ProfileArgs {
+    /// Runs a command under the profilers that were asked for.
+    pub(crate) fn run(&self, files: &Files, command: impl FnOnce() -> Result<()>) -> Result<()> {
+        let trace = self.trace.as_ref().map(|path| Trace::start(path.clone(), files)).transpose()?;
+        let tracy = (self.tracy || self.tracy_wait).then(|| start_tracy(self.tracy_wait)).transpose()?;
+        let sinks: Vec<_> = trace.iter().map(|trace| trace.sink.clone() as _).chain(tracy.clone()).collect();
+        if !sinks.is_empty() {
+            live::install(sinks)?;
+        }
+        command()?;
+        tracy.iter().for_each(|tracy| tracy.linger());
+        trace.map_or(Ok(()), |trace| trace.finish(files))
+    }
+}
+
+#[cfg(feature = "tracy")]
+fn start_tracy(waits: bool) -> Result<Arc<dyn Sink>> {
+    let (tracy, port) =
+        (live::Tracy::start(), std::env::var("TRACY_PORT").unwrap_or("8086, or the next that is free".into()));
+    let verb = if waits { "waiting" } else { "listening" };
+    crate::warn(format_args!("{verb} for Tracy {} on 127.0.0.1, port {port}", live::Tracy::VERSION));
+    while waits && !tracy.is_listening() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    Ok(Arc::new(tracy))
+}
+
+#[cfg(not(feature = "tracy"))]
+fn start_tracy(_: bool) -> Result<Arc<dyn Sink>> {
+    anyhow::bail!("this program was built without its tracy feature")
+}
+
+/// It grows in a file with no name, which a killed process does not leave behind.
+struct Trace {
+    path: PathBuf,
+    file: File,
+    sink: Arc<TraceFile>,
+}
+
+impl Trace {
+    fn start(path: PathBuf, files: &Files) -> Result<Self> {
+        files.check(&path)?;
+        let file = tempfile::tempfile_in(std::path::absolute(&path)?.with_file_name(""))
+            .context(path.display().to_string())?;
+        Ok(Self { path, sink: Arc::new(TraceFile::new(file.try_clone()?)), file })
+    }
+
+    fn finish(mut self, files: &Files) -> Result<()> {
+        files.replace(&self.path, |out| {
+            self.sink.finish()?;
+            self.file.rewind()?;
+            io::copy(&mut self.file, out).map(drop)
+        })
+    }
+}

@@ -1,0 +1,185 @@
+//! The window's own thread. It only passes events on, so neither a slow frame nor a long load freezes it.
+
+mod input;
+mod session;
+
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
+use std::thread::Scope;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use input::Input;
+use session::Order;
+pub(crate) use session::Plan;
+use tidemark_backends::Prepared;
+use tidemark_core::{Backend, RenderError, Runtime, Size};
+use winit::application::ApplicationHandler;
+use winit::dpi::{LogicalSize, PhysicalSize};
+use winit::error::EventLoopError;
+use winit::event::{StartCause, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
+use winit::window::{Window, WindowId};
+
+const DEFAULT_SIZE: LogicalSize<u32> = LogicalSize::new(1280, 720);
+/// In millihertz, for a display that does not say.
+const DEFAULT_REFRESH: u32 = 60_000;
+
+/// A Wayland compositor may keep a hidden window's frame waiting for ever, so quitting waits only this long.
+const QUIT_GRACE: Duration = Duration::from_secs(5);
+
+/// What other threads ask of this one.
+pub(crate) enum Errand {
+    SetTitle(String),
+    Attach(Prepared, Runtime, Sender<Result<Box<dyn Backend>, RenderError>>),
+    Quit,
+    /// The session is over, with this to print.
+    End(Result<Option<String>>),
+}
+
+pub(crate) fn connect() -> Result<EventLoop<Errand>, EventLoopError> {
+    EventLoop::with_user_event().build()
+}
+
+/// Shows the plan until it ends, and gives a line to print.
+pub(crate) fn run(display: EventLoop<Errand>, plan: Plan<'_>) -> Result<Option<String>> {
+    let (proxy, mut was_asked) = (display.create_proxy(), false);
+    ctrlc::set_handler(move || {
+        // A second Ctrl-C does not wait for the frame.
+        if std::mem::replace(&mut was_asked, true) {
+            std::process::exit(130);
+        }
+        _ = proxy.send_event(Errand::Quit);
+    })?;
+    std::thread::scope(|scope| {
+        let (proxy, vsync) = (display.create_proxy(), !plan.args.no_vsync);
+        let mut app = App { scope, proxy, vsync, plan: Some(plan), open: None, input: Input::default(), outcome: None };
+        display.run_app(&mut app).context("the display")?;
+        app.outcome.unwrap_or(Ok(None))
+    })
+}
+
+struct App<'scope, 'a> {
+    scope: &'scope Scope<'scope, 'a>,
+    proxy: EventLoopProxy<Errand>,
+    vsync: bool,
+    /// Until the window opens.
+    plan: Option<Plan<'a>>,
+    open: Option<Open>,
+    input: Input,
+    outcome: Option<Result<Option<String>>>,
+}
+
+struct Open {
+    window: Arc<Window>,
+    orders: Sender<Order>,
+    is_occluded: bool,
+    /// Whether the run ends by writing a file, which is worth any wait.
+    saves: bool,
+}
+
+impl Open {
+    fn send(&self, order: Order) {
+        _ = self.orders.send(order);
+    }
+
+    fn quit(&self, event_loop: &ActiveEventLoop) {
+        self.send(Order::Quit);
+        if !self.saves && event_loop.control_flow() == ControlFlow::Wait {
+            event_loop.set_control_flow(ControlFlow::wait_duration(QUIT_GRACE));
+        }
+    }
+
+    fn describe(&self) {
+        let size = <[u32; 2]>::from(self.window.inner_size()).into();
+        let refresh = self.window.current_monitor().and_then(|it| it.refresh_rate_millihertz()).filter(|&it| it > 0);
+        let period = Duration::from_secs(1000) / refresh.unwrap_or(DEFAULT_REFRESH);
+        let is_hidden = self.is_occluded || self.window.is_minimized() == Some(true);
+        self.send(Order::Window { size, scale: self.window.scale_factor(), period, is_hidden });
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        self.send(Order::Quit);
+    }
+}
+
+impl<'a> App<'_, 'a> {
+    fn open(&self, event_loop: &ActiveEventLoop, plan: Plan<'a>) -> Result<Open> {
+        let size: winit::dpi::Size = match (plan.args.still.common.size, plan.subject.scene.size) {
+            (Some(fixed), _) => PhysicalSize::new(fixed.width(), fixed.height()).into(),
+            (None, own) if own != Size::default() => LogicalSize::new(own.width(), own.height()).into(),
+            _ => DEFAULT_SIZE.into(),
+        };
+        let window =
+            event_loop.create_window(Window::default_attributes().with_title("Tidemark").with_inner_size(size));
+        let ((orders, inbox), proxy) = (channel(), self.proxy.clone());
+        let open = Open {
+            window: Arc::new(window.context("cannot open a window")?),
+            orders: orders.clone(),
+            is_occluded: false,
+            saves: plan.dump.is_some() || plan.args.profile.trace.is_some(),
+        };
+        open.describe();
+        std::thread::Builder::new().name("engine".into()).spawn_scoped(self.scope, move || {
+            let session = std::panic::AssertUnwindSafe(|| session::run(plan, &proxy, orders, &inbox));
+            let outcome = std::panic::catch_unwind(session).unwrap_or_else(|_| Err(anyhow!("the engine failed")));
+            _ = proxy.send_event(Errand::End(outcome));
+        })?;
+        Ok(open)
+    }
+
+    fn end(&mut self, event_loop: &ActiveEventLoop, outcome: Result<Option<String>>) {
+        (self.outcome, self.open) = (Some(outcome), None);
+        event_loop.exit();
+    }
+}
+
+impl ApplicationHandler<Errand> for App<'_, '_> {
+    fn new_events(&mut self, _: &ActiveEventLoop, cause: StartCause) {
+        if matches!(cause, StartCause::ResumeTimeReached { .. }) && self.outcome.is_none() {
+            std::process::exit(0);
+        }
+    }
+
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        match self.plan.take().map(|plan| self.open(event_loop, plan)) {
+            Some(Ok(open)) => self.open = Some(open),
+            Some(Err(error)) => self.end(event_loop, Err(error)),
+            None => {}
+        }
+    }
+
+    fn user_event(&mut self, event_loop: &ActiveEventLoop, errand: Errand) {
+        let Some(open) = &self.open else { return };
+        match errand {
+            Errand::SetTitle(title) => open.window.set_title(&title),
+            Errand::Attach(backend, runtime, reply) => {
+                let window = tidemark_backends::Window { handles: open.window.clone(), vsync: self.vsync };
+                _ = reply.send(backend.finish(&runtime, Some(&window)));
+            }
+            Errand::Quit => open.quit(event_loop),
+            Errand::End(outcome) => self.end(event_loop, outcome),
+        }
+    }
+
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some(open) = &mut self.open else { return };
+        self.input.translate(&event).into_iter().for_each(|event| open.send(Order::Event(event, Instant::now())));
+        match event {
+            _ if self.input.asks_to_quit(&event) => open.quit(event_loop),
+            WindowEvent::DroppedFile(path) => open.send(Order::Open(path)),
+            WindowEvent::Occluded(is_occluded) => {
+                open.is_occluded = is_occluded;
+                open.describe();
+            }
+            WindowEvent::Resized(_)
+            | WindowEvent::Moved(_)
+            | WindowEvent::ScaleFactorChanged { .. }
+            | WindowEvent::Focused(_)
+            | WindowEvent::RedrawRequested => open.describe(),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,299 @@
+//! The engine's thread: it takes orders and draws frames. Loading and opening a device each get one more thread.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use glam::UVec2;
+use tidemark_backends::Prepared;
+use tidemark_core::viewer::{self, Fit, Request, Viewer};
+use tidemark_core::{BackendKind, Event, Frame, Readback, RenderError, Wait, fnv1a};
+use winit::event_loop::EventLoopProxy;
+
+use super::Errand;
+use crate::cli::ViewArgs;
+use crate::files::{Files, free_picture_name};
+use crate::output::Output;
+use crate::subject::Subject;
+
+/// Under `--frames` the clock moves by this, so that the last frame can be repeated.
+const FIXED_STEP: Duration = Duration::from_micros(16_667);
+
+pub(crate) struct Plan<'a> {
+    pub(crate) args: &'a ViewArgs,
+    pub(crate) files: &'a Files,
+    pub(crate) subject: Subject,
+    pub(crate) backend: Prepared,
+    pub(crate) dump: Option<Output>,
+}
+
+pub(super) enum Order {
+    Event(Event, Instant),
+    Window {
+        size: UVec2,
+        scale: f64,
+        period: Duration,
+        is_hidden: bool,
+    },
+    Open(PathBuf),
+    /// With the number of its load.
+    Loaded(u64, Box<Result<viewer::Subject>>),
+    /// The next backend that would open, and why any before it would not.
+    Opened(Prepared, Vec<RenderError>),
+    Quit,
+}
+
+struct Session<'a> {
+    args: &'a ViewArgs,
+    files: &'a Files,
+    window: &'a EventLoopProxy<Errand>,
+    orders: Sender<Order>,
+    viewer: Viewer,
+    frame: Frame,
+    title: String,
+    start: Instant,
+    /// The display's time for one frame.
+    period: Duration,
+    is_hidden: bool,
+    /// Loads that were started. Only the last is shown.
+    loads: u64,
+    /// Frames since the first subject was opened.
+    drawn: Option<u32>,
+    /// The backend that was last tried, unless another is being opened.
+    tried: Option<BackendKind>,
+    /// Whether the backend is the one that was named, on the subject that was named. Its failure then ends the run.
+    is_strict: bool,
+}
+
+/// Gives a line to print.
+pub(super) fn run(
+    plan: Plan<'_>,
+    window: &EventLoopProxy<Errand>,
+    orders: Sender<Order>,
+    inbox: &Receiver<Order>,
+) -> Result<Option<String>> {
+    let Plan { args, files, subject, backend, dump } = plan;
+    let (runtime, fit) =
+        (args.still.common.threads.runtime()?, Fit { size: args.still.common.size, crisp: args.crisp });
+    let mut session = Session {
+        args,
+        files,
+        window,
+        orders,
+        viewer: Viewer::new(Prepared::default().finish(&runtime, None)?, runtime, fit),
+        frame: Frame::default(),
+        title: String::new(),
+        start: Instant::now(),
+        period: Duration::ZERO,
+        is_hidden: false,
+        loads: 0,
+        drawn: None,
+        tried: None,
+        is_strict: args.still.backend.0.is_some(),
+    };
+    session.load(&args.subject, move || Ok(subject))?;
+    session.change_backend(backend)?;
+    let summary = session.draw_until_done(inbox)?;
+    if let Some(dump) = dump.filter(|_| session.drawn.is_some()) {
+        let scene = if summary.is_some() { session.viewer.scene() } else { session.screenshot()? };
+        dump.write(&session.frame, None, scene.as_ref(), files)?;
+    }
+    Ok(summary)
+}
+
+impl Session<'_> {
+    /// Gives the summary of `--frames`, if it got that far.
+    fn draw_until_done(&mut self, inbox: &Receiver<Order>) -> Result<Option<String>> {
+        let (mut due, mut first_drawn) = (Instant::now(), None);
+        loop {
+            // A count of frames goes on unseen. Otherwise a hidden window rests.
+            let rests = |session: &Self| session.is_hidden && session.args.frames.is_none();
+            while let Ok(order) = inbox.recv_timeout(if rests(self) {
+                Duration::MAX
+            } else {
+                due.saturating_duration_since(Instant::now())
+            }) {
+                if !self.obey(order)? {
+                    return Ok(None);
+                }
+            }
+            due = (due + self.frame_period()).max(Instant::now());
+            if let Err(error) = self.draw() {
+                self.fall_back(error)?;
+            } else if let Some(drawn @ 1..) = self.drawn {
+                let elapsed = first_drawn.get_or_insert_with(Instant::now).elapsed();
+                if Some(drawn) == self.args.frames {
+                    return Ok(Some(self.summary(drawn, elapsed)));
+                }
+            }
+            let title = self.viewer.title();
+            if title != self.title {
+                self.title = title.clone();
+                _ = self.window.send_event(Errand::SetTitle(title));
+            }
+        }
+    }
+
+    /// A GPU's swapchain does the exact waiting, where the display lets it. softbuffer cannot.
+    fn frame_period(&self) -> Duration {
+        match self.viewer.engine().adapter().backend {
+            _ if self.drawn.is_none() => Duration::from_millis(50),
+            _ if self.args.no_vsync => Duration::ZERO,
+            BackendKind::Cpu => self.period,
+            BackendKind::Wgpu | BackendKind::Vulkan => self.period.mul_f64(0.9),
+        }
+    }
+
+    fn clock(&self, at: Instant) -> Duration {
+        if self.args.frames.is_some() { FIXED_STEP * self.drawn.unwrap_or(0) } else { at - self.start }
+    }
+
+    fn draw(&mut self) -> Result<(), RenderError> {
+        let number = self.drawn.map(|drawn| drawn.saturating_add(1));
+        let is_last = number.is_some() && number == self.args.frames;
+        self.viewer.advance(self.args.frames.map_or(self.start.elapsed(), |_| FIXED_STEP * number.unwrap_or(0)));
+        self.viewer.submit(if is_last { Readback::Pixels } else { Readback::Nothing })?;
+        // The first frame is waited for so that it stays out of the frame rate.
+        let finishes = is_last || number == Some(1);
+        while self
+            .viewer
+            .collect(if finishes || self.viewer.engine().is_busy() { Wait::Yes } else { Wait::No }, &mut self.frame)?
+        {
+        }
+        self.drawn = number;
+        Ok(())
+    }
+
+    fn summary(&self, frames: u32, since_first: Duration) -> String {
+        let (size, backend, hash) =
+            (self.frame.size, self.viewer.engine().adapter().backend, fnv1a(&self.frame.pixels));
+        let mean = since_first.checked_div(frames - 1).map(|it| it.as_secs_f64());
+        let speed = mean.map_or(String::new(), |mean| format!(": {:.1} fps, {:.3} ms a frame", 1.0 / mean, 1e3 * mean));
+        format!("{frames} frames of {size} on {backend}{speed}, frame hash {hash}")
+    }
+
+    /// Gives false to quit.
+    fn obey(&mut self, order: Order) -> Result<bool> {
+        match order {
+            Order::Event(event, at) => match self.viewer.event(event, self.clock(at)) {
+                Some(Request::NextBackend) => self.open_next_backend()?,
+                Some(Request::Screenshot) => {
+                    let saved = self.save_screenshot();
+                    self.say(
+                        &saved.map_or_else(|error| format!("{error:#}"), |path| format!("saved {}", path.display())),
+                    );
+                }
+                None => {}
+            },
+            Order::Window { size, scale, period, is_hidden } => {
+                (self.period, self.is_hidden) = (period, is_hidden || size.min_element() == 0);
+                if size.min_element() > 0 {
+                    self.viewer.resize(size, scale);
+                }
+            }
+            Order::Open(path) => {
+                let (files, runtime, owned) =
+                    (self.files.clone(), self.args.still.common.threads.runtime()?, path.clone());
+                self.load(&path, move || Subject::find(&owned, &files, &runtime))?;
+            }
+            Order::Loaded(number, _) if number != self.loads => {}
+            Order::Loaded(number, loaded) => match *loaded {
+                Ok(subject) => {
+                    self.viewer.advance(self.clock(Instant::now()));
+                    self.viewer.open(subject);
+                    (self.drawn, self.is_strict) = (self.drawn.or(Some(0)), self.is_strict && number == 1);
+                }
+                Err(error) if self.drawn.is_none() => return Err(error),
+                Err(error) => self.say(&format!("{error:#}")),
+            },
+            Order::Opened(backend, failures) => {
+                self.is_strict = false;
+                failures.iter().for_each(|failure| self.say(&failure.to_string()));
+                self.change_backend(backend)?;
+            }
+            Order::Quit => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn say(&mut self, text: &str) {
+        crate::warn(text);
+        self.viewer.say(text);
+    }
+
+    /// Nobody waits for the thread, so quitting is quick.
+    fn in_background(&self, name: &str, job: impl FnOnce() -> Order + Send + 'static) -> Result<()> {
+        let orders = self.orders.clone();
+        std::thread::Builder::new().name(name.into()).spawn(move || _ = orders.send(job()))?;
+        Ok(())
+    }
+
+    fn load(&mut self, path: &Path, find: impl FnOnce() -> Result<Subject> + Send + 'static) -> Result<()> {
+        self.loads += 1;
+        let (number, name) = (self.loads, path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned());
+        self.viewer.say_busy(&format!("loading {name}"));
+        self.in_background("loader", move || {
+            let loaded =
+                find().and_then(|Subject { scene, library }| Ok(viewer::Subject::load(&name, scene, library)?));
+            Order::Loaded(number, Box::new(loaded))
+        })
+    }
+
+    fn open_next_backend(&mut self) -> Result<()> {
+        let Some(tried) = self.tried.take() else { return Ok(()) };
+        let later = BackendKind::ALL.into_iter().skip_while(|&kind| kind != tried).skip(1);
+        let choices: Vec<_> = later.map(|kind| self.args.still.common.choice(Some(kind))).collect();
+        self.in_background("opener", move || {
+            let mut failures = Vec::new();
+            let opened =
+                choices.iter().find_map(|it| tidemark_backends::prepare(it).map_err(|error| failures.push(error)).ok());
+            Order::Opened(opened.unwrap_or_default(), failures)
+        })
+    }
+
+    fn change_backend(&mut self, backend: Prepared) -> Result<()> {
+        self.tried = Some(backend.kind());
+        let is_cpu = backend.kind() == BackendKind::Cpu;
+        match self.attach(backend)? {
+            Err(error) if !is_cpu => self.carry_on_with_the_cpu(error),
+            attached => Ok(attached?),
+        }
+    }
+
+    fn fall_back(&mut self, error: RenderError) -> Result<()> {
+        if self.viewer.engine().adapter().backend == BackendKind::Cpu {
+            Err(error.into())
+        } else {
+            self.carry_on_with_the_cpu(error)
+        }
+    }
+
+    fn carry_on_with_the_cpu(&mut self, error: RenderError) -> Result<()> {
+        if self.is_strict {
+            return Err(error.into());
+        }
+        self.say(&format!("{error}; drawing on the CPU"));
+        Ok(self.attach(Prepared::default())??)
+    }
+
+    /// The outer error is the window's end.
+    fn attach(&mut self, backend: Prepared) -> Result<Result<(), RenderError>> {
+        let (runtime, (reply, attached)) = (self.viewer.engine().runtime().clone(), channel());
+        // The old backend must let go of the window first.
+        self.viewer.set_backend(Prepared::default().finish(&runtime, None)?);
+        _ = self.window.send_event(Errand::Attach(backend, runtime, reply));
+        Ok(attached.recv().context("the window has closed")?.map(|backend| self.viewer.set_backend(backend)))
+    }
+
+    fn screenshot(&mut self) -> Result<Option<tidemark_core::scene::Scene>> {
+        self.viewer.screenshot(&mut self.frame)?;
+        Ok(self.viewer.scene())
+    }
+
+    fn save_screenshot(&mut self) -> Result<PathBuf> {
+        let (scene, path) = (self.screenshot()?, free_picture_name());
+        Output::pictures(&path, false)?.write(&self.frame, None, scene.as_ref(), self.files)?;
+        Ok(path)
+    }
+}

@@ -1,0 +1,6 @@
+//! The `tidemark` program, as its users run it.
+
+mod command_line;
+mod profiling;
+mod shell;
+mod window;

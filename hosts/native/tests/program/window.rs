@@ -1,0 +1,237 @@
+//! The window, under a real X server, judged by screenshots.
+
+use std::fs;
+use std::process::Command;
+
+use tidemark_core::{Size, fnv1a};
+use tidemark_profiling::psnr;
+use tidemark_tests::display::{Display, Shot};
+use tidemark_tests::{Rig, Running, eventually, on_every_backend};
+
+use crate::shell::Shell;
+
+on_every_backend!(
+    #[ignore = "needs Xvfb and xdotool"]
+    [
+        a_count_of_frames_ends_in_the_known_hash,
+        it_follows_drags_keys_and_resizes,
+        a_fixed_size_is_scaled_to_fit,
+        it_changes_backend_and_keeps_the_scene,
+        a_dropped_file_opens_and_a_bad_one_keeps_the_scene,
+    ]
+);
+
+const CUBE: &str = "version = 1
+background = '203040'
+camera = { eye = [1, 1, 4], target = [0, 0, 0], fov = 45, controls = 'undamped-orbit' }
+[[entity]]
+shape = 'box'
+colour = 'ff8000'
+position = [0.8, 0, 0]";
+
+struct Desk {
+    program: Running,
+    display: Display,
+    shell: Shell,
+}
+
+impl Desk {
+    fn open(rig: &Rig, line: &str) -> Self {
+        let (shell, display) = (Shell::new(), Display::start());
+        fs::write(shell.0.path().join("cube.toml"), CUBE.replace("background", "size = [320, 200]\nbackground"))
+            .unwrap();
+        let mut command = shell.command(&format!("{line} --backend {}", rig.kind));
+        if std::env::var_os("TIDEMARK_VALIDATE").is_some() && rig.kind.name() == "vulkan" {
+            // The loader would pass over a layer that fails to load, and the rig would not.
+            rig.device();
+            command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation").env("VK_LAYER_VALIDATE_SYNC", "1");
+        }
+        Self { program: shell.start(command.env("DISPLAY", &display.name)), display, shell }
+    }
+
+    /// Once it is drawing, with the keyboard's focus and without its label.
+    fn ready(rig: &Rig, line: &str) -> Self {
+        let desk = Self::open(rig, line);
+        desk.titled(&[".toml", "fps"]);
+        let is_text = |shot: &Shot| shot.pixels.iter().filter(|pixel| pixel.iter().all(|&it| it > 200)).count() > 100;
+        desk.display.sees("the label shows", is_text);
+        desk.display.act("windowfocus --sync W key l key l");
+        desk.display.sees("the label is hidden", |shot| !is_text(shot));
+        desk
+    }
+
+    fn titled(&self, parts: &[&str]) {
+        eventually("the title changes", || {
+            Some(self.display.act("getwindowname W")).filter(|it| parts.iter().all(|part| it.contains(part)))
+        });
+    }
+
+    /// Waits until the window shows what `render` draws for a line.
+    #[track_caller]
+    fn shows(&self, line: &str) -> Shot {
+        self.shell.ok(&format!("render {line} -o expected.png"));
+        let expected = self.shell.picture("expected.png");
+        self.display.sees(line, |shot| shot.pixels.len() == expected.len() && psnr(&shot.pixels, &expected) >= 45.0)
+    }
+
+    fn ends(mut self) -> String {
+        assert_eq!(self.program.status(), Some(0), "{}", self.shell.log());
+        assert!(!self.shell.log().contains("Validation"), "{}", self.shell.log());
+        self.shell.log()
+    }
+}
+
+/// The middle of all that is orange, and how much there is.
+fn cube(shot: &Shot) -> (glam::Vec2, usize) {
+    let places = (0..).zip(&shot.pixels).filter(|(_, pixel)| pixel[0] > 60 && pixel[2] < 10);
+    let places: Vec<_> =
+        places.map(|(at, _)| glam::uvec2(at % shot.size.width(), at / shot.size.width()).as_vec2()).collect();
+    (places.iter().sum::<glam::Vec2>() / places.len() as f32, places.len())
+}
+
+fn a_count_of_frames_ends_in_the_known_hash(rig: &Rig) {
+    for pacing in ["", "--no-vsync"] {
+        let mut desk = Desk::open(rig, &format!("view core --size 96x64 --frames 60 --dump last.png {pacing}"));
+        desk.program.status();
+        assert_eq!(fnv1a(&desk.shell.picture("last.png")), 658073559776311977);
+        assert!(desk.ends().trim_end().ends_with("frame hash 658073559776311977"));
+    }
+}
+
+fn it_follows_drags_keys_and_resizes(rig: &Rig) {
+    let desk = Desk::ready(rig, "cube.toml");
+    let (display, first) = (&desk.display, desk.shows("cube.toml"));
+    let (middle, area) = cube(&first);
+
+    // A quarter of the height is a quarter of a turn.
+    display.act("mousemove 100 100 mousedown 1 mousemove 120 100 mousemove 150 100 mouseup 1");
+    desk.shows("cube.toml --eye -4,1,1");
+    display.act("key p");
+    eventually("a screenshot is saved", || desk.shell.log().contains("saved tidemark.png").then_some(()));
+    assert!(psnr(&desk.shell.picture("tidemark.png"), &desk.shows("tidemark.png").pixels) >= 45.0);
+    display.act("key r");
+    desk.shows("cube.toml");
+
+    display.act("mousedown 3 mousemove 110 100 mouseup 3");
+    display.sees("the cube pans", |shot| (35.0..50.0).contains(&(middle.x - cube(shot).0.x)));
+    display.act("key r click --repeat 10 --delay 1 5");
+    display.sees("the wheel moves away", |shot| (area / 10..area / 2).contains(&cube(shot).1));
+    display.act("key r keydown w");
+    display.sees("the camera flies closer", |shot| cube(shot).1 > area * 3 / 2);
+    display.act("keyup w key r");
+    desk.shows("cube.toml");
+    display.act(&format!("mousemove {:.0} {:.0} click --repeat 2 --delay 20 1", middle.x, middle.y));
+    display.sees("the picked point is in the middle", |shot| cube(shot).0.distance([160.0, 100.0].into()) < 6.0);
+
+    display.act("key r windowsize W 301 181");
+    desk.shows("cube.toml --size 301x181");
+    let window = display.window();
+    display.act(&format!("windowunmap --sync W windowmap --sync {window} windowsize W 200 300 windowfocus --sync W"));
+    let tall = desk.shows("cube.toml --size 200x300");
+    display.act("key h");
+    display.sees("the keys are listed", |shot| psnr(&shot.pixels, &tall.pixels) < 20.0);
+    display.act("key Escape");
+    desk.ends();
+}
+
+fn a_fixed_size_is_scaled_to_fit(rig: &Rig) {
+    let desk = Desk::ready(rig, "cube.toml --size 150x100 --crisp");
+    let small = desk.shows("cube.toml --size 150x100");
+    desk.display.act("windowsize W 500 300");
+    let pixel = |at: usize| match (at % 500, at / 500) {
+        (x @ 25..475, y) => small.pixels[y / 3 * 150 + (x - 25) / 3],
+        _ => [0, 0, 0, 255],
+    };
+    let expected = Shot { size: Size::new(500, 300).unwrap(), pixels: (0..500 * 300).map(pixel).collect() };
+    desk.display.sees("each pixel is three wide, between black bars", |shot| *shot == expected);
+    desk.program.signal("INT");
+    desk.ends();
+}
+
+fn it_changes_backend_and_keeps_the_scene(rig: &Rig) {
+    let desk = Desk::ready(rig, "cube.toml");
+    let kinds = tidemark_core::BackendKind::ALL.into_iter().filter(|&kind| tidemark_backends::adapters(kind).is_ok());
+    let mut later: Vec<_> = kinds.collect();
+    let own = later.iter().position(|&kind| kind == rig.kind).unwrap();
+    later.rotate_left(own + 1);
+    for (kind, eye) in later.into_iter().zip(["-4,1,1", "-1,1,-4", "4,1,-1"]) {
+        desk.display.act("key b");
+        desk.titled(&[kind.name(), "fps"]);
+        desk.display.act("mousemove 100 100 mousedown 1 mousemove 150 100 mouseup 1");
+        desk.shows(&format!("cube.toml --eye {eye}"));
+    }
+    desk.display.act("key ctrl+c");
+    desk.ends();
+}
+
+fn a_dropped_file_opens_and_a_bad_one_keeps_the_scene(rig: &Rig) {
+    let desk = Desk::ready(rig, "cube.toml");
+    let (folder, first) = (desk.shell.0.path(), desk.shows("cube.toml"));
+    fs::write(folder.join("cut off.ply"), &desk.shell.read("scan.ply")[..2000]).unwrap();
+    desk.display.drop_file(&folder.join("cut off.ply"));
+    eventually("the cause is printed", || desk.shell.log().contains("cut off.ply: ").then_some(()));
+    let kept = desk.display.sees("the cause shows", |shot| *shot != first);
+    assert!(kept.pixels[320 * 90..] == first.pixels[320 * 90..]);
+
+    fs::write(folder.join("scan.toml"), "version = 1\nsize = [320, 200]\n[[entity]]\nscan = 'scan.ply'").unwrap();
+    desk.display.drop_file(&folder.join("scan.toml"));
+    desk.shows("scan.toml");
+    desk.display.act("key u");
+    desk.shell.ok("render scan.toml --up-axis y -o flipped.png");
+    let flipped = desk.shell.picture("flipped.png");
+    desk.display.sees("the scan is flipped", |shot| psnr(&shot.pixels[320 * 40..], &flipped[320 * 40..]) >= 45.0);
+    desk.display.act("key Escape");
+    desk.ends();
+}
+
+mod wayland {
+    use super::*;
+
+    on_every_backend!(
+        #[ignore = "needs Weston"]
+        [it_presents_under_a_compositor]
+    );
+
+    fn it_presents_under_a_compositor(rig: &Rig) {
+        let (shell, logs) = (Shell::new(), Shell::new());
+        let folder = shell.0.path();
+        let under = |mut command: Command| {
+            command.current_dir(folder).env("XDG_RUNTIME_DIR", folder).env("WAYLAND_DISPLAY", "test");
+            // The lavapipe that is fetched has no Wayland support, so these use the system's drivers.
+            command
+                .env_remove("VK_ADD_DRIVER_FILES")
+                .env_remove("VK_DRIVER_FILES")
+                .env_remove("VK_LOADER_DRIVERS_DISABLE");
+            command
+        };
+        // Screenshots need --debug.
+        let options =
+            "--backend=headless-backend.so --use-pixman --socket=test --width=800 --height=600 --no-config --debug";
+        let _weston = logs.start(under(Command::new("weston")).args(options.split(' ')));
+        eventually("Weston listens", || folder.join("test").exists().then_some(()));
+
+        let line = format!("view core --size 96x64 --frames 60 --no-vsync --backend {}", rig.kind);
+        assert_eq!(shell.start(&mut under(shell.command(&line))).status(), Some(0), "{}", shell.log());
+        assert!(shell.log().contains("frame hash 658073559776311977"), "{}", shell.log());
+
+        fs::write(folder.join("cube.toml"), CUBE).unwrap();
+        shell.ok("render cube.toml --size 320x200 -o expected.png");
+        let expected = shell.picture("expected.png");
+        let mut program =
+            shell.start(&mut under(shell.command(&format!("cube.toml --size 320x200 --backend {}", rig.kind))));
+        eventually("the compositor shows the cube below the label", || {
+            under(Command::new("weston-screenshooter")).status().unwrap();
+            let mut files =
+                fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+            let name = files.find(|name| name.starts_with("wayland-screenshot"))?;
+            let shot = shell.picture(&name);
+            fs::remove_file(folder.join(name)).unwrap();
+            // The compositor chooses where the window goes.
+            let end = shot.iter().rposition(|pixel| *pixel == [0x20, 0x30, 0x40, 255])? + 1;
+            let rows = (0..110).rev().map(|up| shot.get(end.checked_sub(800 * up + 320)?..end - 800 * up));
+            (psnr(&rows.collect::<Option<Vec<_>>>()?.concat(), &expected[320 * 90..]) >= 45.0).then_some(())
+        });
+        program.signal("TERM");
+        assert_eq!(program.status(), Some(0));
+    }
+}

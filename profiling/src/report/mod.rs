@@ -1,0 +1,108 @@
+//! A benchmark as one page that needs no other file and runs no script. `maud` escapes all text.
+
+mod charts;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::{Bench, Comparison, Machine, Run};
+
+/// Differences are multiplied by this, so that one step shows.
+const DIFFERENCE_GAIN: u8 = 16;
+
+/// The page.
+pub fn report(bench: &Bench) -> Result<String, png::EncodingError> {
+    let Machine { cpu, cores, memory_gib, os, tidemark } = &bench.machine;
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (bench.subject) " - Tidemark benchmark" }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                h1 { (bench.subject) }
+                p.faint {
+                    "Tidemark " (tidemark) " on " (cpu) ", " (cores) " cores, " (format!("{memory_gib:.0}")) " GiB, " (os) "."
+                    @if let Some(Run { size: [width, height], frames, threads, load_ms, .. }) = bench.runs.first() {
+                        br;
+                        (format!("{frames} frames of {width}×{height} on {threads} threads, loaded in {load_ms:.0} ms. "))
+                        "Each is timed from the step until the backend has finished, without readback."
+                    }
+                }
+                (summary(&bench.runs))
+                h2 { "Frame times" }
+                .grid { @for run in &bench.runs { figure { figcaption { (name(run)) } (charts::frame_times(&run.times)) } } }
+                h2 { "Stages" }
+                (charts::stages(bench))
+                @if !bench.changes.is_empty() {
+                    h2 { "Against the baseline" }
+                    .grid.wide { @for comparison in &bench.changes { (changes(comparison)) } }
+                }
+                h2 { "Pictures" }
+                .grid { @for run in &bench.runs { (pictures(run, &bench.reference)?) } }
+            }
+        }
+    };
+    Ok(page.into_string())
+}
+
+fn name(run: &Run) -> Markup {
+    html! { (run.backend) @if run.software_gpu { " " span.software { "software GPU" } } }
+}
+
+fn summary(runs: &[Run]) -> Markup {
+    let headings = ["Frames a second", "Mean ms", "Median", "99th", "Submit", "First frame"];
+    html! {
+        .scroll { table {
+            thead { tr { th { "Backend" } th.text { "Device" } @for heading in headings { th { (heading) } } } }
+            tbody { @for run in runs { tr {
+                th { (name(run)) }
+                td.text { (run.device) br; span.faint { (run.driver) } }
+                td { (format!("{:.1}", 1e3 / run.frame_ms.mean)) }
+                @for time in [run.frame_ms.mean, run.frame_ms.median, run.frame_ms.p99, run.submit_ms, run.first_frame_ms] {
+                    td { @if time > 0.0 { (format!("{time:.2}")) } @else { "-" } }
+                }
+            } } }
+        } }
+        @if runs.iter().any(|run| run.software_gpu) {
+            p.faint { "A software GPU is a driver that runs on the CPU. Its times say little about a real GPU." }
+        }
+    }
+}
+
+fn changes(comparison: &Comparison) -> Markup {
+    html! { div {
+        table {
+            thead { tr { th { (comparison.backend) ", ms" } th { "Then" } th { "Now" } th { "Change" } } }
+            tbody { @for change in &comparison.changes {
+                tr { th { (change.name) } @for cell in change.cells() { td { (cell) } } }
+            } }
+        }
+        @for caveat in &comparison.caveats { p.faint { "Note: " (caveat) "." } }
+    } }
+}
+
+fn pictures(run: &Run, reference: &[[u8; 4]]) -> Result<Markup, png::EncodingError> {
+    let apart = |(a, b): (&[u8; 4], &[u8; 4])| {
+        let [red, green, blue] = [0, 1, 2].map(|it| a[it].abs_diff(b[it]).saturating_mul(DIFFERENCE_GAIN));
+        [red, green, blue, 255]
+    };
+    let difference: Vec<_> = run.picture.iter().zip(reference).map(apart).collect();
+    Ok(html! { figure {
+        figcaption { (name(run)) }
+        img src=(data_url(run.size, &run.picture)?) alt="The picture at clock 0";
+        figcaption { "Difference from cpu, ×" (DIFFERENCE_GAIN) ": " (run.likeness()) }
+        img src=(data_url(run.size, &difference)?) alt="Its difference from the CPU backend's";
+    } })
+}
+
+fn data_url([width, height]: [u32; 2], pixels: &[[u8; 4]]) -> Result<String, png::EncodingError> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.write_header()?.write_image_data(pixels.as_flattened())?;
+    Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(bytes)))
+}
