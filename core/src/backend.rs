@@ -65,6 +65,15 @@ impl BackendKind {
             Self::Vulkan => "vulkan",
         }
     }
+
+    /// Reads what a user typed. `auto`, or nothing, gives `None`.
+    pub fn parse(text: &str) -> Result<Option<Self>, &'static str> {
+        let name = text.trim().to_ascii_lowercase();
+        match Self::ALL.into_iter().find(|kind| kind.name() == name) {
+            None if !matches!(&*name, "auto" | "") => Err("expected auto, cpu, wgpu or vulkan"),
+            kind => Ok(kind),
+        }
+    }
 }
 
 impl fmt::Display for BackendKind {

@@ -40,7 +40,7 @@ pub use engine::Engine;
 pub use event::{Button, Event, Key};
 pub use frame::{Frame, FrameId, Readback, Size, SizeError, Stages, fnv1a};
 pub use hecs;
-pub use runtime::{Runtime, Stopwatch, Timer};
+pub use runtime::{Helpers, Runtime, Stopwatch, Timer};
 pub use screen::{Label, Screen};
 pub use texture::{Texture, box_taps};
 pub use versioned::Versioned;

@@ -10,9 +10,30 @@ pub type Timer = Arc<dyn Fn() -> Duration + Send + Sync>;
 #[derive(Clone, Default)]
 pub struct Runtime {
     /// Threads that help the calling one.
-    pub helpers: Option<Arc<rayon::ThreadPool>>,
+    pub helpers: Option<Arc<Helpers>>,
     /// Times systems and passes.
     pub timer: Option<Timer>,
+}
+
+/// A pool of threads. Those that [`Runtime::native`] started have ended once it is dropped.
+pub struct Helpers {
+    /// Dropped first, which tells the threads to end.
+    pool: rayon::ThreadPool,
+    _threads: Vec<Joined>,
+}
+
+impl From<rayon::ThreadPool> for Helpers {
+    fn from(pool: rayon::ThreadPool) -> Self {
+        Self { pool, _threads: Vec::new() }
+    }
+}
+
+struct Joined(Option<std::thread::JoinHandle<()>>);
+
+impl Drop for Joined {
+    fn drop(&mut self) {
+        _ = self.0.take().map(std::thread::JoinHandle::join);
+    }
 }
 
 impl Runtime {
@@ -20,8 +41,13 @@ impl Runtime {
     #[cfg(not(target_arch = "wasm32"))]
     pub fn native(threads: usize) -> Result<Self, rayon::ThreadPoolBuildError> {
         let pool = || {
-            let builder = rayon::ThreadPoolBuilder::new().thread_name(|index| format!("tidemark {}", index + 1));
-            builder.num_threads(threads - 1).build().map(Arc::new)
+            let mut started = Vec::new();
+            let spawn = |helper: rayon::ThreadBuilder| {
+                let thread = std::thread::Builder::new().name(format!("tidemark {}", helper.index() + 1));
+                thread.spawn(|| helper.run()).map(|thread| started.push(Joined(Some(thread))))
+            };
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads - 1).spawn_handler(spawn).build()?;
+            Ok(Arc::new(Helpers { pool, _threads: started }))
         };
         let start = std::time::Instant::now();
         Ok(Self { helpers: (threads > 1).then(pool).transpose()?, timer: Some(Arc::new(move || start.elapsed())) })
@@ -29,7 +55,7 @@ impl Runtime {
 
     /// Threads that work at once, the caller's among them.
     pub fn threads(&self) -> usize {
-        1 + self.helpers.as_ref().map_or(0, |pool| pool.current_num_threads())
+        1 + self.helpers.as_ref().map_or(0, |helpers| helpers.pool.current_num_threads())
     }
 
     /// The time since some fixed moment, or zero without a timer.
@@ -63,7 +89,7 @@ impl Runtime {
         let work = &|scratch: &mut S| task.in_scope(|| std::iter::from_fn(next).for_each(|item| job(scratch, item)));
         match &self.helpers {
             None => work(&mut own[0]),
-            Some(pool) => pool.in_place_scope(|scope| {
+            Some(helpers) => helpers.pool.in_place_scope(|scope| {
                 others.for_each(|scratch| scope.spawn(move |_| work(scratch)));
                 work(&mut own[0]);
             }),

@@ -38,8 +38,13 @@ impl Texture {
 
     /// The rows of the largest level.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &[Texel]> {
-        let side = 1 << self.top;
-        self.texels[level_start(self.top)..].chunks(side + 1).take(side).map(move |row| &row[..side])
+        self.level(self.top)
+    }
+
+    /// The rows of the level that has 2 to this power texels along a side.
+    pub fn level(&self, level: u32) -> impl ExactSizeIterator<Item = &[Texel]> {
+        let side = 1 << level;
+        self.texels[level_start(level)..].chunks(side + 1).take(side).map(move |row| &row[..side])
     }
 
     /// The same, to write.

@@ -2,20 +2,38 @@
 
 #![forbid(unsafe_code)]
 
+mod capi;
+mod lint;
 mod test;
 mod tools;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
+const USAGE: &str = "usage: cargo xtask TASK
+  test [NAME...]                             every suite that this machine can run
+  lint                                       formatters, linters and type checkers
+  install --prefix DIR [--features tracy]    the C library, its header, and files for pkg-config and CMake
+  wasm                                       the C library as a WebAssembly module";
+
 fn main() -> Result<()> {
+    let start = std::env::current_dir()?;
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
     match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
         [task, filters @ ..] if task == "test" => test::run(filters),
-        _ => bail!("usage: cargo xtask test [NAME...]"),
+        [task] if task == "lint" => lint::run(),
+        [task, flag, prefix, options @ ..] if task == "install" && flag == "--prefix" => {
+            capi::build_and_install(&start.join(prefix), options)
+        }
+        [task] if task == "wasm" => capi::wasm().map(|module| println!("{}", module.display())),
+        _ => bail!(USAGE),
     }
+}
+
+fn target() -> PathBuf {
+    std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()).into()
 }
 
 fn command(line: &str) -> Command {

@@ -1,13 +1,9 @@
 //! Runs every suite whose needs can be met, and names the rest. In CI, one that cannot run is a failure.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
-use crate::{command, output, tools};
-
-const BROWSER_PACKAGES: &str = "-p tidemark-core -p tidemark-cpu -p tidemark-gpu -p tidemark-wgpu";
+use crate::{capi, command, output, target, tools};
 
 /// With `filters`, runs only the tests whose names hold one of them.
 pub(crate) fn run(filters: &[String]) -> Result<()> {
@@ -16,8 +12,8 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         Vec::new()
     });
     // Built with the whole workspace, so that the tests reuse every crate.
-    crate::run(&mut command("cargo build --workspace --tests"))?;
-    let binary = Path::new(&std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())).join("debug/tidemark");
+    crate::run(&mut command("cargo build --workspace --lib --bins --tests"))?;
+    let binary = target().join("debug/tidemark");
     let listing = output(std::process::Command::new(binary).args(["backends", "--json"]).envs(environment.clone()))?;
     let listing: Value = serde_json::from_str(&listing)?;
 
@@ -25,13 +21,27 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     environment.extend(validation.iter().flatten().cloned());
     let capture = tools::tracy_capture();
     environment.extend(capture.iter().flatten().cloned());
-    let mut suites = vec![
+    let (python, library) = (tools::python_packages(), install_library());
+    environment.extend([&python, &library].into_iter().flatten().flatten().cloned());
+    // It takes minutes to build, so a run of a few tests leaves it out unless it names it.
+    let wants_wasm = filters.is_empty() || filters.iter().any(|it| it.contains("wasm32"));
+    let wasm = wants_wasm
+        .then(|| tools::installed(&["node"]).and_then(|()| tools::wasm_cargo("check")))
+        .context("it was not named")
+        .flatten();
+    if wasm.is_ok() {
+        environment.push(("TIDEMARK_WASM", capi::wasm()?.into()));
+    }
+    let suites = [
         ("wgpu", backend(&listing, "wgpu")),
         ("vulkan", backend(&listing, "vulkan")),
         ("validation", validation.map(drop)),
         ("window", tools::installed(&["Xvfb", "xdotool"])),
         ("wayland", tools::installed(&["weston", "weston-screenshooter"])),
         ("tracy", capture.map(drop)),
+        ("capi", library.map(drop)),
+        ("python", python.map(drop)),
+        ("wasm32", wasm.map(drop)),
         ("samples", std::env::var_os("TIDEMARK_SAMPLES").map(drop).context("TIDEMARK_SAMPLES is not set")),
     ];
     let mut tests = command("cargo test --workspace --no-fail-fast -- --include-ignored");
@@ -40,16 +50,17 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     }
     crate::run(tests.args(filters).envs(environment))?;
 
-    if filters.is_empty() {
-        match tools::wasm_cargo("check") {
-            Ok(mut cargo) => crate::run(cargo.args(BROWSER_PACKAGES.split(' ')))?,
-            Err(error) => suites.push(("wasm32", Err(error))),
-        }
-    }
     let missed: Vec<_> = suites.iter().filter_map(|(suite, ready)| Some((suite, ready.as_ref().err()?))).collect();
     missed.iter().for_each(|(suite, cause)| println!("Could not run the {suite} suite: {cause:#}"));
     ensure!(missed.is_empty() || std::env::var_os("CI").is_none(), "in CI every suite must run");
     Ok(())
+}
+
+fn install_library() -> Result<tools::Environment> {
+    tools::installed(&["cc", "c++", "cmake", "pkg-config"])?;
+    let prefix = std::path::absolute(target().join("prefix"))?;
+    capi::install(&target().join("debug"), &prefix, "")?;
+    Ok(vec![("TIDEMARK_PREFIX", prefix.into())])
 }
 
 fn backend(listing: &Value, name: &str) -> Result<()> {

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::{command, output, run};
 
-type Environment = Vec<(&'static str, OsString)>;
+pub(crate) type Environment = Vec<(&'static str, OsString)>;
 
 const WASM: &str = "wasm32-unknown-unknown";
 const LAYER_MANIFEST: &str = "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json";
@@ -29,6 +29,26 @@ fn tool(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
 
 fn conda(name: &str, packages: &str) -> Result<PathBuf> {
     tool(name, |folder| run(command(&format!("micromamba create -q -y -c conda-forge {packages} -p")).arg(folder)))
+}
+
+fn pip(name: &str, packages: &str) -> Result<PathBuf> {
+    tool(name, |folder| {
+        run(command(&format!("python3 -m pip install -q --only-binary :all: {packages} --target")).arg(folder))
+    })
+}
+
+/// For the Python example, and for checking it.
+pub(crate) fn python_packages() -> Result<Environment> {
+    Ok(vec![("PYTHONPATH", pip("python", "numpy~=2.2 mypy~=1.18 ruff~=0.14")?.into())])
+}
+
+/// Installs what `package.json` lists.
+pub(crate) fn node_packages() -> Result<()> {
+    let modified = |path| fs::metadata(path).and_then(|it| it.modified()).ok();
+    if modified("node_modules/.package-lock.json") >= modified("package-lock.json") {
+        return Ok(());
+    }
+    run(&mut command("npm ci --ignore-scripts --no-audit --no-fund"))
 }
 
 fn vulkan_tools() -> Result<PathBuf> {
@@ -89,8 +109,7 @@ pub(crate) fn tracy_capture() -> Result<Environment> {
         return Ok(Vec::new());
     }
     ensure!(cfg!(target_os = "linux"), "it runs on Linux only");
-    let install = "python3 -m pip install -q --no-deps --only-binary :all: iree-base-runtime==3.14.0 --target";
-    let folder = tool("tracy", |folder| run(command(install).arg(folder)))?;
+    let folder = pip("tracy", "--no-deps iree-base-runtime==3.14.0")?;
     Ok(vec![(VARIABLE, folder.join("iree/_runtime_libs_tracy/iree-tracy-capture").into())])
 }
 

@@ -105,6 +105,14 @@ pub fn camera_entity(world: &hecs::World) -> Option<hecs::Entity> {
     world.query::<hecs::With<hecs::Entity, &Camera>>().iter().next()
 }
 
+/// The point that the camera looks at: an orbit's or a path's target, or else one unit ahead.
+pub fn camera_target(world: &hecs::World) -> DVec3 {
+    let mut camera = single::<Camera>(world).unwrap_or_default();
+    let (ahead, clock) = (camera.world_from_camera.z_axis, single::<Clock>(world).unwrap_or_default());
+    let on_path = single::<CameraPath>(world).and_then(|path| path.place(clock.elapsed, &mut camera));
+    on_path.unwrap_or(camera.eye + ahead * single::<Orbit>(world).map_or(1.0, |orbit| orbit.distance))
+}
+
 /// Unlike `clamp`, it turns NaN into a number.
 fn within(value: f32, range: std::ops::RangeInclusive<f32>) -> f32 {
     value.max(*range.start()).min(*range.end())

@@ -4,12 +4,14 @@
 
 mod builder;
 mod bulk;
+mod decode;
 mod encode;
 pub mod sh;
 mod up_axis;
 
 pub use builder::ScanBuilder;
 pub use bulk::Bulk;
+pub use decode::Stored;
 pub use encode::Splat;
 use glam::{DMat3, DVec3, Vec3};
 use tidemark_layout::splats::{BATCH_SPLATS, CHUNK_SPLATS, planes};

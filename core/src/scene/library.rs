@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::sync::Arc;
 
 use super::{BUILT_IN, Scene, SceneError, ShapeKind, text};
 use crate::components::{Bed, Placement, Shape};
@@ -52,6 +53,13 @@ impl Library {
     /// It has only what is built in, and what is [inserted](Self::insert_scan).
     pub fn without_files(runtime: &Runtime) -> Self {
         Self::new(runtime, |_| Err(io::ErrorKind::NotFound.into()))
+    }
+
+    /// It has only what is built in, and these files, by name.
+    pub fn in_memory(runtime: &Runtime, files: HashMap<String, Arc<[u8]>>) -> Self {
+        Self::new(runtime, move |name| {
+            Ok(Box::new(Cursor::new(Arc::clone(files.get(name).ok_or(io::ErrorKind::NotFound)?))))
+        })
     }
 
     /// Gives a name to a scan that is already in memory.

@@ -41,9 +41,8 @@ impl Scene {
         let named: HashMap<_, _> =
             self.entities.iter().zip(&ids).filter_map(|(it, &id)| Some((it.name.as_ref()?, id))).collect();
         for (entity, &id) in self.entities.iter().zip(&ids) {
-            let mut builder = entity.components(id, &mut world, library)?;
-            entity.parent.iter().for_each(|name| _ = builder.add(Parent(named[name])));
-            world.spawn_at(id, builder.build());
+            entity.spawn_at(id, &mut world, library)?;
+            entity.parent.iter().for_each(|name| _ = world.insert_one(id, Parent(named[name])));
         }
         systems::seek(&mut world, Duration::ZERO, &library.runtime);
         self.spawn_camera(&mut world, still);
@@ -56,7 +55,9 @@ impl Scene {
         let ((camera, target), settings, mut viewer) = (frame(self, world), &self.camera, EntityBuilder::new());
         viewer.add(camera);
         if self.water.is_some() {
-            viewer.add_bundle((self.lens, Diffraction::default()));
+            // The pattern is slow to make, and a host may set the camera in every frame.
+            let diffraction = world.query_mut::<&mut Diffraction>().into_iter().next().map(std::mem::take);
+            viewer.add_bundle((self.lens, diffraction.unwrap_or_default()));
         }
         if !settings.path.is_empty() {
             viewer.add(CameraPath { keyframes: settings.path.clone(), fov: camera.fov_y.to_degrees() });
@@ -82,6 +83,13 @@ impl Scene {
 }
 
 impl Entity {
+    /// Makes `id` this entity, without its parent. The next step places it.
+    pub fn spawn_at(&self, id: hecs::Entity, world: &mut World, library: &mut Library) -> Result<(), SceneError> {
+        let mut builder = self.components(id, world, library)?;
+        world.spawn_at(id, builder.build());
+        Ok(())
+    }
+
     /// A model's parts are spawned as children of `id`.
     fn components(
         &self,

@@ -7,7 +7,7 @@ mod step;
 
 pub use glare::glare;
 pub use pack::pack;
-pub use sort::sort;
+pub use sort::{DepthOrder, first_scan, sort};
 pub use step::{input, seek, step};
 
 /// What [`sort()`] leaves for [`pack()`], and arrays that both reuse from frame to frame. It is only a cache.

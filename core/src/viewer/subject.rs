@@ -2,7 +2,7 @@
 
 use hecs::World;
 
-use crate::components::{Camera, CameraPath, Clock, Flight, Orbit, Turntable, camera_entity, single};
+use crate::components::{Camera, CameraPath, Clock, Flight, Orbit, Turntable, camera_entity, camera_target, single};
 use crate::scan::UpAxis;
 use crate::scene::{Library, Scene, SceneError};
 use crate::{Engine, Size};
@@ -79,10 +79,9 @@ impl Subject {
         let (camera, clock) = (single::<Camera>(world).unwrap_or_default(), single::<Clock>(world).unwrap_or_default());
         let mut scene = Scene { size, time: clock.elapsed.as_secs_f64(), ..self.framed.clone() };
         if single::<CameraPath>(world).is_none() {
-            let distance = single::<Orbit>(world).map_or(1.0, |orbit| orbit.distance);
             scene.camera.path.clear();
             scene.camera.eye = Some(camera.eye);
-            scene.camera.target = Some(camera.eye + camera.world_from_camera.z_axis * distance);
+            scene.camera.target = Some(camera_target(world));
             scene.camera.fov = Some(camera.fov_y.to_degrees());
         }
         scene
@@ -97,9 +96,8 @@ fn give_flight(world: &mut World) {
 
 /// A camera that follows a path goes under orbit controls where it stands.
 pub(super) fn leave_path(world: &mut World) -> Option<()> {
-    let (entity, mut camera) = (camera_entity(world)?, single::<Camera>(world)?);
-    let path = world.remove_one::<CameraPath>(entity).ok()?;
-    let target = path.place(single::<Clock>(world)?.elapsed, &mut camera)?;
+    let (entity, camera, target) = (camera_entity(world)?, single::<Camera>(world)?, camera_target(world));
+    world.remove_one::<CameraPath>(entity).ok()?;
     _ = world.remove_one::<Turntable>(entity);
     world.insert_one(entity, Orbit::new(camera.eye, target)).ok()
 }

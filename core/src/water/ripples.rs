@@ -20,7 +20,7 @@ const LIFE: u32 = 900;
 /// A pebble gets at least this many cells of room for its rings.
 const ROOM: i32 = 80;
 /// Touches farther from the origin than this are ignored.
-const MAX_METRES: f64 = 1e5;
+pub const MAX_METRES: f64 = 1e5;
 
 /// The hole that a pebble leaves fills, overshoots and fills again. Each swing sends out a ring.
 const SPLASH_RADIUS: f32 = 0.085;
@@ -65,6 +65,16 @@ impl Ripples {
     /// while the water is calm.
     pub fn field(&self) -> Option<(&Versioned<Texture>, Vec2)> {
         (self.ticks_left > 0).then(|| (&self.field, self.corner.as_vec2() * CELL_METRES))
+    }
+
+    pub(super) fn height_at(&self, point: DVec2) -> f32 {
+        let at = (point / f64::from(CELL_METRES) - self.corner.as_dvec2()).as_vec2() - 0.5;
+        if self.ticks_left == 0 || !(at.cmpge(Vec2::ZERO) & at.cmplt(Vec2::splat(SIDE as f32 - 1.0))).all() {
+            return 0.0;
+        }
+        let (cell, part) = (at.y as usize * SIDE + at.x as usize, at.fract());
+        let row = |cell: usize| self.heights[cell] + (self.heights[cell + 1] - self.heights[cell]) * part.x;
+        row(cell) + (row(cell + SIDE) - row(cell)) * part.y
     }
 
     /// Wakes the water, and moves the window no farther than it must. Calm water enters.

@@ -55,9 +55,5 @@ pub(crate) fn ending_in(ending: &'static str) -> impl TypedValueParser<Value = P
 pub(crate) struct Wanted(pub(crate) Option<BackendKind>);
 
 pub(crate) fn backend(text: &str) -> Parsed<Wanted> {
-    let name = text.trim().to_ascii_lowercase();
-    match BackendKind::ALL.into_iter().find(|kind| kind.name() == name) {
-        None if !matches!(&*name, "auto" | "") => Err("expected auto, cpu, wgpu or vulkan"),
-        kind => Ok(Wanted(kind)),
-    }
+    BackendKind::parse(text).map(Wanted)
 }

@@ -1,12 +1,14 @@
 //! Decides from which viewpoints a frame needs the scans and meshes, and what each of them may see.
 
 mod meshes;
+mod order;
 mod scans;
 mod viewpoint;
 
 use glam::DVec3;
 use hecs::World;
 pub(super) use meshes::Shapes;
+pub use order::{DepthOrder, first_scan};
 use tidemark_layout::splats::CHUNK_SPLATS;
 pub(super) use viewpoint::Viewpoint;
 

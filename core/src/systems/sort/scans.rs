@@ -17,9 +17,9 @@ const SLOPE_LIMIT: f64 = 1.3;
 /// How far the low-pass filter can widen a footprint.
 const LOW_PASS_REACH_PX: f32 = 2.0;
 
-type Scans<'a> = (&'a Splats, Option<&'a Placement>);
+pub(super) type Scans<'a> = (&'a Splats, Option<&'a Placement>);
 
-fn world_from_scan((splats, placement): Scans<'_>) -> DAffine3 {
+pub(super) fn world_from_scan((splats, placement): Scans<'_>) -> DAffine3 {
     placement.map_or(DAffine3::IDENTITY, Placement::affine) * DAffine3::from_mat3(splats.upright)
 }
 
@@ -60,7 +60,7 @@ pub(super) fn cull(world: &World, viewpoint: Option<Viewpoint>, draws: &mut Vec<
 }
 
 /// Moves the camera into the scan's frame in `f64`, so that kernels see only small numbers.
-fn scan_view(splats: &Splats, world_from_scan: DAffine3, viewpoint: &Viewpoint) -> ScanView {
+pub(super) fn scan_view(splats: &Splats, world_from_scan: DAffine3, viewpoint: &Viewpoint) -> ScanView {
     let (scan, Viewpoint { camera, size, .. }) = (&splats.scan, *viewpoint);
     let (axes, (clip_normal, clip_offset)) = (viewpoint.axes(), viewpoint.clip());
     let covector = |world_axis: DVec3| (world_from_scan.matrix3.transpose() * world_axis).as_vec3();

@@ -1,0 +1,13 @@
+//! The header's functions, by task. Their comments are its manual.
+
+#![allow(clippy::undocumented_unsafe_blocks, reason = "each block rests on the one contract in the crate's docs")]
+
+pub mod lifetime;
+
+pub mod running;
+
+pub mod drawing;
+
+pub mod world;
+
+pub mod own_gpu;

@@ -1,0 +1,200 @@
+//! Files, the camera, entities and the water's surface.
+
+use glam::{DVec2, DVec3, Quat, Vec3, Vec4};
+use tidemark_core::Versioned;
+use tidemark_core::colour::Srgb;
+use tidemark_core::components::{Camera, Shape, Transform, camera_target, single};
+use tidemark_core::mesh::{Material, Mesh, Vertex};
+use tidemark_core::scan::UpAxis;
+use tidemark_core::scene::{CameraSettings, Entity, Scale, Scene, ShapeKind};
+use tidemark_core::water::{self, Ripples};
+
+use crate::boundary::{Result, absent, argument, enter, status};
+use crate::entities::Content;
+use crate::memory::{self, Extensible, Source};
+use crate::numbers::*;
+use crate::structs::*;
+use crate::tm_app;
+
+/// Holds values to the ranges that a scene file's have.
+fn check(app: &tm_app, entity: Entity) -> Result<()> {
+    Scene { water: app.scene.water, entities: vec![entity], ..Scene::default() }.check().map_err(argument)
+}
+
+fn to_transform(app: &tm_app, given: &tm_transform) -> Result<Transform> {
+    let (position, scale) =
+        (DVec3::from(given.position), Vec3::from(given.scale.map(|it| if it == 0.0 { 1.0 } else { it })));
+    check(app, Entity { position: Some(position), scale: Some(Scale::ByAxis(scale)), ..Entity::default() })?;
+    let rotation = if given.rotation == [0.0; 4] { Some(Vec4::W) } else { Vec4::from(given.rotation).try_normalize() };
+    Ok(Transform {
+        position,
+        scale,
+        rotation: Quat::from_vec4(rotation.ok_or_else(|| argument("rotation must be finite"))?),
+    })
+}
+
+unsafe fn to_mesh(desc: &tm_entity_desc) -> Result<Mesh> {
+    let vectors = |start: *const f32| unsafe { memory::array(start.cast::<[f32; 3]>(), desc.vertex_count) };
+    let normals = if desc.normals.is_null() { &[] } else { vectors(desc.normals)? };
+    let vertex = |(index, &position): (usize, &[f32; 3])| {
+        let normal = normals.get(index).map_or(Vec3::ZERO, |&it| Vec3::from(it).normalize_or_zero());
+        Vertex { position: position.into(), normal, uv: Default::default(), colour: [255; 4] }
+    };
+    let triangles = unsafe { memory::array(desc.indices.cast::<[u32; 3]>(), desc.triangle_count) }?;
+    let mesh = Mesh::new(
+        vectors(desc.positions)?.iter().enumerate().map(vertex).collect(),
+        triangles.to_vec(),
+        Material::default(),
+    );
+    mesh.filter(|_| !triangles.is_empty())
+        .ok_or_else(|| argument("a mesh needs triangles, finite positions, and indices within its vertices"))
+}
+
+unsafe fn to_content(app: &tm_app, desc: &tm_entity_desc) -> Result<Content> {
+    let [_, red, green, blue] = if desc.colour == 0 { [255; 4] } else { desc.colour.to_be_bytes() };
+    let (colour, float) = (Srgb([red, green, blue]), Some(desc.density).filter(|&it| it != 0.0));
+    check(app, Entity { shape: Some(ShapeKind::Box), float, ..Entity::default() })?;
+    let up_axis = [2, -2, 3, -3].iter().position(|&it| it == desc.up_axis).map(|index| UpAxis::ALL[index]);
+    if up_axis.is_none() && desc.up_axis != 0 {
+        return Err(argument(format_args!("{} is not an up axis", desc.up_axis)));
+    }
+    let entity = Entity { colour: Some(colour), float, up_axis, ..Entity::default() };
+    match (desc.shape, desc.file.is_null(), desc.positions.is_null()) {
+        (TM_SHAPE_BOX..=TM_SHAPE_PLANE, true, true) => {
+            let shape = [ShapeKind::Box, ShapeKind::Sphere, ShapeKind::Plane][(desc.shape - TM_SHAPE_BOX) as usize];
+            Ok(Content::Shape(Entity { shape: Some(shape), ..entity }))
+        }
+        (0, false, true) => Ok(Content::File {
+            entity,
+            source: unsafe { Source::read(desc.file) }?,
+            in_background: desc.in_background != 0,
+        }),
+        (0, true, false) if float.is_some() => Err(argument("only a file or a shape can float")),
+        (0, true, false) => {
+            Ok(Content::Mesh(Shape { mesh: Versioned::new(unsafe { to_mesh(desc) }?), colour: colour.linear() }))
+        }
+        _ => Err(argument("give exactly one of a file, a TM_SHAPE_ number and positions")),
+    }
+}
+
+fn on_water(x: f64, z: f64) -> Result<DVec2> {
+    Some(DVec2::new(x, z))
+        .filter(|at| at.abs().cmplt(DVec2::splat(water::MAX_METRES)).all())
+        .ok_or_else(|| argument("a point on the water must be within 100 km of the origin"))
+}
+
+/// ---- The world ----
+///
+/// A JPEG replaces the water's bed. A scan, known by its first bytes, replaces the app's first scan and is framed. Gives
+/// 0, or 1 with the app unchanged, which a file that the app has no use for also gets.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tm_asset(app: *mut tm_app, bytes: *const u8, length: i32) -> i32 {
+    unsafe { enter(app, |app| app.take_asset(memory::array(bytes, length)?)) }.is_err().into()
+}
+
+/// Replaces the world with a scan, a glTF model, a scene file, or a PNG that carries a scene. The frame keeps its size,
+/// and every tm_entity goes stale.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tm_open(app: *mut tm_app, file: *const tm_file) -> tm_status {
+    let open = |app: &mut tm_app| {
+        let source = unsafe { Source::read(file) }?;
+        let (name, (scene, library)) = (source.name.clone(), source.scene(app.engine.runtime())?);
+        app.open(Scene { size: app.engine.size, ..scene }, library)?;
+        app.ring.push(TM_MESSAGE_LOADED, 0, Ok(&name));
+        Ok(())
+    };
+    status(unsafe { enter(app, open) })
+}
+
+/// Where the camera is now.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tm_get_camera(app: *mut tm_app, camera: *mut tm_camera) -> tm_status {
+    let found = |app: &mut tm_app| {
+        app.settle();
+        let (Camera { eye, fov_y, near, .. }, target) =
+            (single(&app.engine.world).unwrap_or_default(), camera_target(&app.engine.world));
+        Ok(tm_camera {
+            size: 0,
+            fov_degrees: fov_y.to_degrees() as f32,
+            eye: eye.into(),
+            target: target.into(),
+            near_plane: near,
+        })
+    };
+    status(unsafe { enter(app, |app| memory::write(camera, || found(app))) })
+}
+
+/// Puts the camera there. It stops any turning, sway or path of its own. Events still move it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tm_set_camera(app: *mut tm_app, camera: *const tm_camera) -> tm_status {
+    let set = |app: &mut tm_app| {
+        let (given, old) = (unsafe { memory::read(camera) }?, single::<Camera>(&app.engine.world).unwrap_or_default());
+        let or = |value: f64, old| Some(if value == 0.0 { old } else { value });
+        let camera = CameraSettings {
+            eye: Some(given.eye.into()),
+            target: Some(given.target.into()),
+            fov: or(given.fov_degrees.into(), old.fov_y.to_degrees()),
+            near: or(given.near_plane, old.near),
+            controls: app.scene.camera.controls,
+            ..CameraSettings::default()
+        };
+        let mut scene = Scene { camera, ..app.scene.clone() };
+        scene.check().map_err(argument)?;
+        scene.spawn_camera(&mut app.engine.world, true);
+        app.is_unsettled = true;
+        Ok(())
+    };
+    status(unsafe { enter(app, set) })
+}
+
+/// Adds a scan or a mesh, and puts its handle in `*entity` unless that is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tm_add(app: *mut tm_app, desc: *const tm_entity_desc, entity: *mut tm_entity) -> tm_status {
+    let add = |app: &mut tm_app| unsafe {
+        let desc = memory::read(desc)?;
+        let transform = to_transform(app, &memory::read_optional(desc.transform)?.unwrap_or(tm_transform::zeroed()))?;
+        let (content, runtime) = (to_content(app, &desc)?, app.engine.runtime().clone());
+        let handle = app.entities.add(content, transform, &mut app.engine.world, &runtime, &mut app.ring)?;
+        memory::array_mut(entity, 1).into_iter().for_each(|out| out[0] = handle);
+        app.is_unsettled = true;
+        Ok(())
+    };
+    status(unsafe { enter(app, add) })
+}
+
+/// Moves an entity, even while it is loading.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tm_move(app: *mut tm_app, entity: tm_entity, transform: *const tm_transform) -> tm_status {
+    let place = |app: &mut tm_app| {
+        let (id, transform) = (app.entities.id(entity)?, to_transform(app, &unsafe { memory::read(transform) }?)?);
+        app.is_unsettled = app.engine.world.insert_one(id, transform).is_ok();
+        Ok(())
+    };
+    status(unsafe { enter(app, place) })
+}
+
+/// Removes an entity. If it is still loading, no message will come.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tm_remove(app: *mut tm_app, entity: tm_entity) -> tm_status {
+    status(unsafe { enter(app, |app| app.entities.remove(entity, &mut app.engine.world)) })
+}
+
+/// Drops a pebble on the water, whose rings spread as the app is stepped.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tm_ripple(app: *mut tm_app, x: f64, z: f64) -> tm_status {
+    let drop_pebble = |app: &mut tm_app| {
+        let ripples = app.engine.world.query_mut::<&mut Ripples>().into_iter().next().ok_or_else(|| absent("water"))?;
+        on_water(x, z).map(|at| ripples.drop_pebble(at))
+    };
+    status(unsafe { enter(app, drop_pebble) })
+}
+
+/// The water's height at a point: its ripples, and the waves longer than 0.38 m that floating bodies ride. It is the same
+/// on every backend.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tm_water_height(app: *mut tm_app, x: f64, z: f64, height: *mut f32) -> tm_status {
+    let found = |app: &tm_app| water::height_at(&app.engine.world, on_water(x, z)?).ok_or_else(|| absent("water"));
+    status(unsafe {
+        enter(app, |app| found(app).and_then(|found| memory::array_mut(height, 1).map(|out| out[0] = found)))
+    })
+}

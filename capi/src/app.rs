@@ -1,0 +1,233 @@
+//! What a handle points to.
+
+use std::collections::VecDeque;
+use std::ffi::CString;
+use std::io::Cursor;
+use std::time::Duration;
+
+use tidemark_core::components::{Bed, Splats};
+use tidemark_core::scene::{Library, Scene};
+use tidemark_core::{Engine, Frame, Readback, Runtime, Screen, Size, Stages, Versioned, Wait, formats};
+use tidemark_cpu::CpuBackend;
+
+use crate::boundary::{Failure, Result, absent};
+use crate::entities::Entities;
+use crate::memory::{Extensible, c_text};
+use crate::numbers::*;
+use crate::platform::{self, Choice, Window};
+use crate::splat_arrays::SplatArrays;
+use crate::structs::{tm_entity, tm_message};
+use crate::water_parts::WaterParts;
+
+const RING_MESSAGES: usize = 64;
+
+/// A world, a backend and their threads.
+pub struct tm_app {
+    pub(crate) engine: Engine,
+    /// As it was given, without its entities.
+    pub(crate) scene: Scene,
+    pub(crate) entities: Entities,
+    pub(crate) splats: SplatArrays,
+    pub(crate) water: WaterParts,
+    pub(crate) ring: Ring,
+    pub(crate) error: CString,
+    /// The last frame that was read back.
+    pub(crate) frame: Frame,
+    /// The times of the last frame that was finished.
+    pub(crate) stages: Stages,
+    /// Whether something has moved since the last step.
+    pub(crate) is_unsettled: bool,
+    choice: Choice,
+    window: Option<Window>,
+    /// Whether the backend must be opened again before it draws.
+    is_broken: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Ring {
+    messages: VecDeque<tm_message>,
+    lost: u32,
+}
+
+impl Ring {
+    pub(crate) fn push(&mut self, kind: i32, entity: tm_entity, outcome: Result<&str, &Failure>) {
+        if self.messages.len() == RING_MESSAGES {
+            self.messages.pop_front();
+            self.lost = self.lost.saturating_add(1);
+        }
+        let (status, text) =
+            outcome.map_or_else(|failure| (failure.status, failure.text.as_str()), |text| (TM_OK, text));
+        self.messages.push_back(tm_message {
+            kind,
+            status,
+            entity,
+            text: c_text(&text.replace(char::is_control, " ")),
+            ..tm_message::zeroed()
+        });
+    }
+
+    pub(crate) fn pop(&mut self) -> Option<tm_message> {
+        Some(tm_message { lost: std::mem::take(&mut self.lost), ..self.messages.pop_front()? })
+    }
+}
+
+impl tm_app {
+    /// Its world is empty.
+    pub(crate) fn new(choice: Choice, runtime: Runtime) -> Result<Self> {
+        let backend = platform::open(&choice, &runtime, None)?;
+        let mut app = Self {
+            entities: Entities::new(&runtime),
+            engine: Engine::new(Default::default(), Size::default(), backend, runtime),
+            scene: Scene::default(),
+            splats: SplatArrays::default(),
+            water: WaterParts::default(),
+            ring: Ring::default(),
+            error: CString::default(),
+            frame: Frame::default(),
+            stages: Stages::default(),
+            is_unsettled: false,
+            choice,
+            window: None,
+            is_broken: false,
+        };
+        app.log_adapter();
+        Ok(app)
+    }
+
+    fn log_adapter(&mut self) {
+        let adapter = self.engine.adapter();
+        self.ring.push(TM_MESSAGE_LOG, 0, Ok(&format!("drawing with {} on {}", adapter.backend, adapter.name)));
+    }
+
+    pub(crate) fn note(&mut self, failure: &Failure) {
+        self.error = CString::new(failure.text.clone()).unwrap_or_default();
+        if let TM_ERROR_DEVICE | TM_ERROR_PANIC = failure.status {
+            let kind = if failure.status == TM_ERROR_DEVICE { TM_MESSAGE_DEVICE_LOST } else { TM_MESSAGE_LOG };
+            self.ring.push(kind, 0, Err(failure));
+            self.is_broken = true;
+        }
+    }
+
+    /// Replaces the world, and takes the scene's size.
+    pub(crate) fn open(&mut self, scene: Scene, mut library: Library) -> Result<()> {
+        self.engine.world = scene.clone().spawn(&mut library, false)?;
+        self.engine.size = scene.size;
+        self.engine.seek(Duration::from_secs_f64(scene.time));
+        self.scene = Scene { entities: Vec::new(), ..scene };
+        self.entities.forget_all();
+        Ok(())
+    }
+
+    /// A JPEG replaces the water's bed. A scan replaces the first scan, and a camera that was fitted is fitted again.
+    pub(crate) fn take_asset(&mut self, bytes: &[u8]) -> Result<()> {
+        let (runtime, world) = (self.engine.runtime().clone(), &mut self.engine.world);
+        if bytes.starts_with(&[0xff, 0xd8]) {
+            let bed = world.query_mut::<&mut Bed>().into_iter().next().ok_or_else(|| absent("water"))?;
+            *bed = formats::load_bed("the asset", Cursor::new(bytes), &runtime)?;
+        } else {
+            let splats =
+                world.query_mut::<&mut Splats>().into_iter().next().ok_or_else(|| absent("scan to replace"))?;
+            let scan = formats::load(
+                "the asset",
+                Cursor::new(bytes),
+                &|_| Err(std::io::ErrorKind::NotFound.into()),
+                &runtime,
+            )?
+            .0;
+            if scan.is_empty() {
+                return Err(Failure::new(TM_ERROR_FILE, "the asset has no splats that can be drawn"));
+            }
+            *splats = Splats::new(Versioned::new(scan));
+            Scene { size: self.engine.size, ..self.scene.clone() }.spawn_camera(world, false);
+            self.is_unsettled = true;
+        }
+        self.ring.push(TM_MESSAGE_LOADED, 0, Ok("the asset"));
+        Ok(())
+    }
+
+    /// Takes in finished loads, and places whatever has moved.
+    pub(crate) fn settle(&mut self) {
+        let has_loaded = self.entities.finish_loads(&mut self.engine.world, &mut self.ring);
+        if std::mem::take(&mut self.is_unsettled) || has_loaded {
+            self.engine.step(Duration::ZERO);
+        }
+    }
+
+    /// After a failure the old backend draws on, or is opened again.
+    pub(crate) fn set_backend(&mut self, choice: Choice) -> Result<()> {
+        self.reopen(&choice)?;
+        self.choice = choice;
+        Ok(())
+    }
+
+    pub(crate) fn set_window(&mut self, window: Option<Window>) -> Result<()> {
+        self.let_go_of_window();
+        self.window = window;
+        self.reopen(&self.choice.clone()).inspect_err(|_| self.window = None)
+    }
+
+    /// A window takes one backend at a time.
+    fn let_go_of_window(&mut self) {
+        if self.window.is_some() {
+            self.engine.set_backend(Box::new(CpuBackend::new(self.engine.runtime().clone())));
+            self.is_broken = true;
+        }
+    }
+
+    fn reopen(&mut self, choice: &Choice) -> Result<()> {
+        self.let_go_of_window();
+        let backend = platform::open(choice, self.engine.runtime(), self.window.as_ref())?;
+        self.engine.set_backend(backend);
+        self.is_broken = false;
+        self.log_adapter();
+        Ok(())
+    }
+
+    pub(crate) fn mend(&mut self) -> Result<()> {
+        if self.is_broken { self.reopen(&self.choice.clone()) } else { Ok(()) }
+    }
+
+    fn prepare_frame(&mut self, screen: Option<Screen>) -> Result<()> {
+        self.settle();
+        self.engine.screen = screen;
+        self.mend()
+    }
+
+    /// Frames that are not read back leave [`frame`](Self::frame) alone.
+    fn collect_unread(&mut self, wait: impl Fn(&Engine) -> Wait) -> Result<()> {
+        let mut unread = Frame::default();
+        while self.engine.collect(wait(&self.engine), &mut unread)? {
+            self.stages = std::mem::take(&mut unread.stages);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn draw(&mut self, readback: Readback) -> Result<()> {
+        self.prepare_frame(None)?;
+        self.collect_unread(|_| Wait::Yes)?;
+        self.engine.submit(readback)?;
+        if readback == Readback::Nothing {
+            return self.collect_unread(|_| Wait::Yes);
+        }
+        self.engine.collect(Wait::Yes, &mut self.frame)?;
+        self.stages.clone_from(&self.frame.stages);
+        Ok(())
+    }
+
+    /// A GPU is left drawing.
+    pub(crate) fn present(&mut self, screen: Screen) -> Result<()> {
+        self.window.as_ref().ok_or_else(|| absent("window: call tm_attach"))?;
+        self.prepare_frame(Some(screen))?;
+        self.engine.submit(Readback::Nothing)?;
+        self.collect_unread(|engine| if engine.is_busy() { Wait::Yes } else { Wait::No })
+    }
+
+    /// The last picture, or black if none has the present size.
+    pub(crate) fn picture(&mut self) -> *const u8 {
+        let size = self.engine.size;
+        if self.frame.size != size || self.frame.pixels.len() != size.area() {
+            (self.frame.size, self.frame.pixels) = (size, vec![[0, 0, 0, 255]; size.area()]);
+        }
+        self.frame.pixels.as_ptr().cast()
+    }
+}

@@ -1,0 +1,151 @@
+//! The entities that a host has added, by handle.
+
+use std::collections::HashMap;
+use std::thread::JoinHandle;
+
+use tidemark_core::Runtime;
+use tidemark_core::components::{Parent, Placement, Shape, Transform};
+use tidemark_core::hecs::{self, World};
+use tidemark_core::scene::{Entity, Library};
+
+use crate::app::Ring;
+use crate::boundary::{Failure, Result, argument, guard};
+use crate::memory::Source;
+use crate::numbers::*;
+use crate::platform;
+use crate::structs::tm_entity;
+
+pub(crate) enum Content {
+    Mesh(Shape),
+    Shape(Entity),
+    /// Whether it is a scan or a model is still to be found.
+    File {
+        entity: Entity,
+        source: Source,
+        in_background: bool,
+    },
+}
+
+/// An entity whose files are all in its library.
+struct Loaded(Entity, Library);
+
+pub(crate) struct Entities {
+    ids: HashMap<tm_entity, hecs::Entity>,
+    last: tm_entity,
+    /// So that all boxes share one mesh.
+    shapes: Library,
+    loads: Vec<(tm_entity, JoinHandle<Result<Loaded>>)>,
+}
+
+impl Entities {
+    pub(crate) fn new(runtime: &Runtime) -> Self {
+        Self { ids: HashMap::new(), last: 0, shapes: Library::without_files(runtime), loads: Vec::new() }
+    }
+
+    pub(crate) fn forget_all(&mut self) {
+        self.ids.clear();
+    }
+
+    pub(crate) fn id(&self, handle: tm_entity) -> Result<hecs::Entity> {
+        self.ids
+            .get(&handle)
+            .copied()
+            .ok_or_else(|| Failure::new(TM_ERROR_STALE, format_args!("there is no entity {handle}")))
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        content: Content,
+        transform: Transform,
+        world: &mut World,
+        runtime: &Runtime,
+        ring: &mut Ring,
+    ) -> Result<tm_entity> {
+        let handle = self.last.checked_add(1).ok_or_else(|| argument("this app has used every handle"))?;
+        let id = world.spawn((transform, Placement::default()));
+        let filled = match content {
+            Content::Mesh(shape) => {
+                _ = world.insert_one(id, shape);
+                Ok(())
+            }
+            Content::Shape(entity) => fill(id, &entity, world, &mut self.shapes),
+            Content::File { entity, source, in_background: true } if cfg!(not(target_arch = "wasm32")) => {
+                self.start_load(handle, entity, source, runtime.threads())
+            }
+            Content::File { entity, source, .. } => {
+                load(entity, source, runtime).and_then(|loaded| loaded.finish(handle, id, world, ring))
+            }
+        };
+        filled.inspect_err(|_| _ = world.despawn(id))?;
+        self.ids.insert(handle, id);
+        self.last = handle;
+        Ok(handle)
+    }
+
+    /// A load has threads of its own, or it would hold up the frames.
+    fn start_load(&mut self, handle: tm_entity, entity: Entity, source: Source, threads: usize) -> Result<()> {
+        let job = move || guard(|| load(entity, source, &platform::runtime(threads)?));
+        let thread = std::thread::Builder::new().name("tidemark loader".into()).spawn(job);
+        self.loads.push((handle, thread.map_err(|error| Failure::new(TM_ERROR_UNAVAILABLE, error))?));
+        Ok(())
+    }
+
+    /// Gives true if any has finished. One whose entity is gone is dropped.
+    pub(crate) fn finish_loads(&mut self, world: &mut World, ring: &mut Ring) -> bool {
+        let finished: Vec<_> = self.loads.extract_if(.., |(_, thread)| thread.is_finished()).collect();
+        let has_any = !finished.is_empty();
+        for (handle, thread) in finished {
+            let (Ok(loaded), Ok(id)) = (thread.join(), self.id(handle)) else { continue };
+            if let Err(failure) = loaded.and_then(|loaded| loaded.finish(handle, id, world, ring)) {
+                ring.push(TM_MESSAGE_LOADED, handle, Err(&failure));
+                _ = self.remove(handle, world);
+            }
+        }
+        has_any
+    }
+
+    pub(crate) fn remove(&mut self, handle: tm_entity, world: &mut World) -> Result<()> {
+        let id = self.id(handle)?;
+        let children = world.query_mut::<(hecs::Entity, &Parent)>().into_iter().filter(|(_, parent)| parent.0 == id);
+        let gone: Vec<_> = children.map(|(part, _)| part).chain([id]).collect();
+        gone.into_iter().for_each(|entity| _ = world.despawn(entity));
+        self.ids.remove(&handle);
+        Ok(())
+    }
+}
+
+impl Drop for Entities {
+    fn drop(&mut self) {
+        self.loads.drain(..).for_each(|(_, thread)| _ = thread.join());
+    }
+}
+
+fn load(entity: Entity, source: Source, runtime: &Runtime) -> Result<Loaded> {
+    let (name, (scene, mut library)) = (source.name.clone(), source.scene(runtime)?);
+    let is_it = |file: &Option<String>| file.as_ref() == Some(&name);
+    let entity = match &scene.entities[..] {
+        [Entity { scan, model, .. }] if is_it(scan) || is_it(model) => {
+            Entity { scan: scan.clone(), model: model.clone(), ..entity }
+        }
+        _ => return Err(Failure::new(TM_ERROR_FILE, format_args!("{name}: this is a whole scene, for tm_open"))),
+    };
+    let mut scratch = World::new();
+    entity.spawn_at(scratch.spawn(()), &mut scratch, &mut library)?;
+    Ok(Loaded(entity, library))
+}
+
+impl Loaded {
+    fn finish(mut self, handle: tm_entity, id: hecs::Entity, world: &mut World, ring: &mut Ring) -> Result<()> {
+        fill(id, &self.0, world, &mut self.1)?;
+        ring.push(TM_MESSAGE_LOADED, handle, Ok(&self.0.scan.or(self.0.model).unwrap_or_default()));
+        Ok(())
+    }
+}
+
+/// The entity keeps the transform that it has.
+fn fill(id: hecs::Entity, entity: &Entity, world: &mut World, library: &mut Library) -> Result<()> {
+    let transform = world.get::<&Transform>(id).map(|it| *it).unwrap_or_default();
+    entity.spawn_at(id, world, library)?;
+    _ = world.insert_one(id, transform);
+    Ok(())
+}

@@ -1,0 +1,167 @@
+//! Every read and write of the host's memory.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, c_char};
+use std::sync::Arc;
+
+use tidemark_core::Runtime;
+use tidemark_core::scene::{Library, Scene, open_path};
+
+use crate::boundary::{Failure, Result, argument};
+use crate::numbers::{TM_ERROR_REVISION, TM_MAX_BYTES};
+use crate::structs::*;
+
+/// No struct will grow past this, so a larger size is a mistake.
+const MAX_STRUCT_BYTES: usize = 4096;
+
+/// A struct that starts with its size.
+///
+/// # Safety
+/// It does, as a `u32`, and any bytes are a value of it.
+pub(crate) unsafe trait Extensible: Copy {
+    fn zeroed() -> Self {
+        // SAFETY: any bytes are a value.
+        unsafe { std::mem::zeroed() }
+    }
+}
+
+macro_rules! extensible {
+    ($($name:ty),*) => {$(
+        // SAFETY: it is `repr(C)`, and holds only numbers and raw pointers.
+        unsafe impl Extensible for $name {}
+    )*};
+}
+
+extensible!(
+    tm_file,
+    tm_desc,
+    tm_adapter,
+    tm_target,
+    tm_window,
+    tm_camera,
+    tm_transform,
+    tm_entity_desc,
+    tm_stage,
+    tm_message
+);
+
+/// # Safety
+/// Here and below: a pointer is NULL, or valid for the length that comes with it.
+unsafe fn size_of_hosts<T: Extensible>(given: *const T) -> Result<usize> {
+    // SAFETY: the caller's promise.
+    let size = (!given.is_null()).then(|| unsafe { given.cast::<u32>().read_unaligned() } as usize);
+    let is_sound =
+        |size: &usize| (size_of::<u32>()..=MAX_STRUCT_BYTES).contains(size) && size.is_multiple_of(align_of::<T>());
+    size.filter(is_sound).ok_or_else(|| argument("a struct is NULL, or its `size` is not its sizeof"))
+}
+
+/// What an older host's struct lacks is zero. What a newer host's has in addition must be zero.
+pub(crate) unsafe fn read<T: Extensible>(given: *const T) -> Result<T> {
+    let mut known = T::zeroed();
+    // SAFETY: the caller's promise. The copy stays within both structs.
+    let surplus = unsafe {
+        let (size, start) = (size_of_hosts(given)?, given.cast::<u8>());
+        let shared = size.min(size_of::<T>());
+        start.copy_to_nonoverlapping((&raw mut known).cast(), shared);
+        std::slice::from_raw_parts(start.add(shared), size - shared)
+    };
+    if surplus.iter().any(|&byte| byte != 0) {
+        return Err(Failure::new(TM_ERROR_REVISION, "a struct sets a field that this library is too old to know"));
+    }
+    Ok(known)
+}
+
+/// As [`read`], and NULL is `None`.
+pub(crate) unsafe fn read_optional<T: Extensible>(given: *const T) -> Result<Option<T>> {
+    // SAFETY: the caller's promise.
+    (!given.is_null()).then(|| unsafe { read(given) }).transpose()
+}
+
+/// Fills as much of the host's struct as both know, but for its size. `value` is called only if the struct is sound.
+pub(crate) unsafe fn write<T: Extensible>(out: *mut T, value: impl FnOnce() -> Result<T>) -> Result<()> {
+    const SKIPPED: usize = size_of::<u32>();
+    // SAFETY: the caller's promise. The copy stays within both structs.
+    unsafe {
+        let (shared, value) = (size_of_hosts(out)?.min(size_of::<T>()), value()?);
+        (&raw const value)
+            .cast::<u8>()
+            .add(SKIPPED)
+            .copy_to_nonoverlapping(out.cast::<u8>().add(SKIPPED), shared - SKIPPED);
+    }
+    Ok(())
+}
+
+pub(crate) unsafe fn text<'a>(given: *const c_char) -> Result<Option<&'a str>> {
+    // SAFETY: the caller's promise, and C's text ends in a NUL.
+    let text = (!given.is_null()).then(|| unsafe { CStr::from_ptr(given) });
+    text.map(CStr::to_str).transpose().map_err(|_| argument("text must be UTF-8"))
+}
+
+/// Fills `out` with as many whole characters as leave room for the NUL.
+pub(crate) fn put_text(text: &str, out: &mut [c_char]) {
+    let bytes = text.bytes().take(text.floor_char_boundary(out.len().saturating_sub(1))).chain([0]);
+    out.iter_mut().zip(bytes).for_each(|(out, byte)| *out = byte as c_char);
+}
+
+pub(crate) fn c_text<const N: usize>(text: &str) -> [c_char; N] {
+    let mut out = [0; N];
+    put_text(text, &mut out);
+    out
+}
+
+fn check_array<T>(start: *const T, len: usize) -> Result<()> {
+    let is_sound = !start.is_null()
+        && start.is_aligned()
+        && len.checked_mul(size_of::<T>()).is_some_and(|bytes| bytes <= isize::MAX as usize);
+    is_sound.then_some(()).ok_or_else(|| argument("an array is NULL, misaligned or too long"))
+}
+
+/// An array of at most `TM_MAX_BYTES`.
+pub(crate) unsafe fn array<'a, T>(start: *const T, len: i32) -> Result<&'a [T]> {
+    let len = usize::try_from(len).ok().filter(|&len| len <= TM_MAX_BYTES as usize / size_of::<T>());
+    let len = len.ok_or_else(|| argument("a length is negative, or past TM_MAX_BYTES"))?;
+    // SAFETY: the caller's promise.
+    check_array(start, len).map(|()| unsafe { std::slice::from_raw_parts(start, len) })
+}
+
+pub(crate) unsafe fn array_mut<'a, T>(start: *mut T, len: usize) -> Result<&'a mut [T]> {
+    // SAFETY: the caller's promise.
+    check_array(start, len).map(|()| unsafe { std::slice::from_raw_parts_mut(start, len) })
+}
+
+/// A file's name, and copies of any files that came in memory.
+pub(crate) struct Source {
+    pub(crate) name: String,
+    in_memory: HashMap<String, Arc<[u8]>>,
+}
+
+impl Source {
+    pub(crate) unsafe fn read(first: *const tm_file) -> Result<Self> {
+        // SAFETY: the caller's promise, which covers the whole list.
+        unsafe {
+            let name =
+                |file: &tm_file| text(file.name)?.map(String::from).ok_or_else(|| argument("a file needs a name"));
+            let first = read(first)?;
+            let (mut source, mut next) =
+                (Self { name: name(&first)?, in_memory: HashMap::new() }, Some(first).filter(|it| !it.bytes.is_null()));
+            while let Some(file) = next {
+                let earlier = source.in_memory.insert(name(&file)?, array(file.bytes, file.length)?.into());
+                if earlier.is_some() {
+                    return Err(argument("two files have one name"));
+                }
+                next = read_optional(file.next)?;
+            }
+            Ok(source)
+        }
+    }
+
+    /// The scene that shows the file, and where its parts are found.
+    pub(crate) fn scene(self, runtime: &Runtime) -> Result<(Scene, Library)> {
+        let library = if self.in_memory.is_empty() {
+            Library::new(runtime, |name| open_path(name.as_ref()))
+        } else {
+            Library::in_memory(runtime, self.in_memory)
+        };
+        Ok((library.scene(&self.name)?, library))
+    }
+}

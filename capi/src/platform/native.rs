@@ -1,0 +1,84 @@
+//! Threads, every backend, and windows.
+
+use std::num::NonZero;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use raw_window_handle::*;
+pub(crate) use tidemark_backends::{Choice, Window, adapters};
+use tidemark_core::{Backend, RenderError, Runtime};
+
+use crate::boundary::{Failure, Result, argument};
+use crate::numbers::*;
+use crate::structs::tm_window;
+
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().into())
+}
+
+/// 0 is one for each core.
+pub(crate) fn runtime(threads: usize) -> Result<Runtime> {
+    let threads = NonZero::new(threads).or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
+    Runtime::native(threads)
+        .map_err(|error| Failure::new(TM_ERROR_UNAVAILABLE, format!("cannot start threads: {error}")))
+}
+
+pub(crate) fn open(
+    choice: &Choice,
+    runtime: &Runtime,
+    window: Option<&Window>,
+) -> Result<Box<dyn Backend>, RenderError> {
+    match tidemark_backends::prepare(choice)?.finish(runtime, window) {
+        // The best GPU may have no way to the display.
+        Err(_) if choice.backend.is_none() => tidemark_backends::Prepared::default().finish(runtime, window),
+        opened => opened,
+    }
+}
+
+struct Handles(RawDisplayHandle, RawWindowHandle);
+
+// SAFETY: they are only addresses. The header tells the host which threads will use them.
+unsafe impl Send for Handles {}
+// SAFETY: likewise.
+unsafe impl Sync for Handles {}
+
+impl HasDisplayHandle for Handles {
+    fn display_handle(&self) -> Result<DisplayHandle<'_>, HandleError> {
+        // SAFETY: promised to `window`.
+        Ok(unsafe { DisplayHandle::borrow_raw(self.0) })
+    }
+}
+
+impl HasWindowHandle for Handles {
+    fn window_handle(&self) -> Result<WindowHandle<'_>, HandleError> {
+        // SAFETY: promised to `window`.
+        Ok(unsafe { WindowHandle::borrow_raw(self.1) })
+    }
+}
+
+/// # Safety
+/// The handles are of the kind that is named, and outlive the result and its clones.
+pub(crate) unsafe fn window(given: &tm_window) -> Result<Window> {
+    let (display, surface, id) = (NonNull::new(given.display), NonNull::new(given.surface), NonZero::new(given.id));
+    let handles = match (given.kind, display, surface, id) {
+        (TM_WINDOW_XLIB, Some(_), _, Some(id)) => {
+            Handles(XlibDisplayHandle::new(display, 0).into(), XlibWindowHandle::new(id.get() as _).into())
+        }
+        (TM_WINDOW_XCB, Some(_), _, Some(id)) => {
+            Handles(XcbDisplayHandle::new(display, 0).into(), XcbWindowHandle::new(id).into())
+        }
+        (TM_WINDOW_WAYLAND, Some(display), Some(surface), _) => {
+            Handles(WaylandDisplayHandle::new(display).into(), WaylandWindowHandle::new(surface).into())
+        }
+        (TM_WINDOW_WIN32, Some(instance), Some(surface), _) => {
+            let mut handle = Win32WindowHandle::new(surface.addr().cast_signed());
+            handle.hinstance = Some(instance.addr().cast_signed());
+            Handles(WindowsDisplayHandle::new().into(), handle.into())
+        }
+        (TM_WINDOW_APPKIT, _, Some(view), _) => {
+            Handles(AppKitDisplayHandle::new().into(), AppKitWindowHandle::new(view).into())
+        }
+        _ => return Err(argument("the window's kind is unknown, or it lacks a handle")),
+    };
+    Ok(Window { handles: Arc::new(handles), vsync: given.no_vsync == 0 })
+}

@@ -1,0 +1,190 @@
+//! Every struct of the interface. Fields are only ever added at the end, and leave no padding there.
+
+use std::ffi::{c_char, c_void};
+
+/// TM_OK, or a TM_ERROR_ number.
+pub type tm_status = i32;
+/// Names a scan or a mesh of one app. It is never 0, and never used twice.
+pub type tm_entity = u32;
+
+/// A file: on disk, or in memory.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_file {
+    /// Its sizeof.
+    pub size: u32,
+    /// The number of `bytes`.
+    pub length: i32,
+    /// Its path. With `bytes`, the name by which messages and other files call it.
+    pub name: *const c_char,
+    /// Its contents, or NULL to read it from disk.
+    pub bytes: *const u8,
+    /// With `bytes`: another file in memory that this one needs, or NULL. The disk is then never read.
+    pub next: *const tm_file,
+}
+
+/// How to make an app.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_desc {
+    /// Its sizeof.
+    pub size: u32,
+    /// TM_REVISION, so that an older library refuses at once.
+    pub revision: i32,
+    /// "core", "scene", "water" or "splat". The default is what TIDEMARK_APP names, or else "water".
+    pub app: *const c_char,
+    /// In place of `app`: a scan, a glTF model, a scene file, or a PNG that carries a scene.
+    pub file: *const tm_file,
+    /// Part of a GPU's name.
+    pub adapter: *const c_char,
+    /// A TM_BACKEND_ number.
+    pub backend: i32,
+    /// Up to TM_MAX_SIDE. With both 0, the scene's own size, which is 640x360 for an app.
+    pub width: i32,
+    /// Likewise.
+    pub height: i32,
+    /// Those that draw, the caller's among them. The default is one for each core.
+    pub threads: i32,
+}
+
+/// A device, as one backend sees it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_adapter {
+    /// Its sizeof.
+    pub size: u32,
+    /// TM_BACKEND_CPU, TM_BACKEND_WGPU or TM_BACKEND_VULKAN.
+    pub backend: i32,
+    /// 1 for a GPU driver that runs on the CPU.
+    pub is_software: i32,
+    /// The device's name.
+    pub name: [c_char; 256],
+    /// The driver or the SIMD level; or why the backend is unavailable.
+    pub detail: [c_char; 256],
+}
+
+/// The host's memory for a frame.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_target {
+    /// Its sizeof.
+    pub size: u32,
+    /// A TM_FORMAT_ number. Alpha is 255 unless the scene is transparent, and is never premultiplied.
+    pub format: i32,
+    /// Top row first, or NULL.
+    pub pixels: *mut u8,
+    /// Each pixel's distance along the view axis, infinite where nothing has one, in packed rows; or NULL.
+    pub depth: *mut f32,
+    /// Bytes from one row of `pixels` to the next: 4 x width or more. The default is 4 x width.
+    pub stride: i64,
+}
+
+/// A native window.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_window {
+    /// Its sizeof.
+    pub size: u32,
+    /// A TM_WINDOW_ number.
+    pub kind: i32,
+    /// See the kind.
+    pub display: *mut c_void,
+    /// See the kind.
+    pub surface: *mut c_void,
+    /// See the kind.
+    pub id: u32,
+    /// 1 if a GPU should not wait for the display. The CPU never does.
+    pub no_vsync: i32,
+}
+
+/// A level camera.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_camera {
+    /// Its sizeof.
+    pub size: u32,
+    /// The vertical field of view. When set, 0 leaves it alone.
+    pub fov_degrees: f32,
+    /// Where it is. With water, above y = 0.
+    pub eye: [f64; 3],
+    /// The point that it looks at, and orbits.
+    pub target: [f64; 3],
+    /// Nothing nearer is drawn. When set, 0 leaves it alone.
+    pub near_plane: f64,
+}
+
+/// Where an entity is: scaled, then turned, then moved.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_transform {
+    /// Its sizeof.
+    pub size: u32,
+    /// Along its own axes. 0 means 1.
+    pub scale: [f32; 3],
+    /// A quaternion as x, y, z, w, of any length. All 0 is no turn.
+    pub rotation: [f32; 4],
+    /// Where its origin goes.
+    pub position: [f64; 3],
+}
+
+/// What to add: exactly one of `file`, `shape` and `positions`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_entity_desc {
+    /// Its sizeof.
+    pub size: u32,
+    /// A TM_SHAPE_ number.
+    pub shape: i32,
+    /// A scan or a glTF model.
+    pub file: *const tm_file,
+    /// The default is the origin.
+    pub transform: *const tm_transform,
+    /// A mesh: three floats for each vertex.
+    pub positions: *const f32,
+    /// The same, or NULL for flat faces.
+    pub normals: *const f32,
+    /// Three for each triangle, anticlockwise from outside.
+    pub indices: *const u32,
+    /// At most TM_MAX_BYTES / 12.
+    pub vertex_count: i32,
+    /// Likewise.
+    pub triangle_count: i32,
+    /// 0xFFRRGGBB in sRGB, which multiplies a mesh's own. The default is white.
+    pub colour: u32,
+    /// Over the water's. With one, a file or a shape floats.
+    pub density: f32,
+    /// 1 to return at once and load `file` on other threads. TM_MESSAGE_LOADED tells the outcome.
+    pub in_background: i32,
+    /// The file's axis that points up: 2 for y, -2 for -y, 3 for z, -3 for -z. The default is its own hint.
+    pub up_axis: i32,
+}
+
+/// The time of a system or a pass.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_stage {
+    /// Its sizeof.
+    pub size: u32,
+    /// On a GPU, by the device's timestamps. WebAssembly has no clock, and gives 0.
+    pub milliseconds: f32,
+    /// Such as "sort" or "glare".
+    pub name: [c_char; 32],
+}
+
+/// Something that happened.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_message {
+    /// Its sizeof.
+    pub size: u32,
+    /// A TM_MESSAGE_ number.
+    pub kind: i32,
+    /// How it went.
+    pub status: tm_status,
+    /// For a load by tm_add(). After a failure it is stale.
+    pub entity: tm_entity,
+    /// How many earlier messages were lost since the last poll, because the ring of 64 was full.
+    pub lost: u32,
+    /// One line.
+    pub text: [c_char; 512],
+}

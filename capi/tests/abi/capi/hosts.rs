@@ -1,0 +1,171 @@
+//! The examples and the test hosts.
+
+use std::time::Duration;
+
+use tidemark_core::BackendKind::Cpu;
+use tidemark_core::scene::Scene;
+use tidemark_core::{Engine, Frame, Readback, Size, apps, fnv1a};
+use tidemark_profiling::psnr;
+use tidemark_tests::display::Display;
+use tidemark_tests::{Rig, Running, on_every_backend, runtime, spawn};
+
+use super::Bench;
+
+on_every_backend!(
+    #[ignore = "needs the installed library"]
+    [
+        the_headless_host_gives_the_known_hashes_and_the_bytes_of_rust,
+        every_call_keeps_its_promise,
+        a_random_walk_never_crashes_or_leaks,
+        eight_apps_run_on_eight_threads,
+    ]
+);
+
+/// After `steps` of 16667 µs, through the Rust API.
+fn in_rust(app: &str, steps: u32, backend: Box<dyn tidemark_core::Backend>) -> Vec<[u8; 4]> {
+    let size = Size::new(96, 64).unwrap();
+    let world = spawn(Scene { size, ..apps::named(app).unwrap() }, None, false);
+    let (mut engine, mut frame) = (Engine::new(world, size, backend, runtime()), Frame::default());
+    (0..steps).for_each(|_| engine.step(Duration::from_micros(16_667)));
+    engine.draw(Readback::Pixels, &mut frame).unwrap();
+    frame.pixels
+}
+
+fn the_headless_host_gives_the_known_hashes_and_the_bytes_of_rust(rig: &Rig) {
+    let bench = Bench::new(rig.kind);
+    bench.build("examples/headless.c", "");
+    let hash = |app: &str, options: &str| -> u64 {
+        let printed = bench.run(&format!("TIDEMARK_APP={app} ./host \"$LIBRARY\" 96 64 --headless {options}"));
+        printed.trim_end().rsplit_once("in the library, frame hash ").unwrap().1.parse().unwrap()
+    };
+    let known = ["--frames 0", "", "--pointer 30,20"].map(|options| hash("core", options));
+    assert_eq!(known, [1275981141803364349, 658073559776311977, 17593184181753337403]);
+    for app in ["scene", "water", "splat"] {
+        assert_eq!(hash(app, "--frames 2"), fnv1a(&in_rust(app, 2, rig.backend())), "{app}");
+    }
+    assert_eq!(hash("", "--frames 1 --cpu --dump water.ppm"), hash("water", "--frames 1 --cpu"));
+    assert_eq!(bench.read("water.ppm").len(), 13 + 3 * 96 * 64);
+}
+
+fn every_call_keeps_its_promise(rig: &Rig) {
+    Bench::new(rig.kind).build("tests/abi/contract.c", "").run("./host");
+}
+
+/// A driver keeps memory until the process ends, so leaks are looked for on the CPU.
+fn a_random_walk_never_crashes_or_leaks(rig: &Rig) {
+    let (seeds, steps, leaks) = if rig.kind == Cpu { (1..4, 5000, 1) } else { (4..5, 600, 0) };
+    let bench = Bench::new(rig.kind);
+    bench.build("tests/abi/walk.c", "-fsanitize=address");
+    seeds.for_each(|seed| _ = bench.run(&format!("ASAN_OPTIONS=detect_leaks={leaks} ./host {seed} {steps}")));
+}
+
+fn eight_apps_run_on_eight_threads(rig: &Rig) {
+    Bench::new(rig.kind).build("tests/abi/threads.c", "").run("./host");
+}
+
+#[test]
+#[ignore = "needs the installed library"]
+fn the_library_loads_and_unloads_100_times() {
+    Bench::new(Cpu).build("tests/abi/reload.c", "").run("./host \"$LIBRARY\"");
+}
+
+#[test]
+#[ignore = "needs the installed library"]
+fn a_host_draws_scans_from_the_arrays_alone() {
+    Bench::new(Cpu).build("tests/abi/own_splats.c", "").run("./host scan.ply scan.spz");
+}
+
+#[test]
+#[ignore = "needs the installed library"]
+fn the_waters_parts_agree_and_the_glare_is_centred() {
+    Bench::new(Cpu).build("tests/abi/own_water.c", "").run("./host");
+}
+
+#[test]
+#[ignore = "needs the installed library"]
+fn cmake_and_pkg_config_link_it_shared_and_static() {
+    let bench = Bench::new(Cpu);
+    bench.run("cmake -S \"$CAPI\"/examples -B . -DCMAKE_PREFIX_PATH=\"$TIDEMARK_PREFIX\" && cmake --build .");
+    bench
+        .build("examples/pond.c", "")
+        .run("./host > a; unset LD_LIBRARY_PATH; ./pond > b; ./pond_static > c; cmp a b; cmp a c");
+    let picture = bench.read("a");
+    let pixels = picture[picture.len() - 4 * 640 * 360..].as_chunks::<4>().0;
+    assert!(pixels.iter().filter(|pixel| pixel[0] > 120 && pixel[2] < 60).count() > 2000, "the box shows");
+}
+
+mod samples {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the installed library and TIDEMARK_SAMPLES"]
+    fn a_host_draws_a_real_scan_from_the_arrays_alone() {
+        Bench::new(Cpu).build("tests/abi/own_splats.c", "").run("./host \"$TIDEMARK_SAMPLES\"/scans/playbot.spz");
+    }
+}
+
+mod python {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the installed library and NumPy"]
+    fn frames_come_as_arrays() {
+        let bench = Bench::new(Cpu);
+        let printed = bench.run("TIDEMARK_APP=core python3 \"$CAPI\"/examples/frames.py \"$LIBRARY\" last.npy");
+        let saved = bench.read("last.npy");
+        assert!(printed.starts_with("(60, 64, 96, 4)"));
+        assert_eq!(fnv1a(saved[saved.len() - 4 * 96 * 64..].as_chunks().0), 658073559776311977);
+    }
+}
+
+mod wasm32 {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the WebAssembly module and Node"]
+    fn node_draws_every_app_with_no_imports() {
+        let bench = Bench::new(Cpu);
+        let draw = |app: &str, frames: u32, scan: &str| {
+            bench
+                .run(&format!("node \"$CAPI\"/examples/frames.mjs \"$TIDEMARK_WASM\" {app} 96 64 {frames} out {scan}"));
+            bench.read("out").as_chunks().0.to_vec()
+        };
+        assert_eq!([0, 60].map(|frames| fnv1a(&draw("core", frames, ""))), [1275981141803364349, 658073559776311977]);
+        let pointed = "tm_event(app, 2, 30, 20, -1); pixels = tm.tm_frame(app); await writeFile(";
+        bench.write(
+            "pointed.mjs",
+            std::fs::read_to_string(super::super::source("examples/frames.mjs"))
+                .unwrap()
+                .replace("await writeFile(", &format!("tm.{pointed}")),
+        );
+        bench.run("node pointed.mjs \"$TIDEMARK_WASM\" core 96 64 60 out");
+        assert_eq!(fnv1a(bench.read("out").as_chunks().0), 17593184181753337403);
+        for app in ["scene", "water", "splat"] {
+            let native = in_rust(app, 2, Box::new(tidemark_cpu::CpuBackend::new(runtime())));
+            assert!(psnr(&draw(app, 2, ""), &native) >= 45.0, "{app}");
+        }
+        assert_ne!(draw("splat", 0, "scan.spz"), draw("splat", 0, ""));
+    }
+}
+
+mod window {
+    use super::*;
+
+    on_every_backend!(
+        #[ignore = "needs the installed library and Xvfb"]
+        [the_library_presents_into_a_c_window]
+    );
+
+    fn the_library_presents_into_a_c_window(rig: &Rig) {
+        let (bench, display) = (Bench::new(rig.kind), Display::start());
+        let mut command = bench.build("examples/window.c", "-lX11").command("exec ./host");
+        let mut host = Running(command.env("DISPLAY", &display.name).env("TIDEMARK_APP", "core").spawn().unwrap());
+        display.act("windowsize W 200 100 windowfocus --sync W mousemove 30 20");
+        let is_card = |pixels: &[[u8; 4]]| pixels[0] == [12, 12, 24, 255] && pixels[20 * 200 + 30] == [255; 4];
+        display.sees("the test card follows the size and the pointer", |shot| {
+            shot.size.width() == 200 && is_card(&shot.pixels)
+        });
+        display.act("key Escape");
+        assert_eq!(host.status(), Some(0));
+    }
+}

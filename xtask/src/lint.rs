@@ -1,0 +1,20 @@
+//! Formatters, linters and type checkers, for every language in the repository.
+
+use anyhow::Result;
+
+use crate::{command, tools};
+
+pub(crate) fn run() -> Result<()> {
+    let python = tools::python_packages()?;
+    tools::node_packages()?;
+    let lines = [
+        "cargo fmt --all --check",
+        "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings",
+        "python3 -m ruff format --no-cache --check --line-length 120 capi",
+        "python3 -m ruff check --no-cache capi",
+        "python3 -m mypy --strict --cache-dir target/mypy capi/examples",
+        "npx --no -- eslint --max-warnings 0",
+        "npx --no -- tsc",
+    ];
+    lines.into_iter().try_for_each(|line| crate::run(command(line).envs(python.clone())))
+}
