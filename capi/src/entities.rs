@@ -1,7 +1,6 @@
 //! The entities that a host has added, by handle.
 
 use std::collections::HashMap;
-use std::thread::JoinHandle;
 
 use tidemark_core::Runtime;
 use tidemark_core::components::{Parent, Placement, Shape, Transform};
@@ -12,7 +11,7 @@ use crate::app::Ring;
 use crate::boundary::{Failure, Result, argument, guard};
 use crate::memory::Source;
 use crate::numbers::*;
-use crate::platform;
+use crate::platform::{self, Task};
 use crate::structs::tm_entity;
 
 pub(crate) enum Content {
@@ -34,7 +33,7 @@ pub(crate) struct Entities {
     last: tm_entity,
     /// So that all boxes share one mesh.
     shapes: Library,
-    loads: Vec<(tm_entity, JoinHandle<Result<Loaded>>)>,
+    loads: Vec<(tm_entity, Task<Result<Loaded>>)>,
 }
 
 impl Entities {
@@ -69,7 +68,7 @@ impl Entities {
                 Ok(())
             }
             Content::Shape(entity) => fill(id, &entity, world, &mut self.shapes),
-            Content::File { entity, source, in_background: true } if cfg!(not(target_arch = "wasm32")) => {
+            Content::File { entity, source, in_background: true } => {
                 self.start_load(handle, entity, source, runtime.threads())
             }
             Content::File { entity, source, .. } => {
@@ -85,8 +84,7 @@ impl Entities {
     /// A load has threads of its own, or it would hold up the frames.
     fn start_load(&mut self, handle: tm_entity, entity: Entity, source: Source, threads: usize) -> Result<()> {
         let job = move || guard(|| load(entity, source, &platform::runtime(threads)?));
-        let thread = std::thread::Builder::new().name("tidemark loader".into()).spawn(job);
-        self.loads.push((handle, thread.map_err(|error| Failure::new(TM_ERROR_UNAVAILABLE, error))?));
+        self.loads.push((handle, platform::start(job)?));
         Ok(())
     }
 

@@ -40,9 +40,17 @@ fn build() -> Result<()> {
             let mut code = String::new();
             for (shape, variant) in variants.iter().enumerate() {
                 let stem = out.join(format!("{}.{shape}", point.name)).display().to_string();
-                fs::write(format!("{stem}.wgsl"), &variant.wgsl)?;
-                fs::write(format!("{stem}.spv"), variant.spirv(&point.name)?)?;
                 let (wgsl, spirv) = (stem.clone() + ".wgsl", stem + ".spv");
+                fs::write(&wgsl, &variant.wgsl)?;
+                // A browser has no use for it.
+                fs::write(
+                    &spirv,
+                    if env::var("CARGO_CFG_TARGET_ARCH")? == "wasm32" {
+                        Vec::new()
+                    } else {
+                        variant.spirv(&point.name)?
+                    },
+                )?;
                 write!(code, "Code {{ wgsl: include_str!({wgsl:?}), spirv: include_bytes!({spirv:?}) }},")?;
             }
             let interface = bindings::Interface::of(&variants[0].module, &variants[0].info, entry)?;

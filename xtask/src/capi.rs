@@ -14,11 +14,9 @@ const SYSTEM_LIBRARIES: &str = if cfg!(target_os = "macos") {
     "-lgcc_s -lutil -lrt -lpthread -lm -ldl"
 };
 
-/// Builds it for release, with any of cargo's options.
-pub(crate) fn build_and_install(prefix: &Path, options: &[String]) -> Result<()> {
-    run(command("cargo build --release -p tidemark-capi").args(options))?;
-    let libraries = if options.iter().any(|it| it.contains("tracy")) { " -lstdc++" } else { "" };
-    install(&target().join("release"), prefix, libraries)
+pub(crate) fn build_and_install(prefix: &Path, with_tracy: bool) -> Result<()> {
+    run(command("cargo build --release -p tidemark-capi").args(with_tracy.then_some("--features=tracy")))?;
+    install(&target().join("release"), prefix, if with_tracy { " -lstdc++" } else { "" })
 }
 
 /// The files name no path, so the prefix may be moved.

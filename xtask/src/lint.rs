@@ -2,17 +2,21 @@
 
 use anyhow::Result;
 
-use crate::{command, tools};
+use crate::{command, tools, web};
 
 pub(crate) fn run() -> Result<()> {
     let python = tools::python_packages()?;
     tools::node_packages()?;
+    // The scripts are checked against the types of the module.
+    web::build()?;
+    crate::run(web::cargo("clippy")?.args("-p tidemark-capi -- -D warnings".split(' ')))?;
     let lines = [
         "cargo fmt --all --check",
         "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings",
         "python3 -m ruff format --no-cache --check --line-length 120 capi",
         "python3 -m ruff check --no-cache capi",
         "python3 -m mypy --strict --cache-dir target/mypy capi/examples",
+        "npx --no -- prettier --check --log-level warn **/*.{js,mjs,ts,css,html}",
         "npx --no -- eslint --max-warnings 0",
         "npx --no -- tsc",
     ];

@@ -4,31 +4,72 @@
 
 mod capi;
 mod lint;
+mod serve;
 mod test;
 mod tools;
+mod web;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
 
-const USAGE: &str = "usage: cargo xtask TASK
-  test [NAME...]                             every suite that this machine can run
-  lint                                       formatters, linters and type checkers
-  install --prefix DIR [--features tracy]    the C library, its header, and files for pkg-config and CMake
-  wasm                                       the C library as a WebAssembly module";
+/// The project's own tasks.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run every suite that this machine can, or the tests whose names hold one of these
+    Test { names: Vec<String> },
+    /// Run the formatters, linters and type checkers
+    Lint,
+    /// Build the C library, and install it with its header and files for pkg-config and CMake
+    Install {
+        #[arg(long, value_name = "DIR")]
+        prefix: PathBuf,
+        /// With the Tracy client
+        #[arg(long)]
+        tracy: bool,
+    },
+    /// Build the C library as a WebAssembly module, and print its path
+    Wasm,
+    /// Build the page into target/web, and serve that
+    Web {
+        /// Only build it
+        #[arg(long)]
+        no_serve: bool,
+        #[command(flatten)]
+        server: ServerArgs,
+    },
+    /// Serve a folder on the loopback address
+    Serve {
+        folder: PathBuf,
+        #[command(flatten)]
+        server: ServerArgs,
+    },
+}
+
+#[derive(clap::Args)]
+struct ServerArgs {
+    /// 0 takes any that is free
+    #[arg(long, default_value_t = 8080)]
+    port: u16,
+    /// Leave out the headers that allow threads
+    #[arg(long)]
+    no_isolation: bool,
+}
 
 fn main() -> Result<()> {
-    let start = std::env::current_dir()?;
+    let (task, start) = (Task::parse(), std::env::current_dir()?);
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
-    match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
-        [task, filters @ ..] if task == "test" => test::run(filters),
-        [task] if task == "lint" => lint::run(),
-        [task, flag, prefix, options @ ..] if task == "install" && flag == "--prefix" => {
-            capi::build_and_install(&start.join(prefix), options)
-        }
-        [task] if task == "wasm" => capi::wasm().map(|module| println!("{}", module.display())),
-        _ => bail!(USAGE),
+    match task {
+        Task::Test { names } => test::run(&names),
+        Task::Lint => lint::run(),
+        Task::Install { prefix, tracy } => capi::build_and_install(&start.join(prefix), tracy),
+        Task::Wasm => capi::wasm().map(|module| println!("{}", module.display())),
+        Task::Web { no_serve: true, .. } => web::build().map(|folder| println!("{}", folder.display())),
+        Task::Web { server, .. } => serve::serve(&web::build()?, server.port, !server.no_isolation),
+        Task::Serve { folder, server } => serve::serve(&start.join(folder), server.port, !server.no_isolation),
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
-use crate::{capi, command, output, target, tools};
+use crate::{capi, command, output, target, tools, web};
 
 /// With `filters`, runs only the tests whose names hold one of them.
 pub(crate) fn run(filters: &[String]) -> Result<()> {
@@ -23,14 +23,21 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     environment.extend(capture.iter().flatten().cloned());
     let (python, library) = (tools::python_packages(), install_library());
     environment.extend([&python, &library].into_iter().flatten().flatten().cloned());
-    // It takes minutes to build, so a run of a few tests leaves it out unless it names it.
-    let wants_wasm = filters.is_empty() || filters.iter().any(|it| it.contains("wasm32"));
-    let wasm = wants_wasm
+    // WebAssembly takes minutes to build, so a run of a few tests leaves it out unless it is named.
+    let is_wanted = |suite| filters.is_empty() || filters.iter().any(|it| it.contains(suite));
+    let wasm = is_wanted("wasm32::")
         .then(|| tools::installed(&["node"]).and_then(|()| tools::wasm_cargo("check")))
         .context("it was not named")
         .flatten();
     if wasm.is_ok() {
         environment.push(("TIDEMARK_WASM", capi::wasm()?.into()));
+    }
+    let page =
+        is_wanted("page::").then(|| tools::installed(&["node", "chromium"]).and_then(|()| tools::node_packages()));
+    let page = page.context("it was not named").flatten();
+    if page.is_ok() {
+        environment
+            .extend([("TIDEMARK_PAGE", web::build()?.into()), ("TIDEMARK_XTASK", std::env::current_exe()?.into())]);
     }
     let suites = [
         ("wgpu", backend(&listing, "wgpu")),
@@ -41,6 +48,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         ("tracy", capture.map(drop)),
         ("capi", library.map(drop)),
         ("python", python.map(drop)),
+        ("page", page),
         ("wasm32", wasm.map(drop)),
         ("samples", std::env::var_os("TIDEMARK_SAMPLES").map(drop).context("TIDEMARK_SAMPLES is not set")),
     ];

@@ -113,28 +113,53 @@ pub(crate) fn tracy_capture() -> Result<Environment> {
     Ok(vec![(VARIABLE, folder.join("iree/_runtime_libs_tracy/iree-tracy-capture").into())])
 }
 
+/// The compiler's folder and its version.
+fn toolchain() -> Result<(PathBuf, String)> {
+    let version = output(&mut command("rustc --version"))?.split(' ').nth(1).context("rustc gave no version")?.into();
+    Ok((output(&mut command("rustc --print sysroot"))?.into(), version))
+}
+
+/// Whether the toolchain has a part, if need be through rustup. Once that has failed it is not asked again.
+fn has_part(path: &str, rustup_adds: &str) -> Result<bool> {
+    let (sysroot, version) = toolchain()?;
+    let adds = || command(&format!("rustup {rustup_adds}")).output().is_ok_and(|it| it.status.success());
+    Ok(sysroot.join("lib/rustlib").join(path).exists()
+        || (!Path::new(&format!(".tools/rust-{version}")).exists() && adds()))
+}
+
 /// A cargo command for wasm32: on the installed target, else on rustup's, else on a standard library built from source.
 pub(crate) fn wasm_cargo(task: &str) -> Result<Command> {
-    let arguments = [task, "--target", WASM, "--target-dir", "target/wasm"];
-    let sysroot = PathBuf::from(output(&mut command("rustc --print sysroot"))?);
-    let version =
-        output(&mut command("rustc --version"))?.split(' ').nth(1).context("rustc gave no version")?.to_owned();
-    let name = format!("rust-{version}");
-    let rustup_adds = || command(&format!("rustup target add {WASM}")).output().is_ok_and(|it| it.status.success());
-    if sysroot.join("lib/rustlib").join(WASM).exists() || (!Path::new(".tools").join(&name).exists() && rustup_adds()) {
-        let mut cargo = command("cargo");
-        cargo.args(arguments);
-        return Ok(cargo);
+    if !has_part(WASM, &format!("target add {WASM}"))? {
+        return wasm_cargo_from_source(task, "target/wasm");
     }
+    Ok(command(&format!("cargo {task} --target {WASM} --target-dir target/wasm")))
+}
+
+/// The same, always with a standard library that is built from source.
+pub(crate) fn wasm_cargo_from_source(task: &str, target_dir: &str) -> Result<Command> {
+    let mut cargo = if has_part("src", "component add rust-src")? { command("cargo") } else { cargo_with_source()? };
+    cargo
+        .args([task, "--target", WASM, "--target-dir", target_dir, "-Zbuild-std=std,panic_abort"])
+        .env("RUSTC_BOOTSTRAP", "1");
+    Ok(cargo)
+}
+
+/// A copy of the toolchain, with conda-forge's source of the standard library.
+fn cargo_with_source() -> Result<Command> {
+    let (sysroot, version) = toolchain()?;
     let source = conda(&format!("rust-src-{version}"), &format!("--no-deps rust-src={version}"))?;
-    let toolchain = tool(&name, |folder| {
+    let toolchain = tool(&format!("rust-{version}"), |folder| {
         fs::create_dir(folder)?;
         run(command("cp -a").args([sysroot.join("bin"), sysroot.join("lib")]).arg(folder))?;
         run(command("cp -a").arg(source.join("lib/rustlib/src")).arg(folder.join("lib/rustlib")))
     })?;
     let mut cargo = Command::new(toolchain.join("bin/cargo"));
-    cargo.args(arguments).arg("-Zbuild-std=std,panic_abort").env("RUSTC_BOOTSTRAP", "1");
+
     // rustc takes its sysroot from where its libraries are.
     cargo.env("RUSTC", toolchain.join("bin/rustc")).env_remove("LD_LIBRARY_PATH");
+    // cargo looks for clippy on the path, and clippy for the source beside itself.
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    cargo.env("PATH", std::env::join_paths([toolchain.join("bin")].into_iter().chain(std::env::split_paths(&path)))?);
+    cargo.env("SYSROOT", toolchain);
     Ok(cargo)
 }

@@ -13,18 +13,24 @@ pub struct WgpuAdapter {
     pub(crate) instance: wgpu::Instance,
 }
 
-/// Every adapter, or why there is none.
+/// Every adapter, or why there is none. A browser gives one: its fastest.
 pub async fn adapters() -> Result<Vec<WgpuAdapter>, RenderError> {
     // The build step has validated every kernel, and a debug build would otherwise load the validation layers.
     let flags = wgpu::InstanceFlags::empty().with_env();
     let descriptor = wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() };
     let instance = wgpu::Instance::new(descriptor);
-    let found = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
+    let found = if cfg!(target_arch = "wasm32") {
+        let fastest = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            ..Default::default()
+        };
+        Vec::from_iter(instance.request_adapter(&fastest).await)
+    } else {
+        instance.enumerate_adapters(wgpu::Backends::PRIMARY).await
+    };
     if found.is_empty() {
-        return Err(RenderError::Unavailable(
-            BackendKind::Wgpu,
-            "no Vulkan, Metal, DirectX 12 or WebGPU adapter".into(),
-        ));
+        let apis = if cfg!(target_arch = "wasm32") { "WebGPU" } else { "Vulkan, Metal or DirectX 12" };
+        return Err(RenderError::Unavailable(BackendKind::Wgpu, format!("no {apis} adapter")));
     }
     Ok(found
         .into_iter()
@@ -39,15 +45,19 @@ fn describe(info: wgpu::AdapterInfo) -> Adapter {
         wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => DeviceKind::OtherGpu,
         wgpu::DeviceType::Cpu => DeviceKind::Software,
     };
-    let driver = format!("{:?} {}", info.backend, info.driver_info).trim().into();
+    let driver = match info.backend {
+        wgpu::Backend::BrowserWebGpu => "WebGPU".into(),
+        api => format!("{api:?} {}", info.driver_info).trim().into(),
+    };
     Adapter { backend: BackendKind::Wgpu, name: info.name, kind, driver }
 }
 
 impl WgpuAdapter {
-    /// Asks for WebGPU's default limits, and for larger buffers, larger windows and timestamps where the adapter has them.
+    /// Asks for WebGPU's default limits, for timestamps where the adapter has them, and natively for all that it has of
+    /// buffers and windows.
     pub async fn open(&self) -> Result<WgpuDevice, RenderError> {
         let wgpu::Limits { max_buffer_size, max_storage_buffer_binding_size, max_texture_dimension_2d, .. } =
-            self.adapter.limits();
+            if cfg!(target_arch = "wasm32") { wgpu::Limits::default() } else { self.adapter.limits() };
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("tidemark"),
             required_features: self.adapter.features() & wgpu::Features::TIMESTAMP_QUERY,

@@ -55,7 +55,7 @@ impl WgpuDevice {
 
     fn error(&self, cause: impl ToString) -> RenderError {
         let one_line = cause.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-        RenderError::Device(format!("{} (wgpu): {one_line}", self.adapter().name))
+        RenderError::Device(format!("{} (wgpu): {one_line}", self.adapter().name).trim_start().into())
     }
 
     fn check(&self) -> Result<(), RenderError> {

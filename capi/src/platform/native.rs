@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::ptr::NonNull;
 use std::sync::Arc;
+pub(crate) use std::thread::JoinHandle as Task;
 
 use raw_window_handle::*;
 pub(crate) use tidemark_backends::{Choice, Window, adapters};
@@ -19,8 +20,15 @@ pub(crate) fn variable(name: &str) -> Option<String> {
 /// 0 is one for each core.
 pub(crate) fn runtime(threads: usize) -> Result<Runtime> {
     let threads = NonZero::new(threads).or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
-    Runtime::native(threads)
-        .map_err(|error| Failure::new(TM_ERROR_UNAVAILABLE, format!("cannot start threads: {error}")))
+    Runtime::native(threads).map_err(no_threads)
+}
+
+pub(crate) fn start<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> Result<Task<T>> {
+    std::thread::Builder::new().name("tidemark loader".into()).spawn(job).map_err(no_threads)
+}
+
+fn no_threads(error: impl std::fmt::Display) -> Failure {
+    Failure::new(TM_ERROR_UNAVAILABLE, format!("cannot start threads: {error}"))
 }
 
 pub(crate) fn open(

@@ -25,6 +25,23 @@ pub(crate) fn runtime(_threads: usize) -> Result<Runtime> {
     Ok(Runtime::default())
 }
 
+/// A job that has run already.
+pub(crate) struct Task<T>(T);
+
+impl<T> Task<T> {
+    pub(crate) fn is_finished(&self) -> bool {
+        true
+    }
+
+    pub(crate) fn join(self) -> Result<T> {
+        Ok(self.0)
+    }
+}
+
+pub(crate) fn start<T>(job: impl FnOnce() -> T) -> Result<Task<T>> {
+    Ok(Task(job()))
+}
+
 pub(crate) fn adapters(kind: BackendKind) -> Result<Vec<Adapter>, RenderError> {
     Ok(vec![open(&Choice { backend: Some(kind), adapter: None }, &Runtime::default(), None)?.adapter().clone()])
 }

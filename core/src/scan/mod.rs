@@ -19,8 +19,8 @@ pub use up_axis::UpAxis;
 
 use crate::boxes::around;
 
-/// The most splats in a scan.
-pub const MAX_SPLATS: usize = 100_000_000;
+/// The most splats in a scan. WebAssembly has room for no more in its 4 GiB.
+pub const MAX_SPLATS: usize = if cfg!(target_arch = "wasm32") { 10_000_000 } else { 100_000_000 };
 /// The highest SH band that is kept and drawn.
 pub const MAX_SH_DEGREE: u32 = 3;
 

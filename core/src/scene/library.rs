@@ -9,7 +9,7 @@ use crate::components::{Bed, Placement, Shape};
 use crate::formats::{self, Cause, Format, LoadError, without_bom};
 use crate::mesh::{ColourMap, Mesh};
 use crate::scan::Scan;
-use crate::{Runtime, Versioned, apps};
+use crate::{Runtime, SendNatively, Versioned, apps};
 
 /// An open file.
 pub trait File: Read + Seek {}
@@ -20,7 +20,10 @@ pub fn open_path(path: &std::path::Path) -> io::Result<Box<dyn File>> {
     if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(Box::new(std::fs::File::open(path)?)) }
 }
 
+#[cfg(not(target_arch = "wasm32"))]
 type Open = Box<dyn Fn(&str) -> io::Result<Box<dyn File>> + Send>;
+#[cfg(target_arch = "wasm32")]
+type Open = Box<dyn Fn(&str) -> io::Result<Box<dyn File>>>;
 pub(super) type Model = Vec<(Shape, Placement)>;
 
 /// Loads files by name, and keeps them, so that entities and worlds share them.
@@ -45,7 +48,7 @@ fn unknown(name: &str, built_in: &[&str]) -> LoadError {
 
 impl Library {
     /// `open` takes a name as a scene gives it. For a folder, it fails with [`io::ErrorKind::IsADirectory`].
-    pub fn new(runtime: &Runtime, open: impl Fn(&str) -> io::Result<Box<dyn File>> + Send + 'static) -> Self {
+    pub fn new(runtime: &Runtime, open: impl Fn(&str) -> io::Result<Box<dyn File>> + SendNatively + 'static) -> Self {
         let (scans, models, textures, shapes) = Default::default();
         Self { runtime: runtime.clone(), open: Box::new(open), scans, models, textures, shapes }
     }

@@ -1,5 +1,5 @@
-//! An [`Engine`] as a person uses it: the keys, the label, and the size of the frames. A window adds only its events,
-//! its clock and its files.
+//! An [`Engine`] as a person uses it: the keys, the label, and the size of the frames. A window or a page adds only
+//! its events, its clock and its files.
 
 mod pace;
 mod status;
@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use glam::{DVec2, UVec2, Vec2};
 use pace::Pace;
-pub use status::CONTROLS;
+
 use status::Status;
 pub use subject::Subject;
 
@@ -43,6 +43,8 @@ pub struct Fit {
     pub size: Option<Size>,
     /// Whether scaling keeps hard pixels.
     pub crisp: bool,
+    /// Whether the host scales the frames and shows the [label](Viewer::label) itself, as a page does.
+    pub is_embedded: bool,
 }
 
 /// Shows one subject at a time on a screen.
@@ -50,6 +52,7 @@ pub struct Viewer {
     engine: Engine,
     subject: Option<Subject>,
     fixed_size: Option<Size>,
+    is_embedded: bool,
     screen: Screen,
     display_scale: f64,
     pace: Pace,
@@ -73,6 +76,7 @@ impl Viewer {
             engine: Engine::new(hecs::World::new(), size, backend, runtime),
             subject: None,
             fixed_size: fit.size,
+            is_embedded: fit.is_embedded,
             screen: Screen { crisp: fit.crisp, ..Screen::new(size.sides()) },
             display_scale: 1.0,
             pace: Pace::default(),
@@ -112,6 +116,27 @@ impl Viewer {
         if (size, display_scale) != (self.screen.size, self.display_scale) {
             (self.screen.size, self.display_scale, self.label_text) = (size, display_scale, None);
         }
+    }
+
+    /// As [`Fit::size`].
+    pub fn fix_size(&mut self, size: Option<Size>) {
+        self.fixed_size = size;
+    }
+
+    /// Forgets the frame rate, after a time in which no frames were wanted.
+    pub fn wake(&mut self, now: Duration) {
+        self.now = now;
+        self.status.restart();
+    }
+
+    /// The backend, the figures, and whatever else has been asked for.
+    pub fn label(&self) -> String {
+        self.status.text(self.engine.adapter(), !self.is_embedded)
+    }
+
+    /// Lines that stay on the label, below the figures.
+    pub fn explain(&mut self, text: &str) {
+        self.status.explanation = text.into();
     }
 
     /// Puts a line on the label for a few seconds.
@@ -199,13 +224,14 @@ impl Viewer {
 
     /// Starts drawing the world as it stands, and the screen.
     pub fn submit(&mut self, readback: Readback) -> Result<(), RenderError> {
-        let text = self.status.text(self.engine.adapter());
-        if self.label_text.as_ref() != Some(&text) {
+        if let Some(text) = (!self.is_embedded).then(|| self.label()).filter(|it| self.label_text.as_ref() != Some(it))
+        {
             self.screen.label = Versioned::new(Label::new(&text, self.display_scale, self.screen.size));
             self.label_text = Some(text);
         }
         self.engine.size = if self.adapts() { self.pace.size(self.full_size()) } else { self.full_size() };
-        self.engine.screen = Some(self.screen.clone());
+        self.engine.screen =
+            Some(if self.is_embedded { Screen::new(self.engine.size.sides()) } else { self.screen.clone() });
         self.engine.submit(if self.pick.is_some() { Readback::PixelsAndDepth } else { readback })?;
         self.in_flight.push_back(self.pick.take().zip(single(&self.engine.world)));
         Ok(())

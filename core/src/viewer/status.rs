@@ -9,7 +9,7 @@ const PERIOD: Duration = Duration::from_millis(500);
 const MESSAGE_TIME: Duration = Duration::from_secs(6);
 
 /// What each key and button does.
-pub const CONTROLS: &str = "\
+const CONTROLS: &str = "\
 drag          turn; on water, a tap drops a pebble
 right drag    pan, as the arrows do
 wheel         zoom, as a middle drag does
@@ -21,8 +21,8 @@ U, shift U    flip the up axis, swap y and z
 B             next backend
 L             label: with stages, hidden, short
 P             save a screenshot
-H             list the keys
-escape        quit";
+H             list the keys";
+const QUITTING: &str = "escape        quit";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Detail {
@@ -45,6 +45,7 @@ struct Tally {
 pub(super) struct Status {
     detail: Detail,
     pub(super) lists_keys: bool,
+    pub(super) explanation: String,
     /// With the time at which it goes.
     message: Option<(String, Duration)>,
     size: Size,
@@ -100,19 +101,23 @@ impl Status {
         rate.is_finite().then(|| format!("{rate:.*} fps", usize::from(rate < 10.0)))
     }
 
-    pub(super) fn text(&self, adapter: &Adapter) -> String {
+    pub(super) fn text(&self, adapter: &Adapter, can_quit: bool) -> String {
         let mean_ms = |total: Duration| total.as_secs_f64() * 1e3 / f64::from(self.shown.frames);
         let mut lines = Vec::new();
         if self.detail != Detail::Hidden {
             let note = if adapter.kind == DeviceKind::Software { adapter.kind.name() } else { &adapter.driver };
-            lines.push(format!("{} · {} · {note}", adapter.backend, adapter.name));
+            // A browser may keep the device's name to itself.
+            let parts = [adapter.backend.name(), &adapter.name, note];
+            lines.push(parts.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join(" · "));
             let figures = |rate| format!("{} · {rate} · {:.1} ms · H for keys", self.size, mean_ms(self.shown.work));
             lines.extend(self.frame_rate().map(figures));
+            lines.extend(self.explanation.lines().map(String::from));
         }
         if self.detail == Detail::Stages {
             lines.extend(self.shown.stages.iter().map(|(name, time)| format!("  {name:<10}{:8.2} ms", mean_ms(time))));
         }
         lines.extend(self.lists_keys.then(|| format!("\n{CONTROLS}")));
+        lines.extend((self.lists_keys && can_quit).then(|| QUITTING.into()));
         lines.extend(self.message.as_ref().map(|(text, _)| text.clone()));
         lines.join("\n")
     }

@@ -15,30 +15,32 @@ pub struct Subject {
     /// With the camera that it was first shown through.
     framed: Scene,
     library: Library,
+    is_still: bool,
     /// Until it is shown.
     world: World,
 }
 
 impl Subject {
-    /// Loads all that `scene` needs. `name` is for people.
-    pub fn load(name: &str, scene: Scene, mut library: Library) -> Result<Self, SceneError> {
+    /// Loads all that `scene` needs. `name` is for people. A still starts paused, and its camera has no motion of its own.
+    pub fn load(name: &str, scene: Scene, mut library: Library, is_still: bool) -> Result<Self, SceneError> {
         let mut framed = scene.clone();
-        let world = framed.spawn(&mut library, false)?;
-        Ok(Self { name: name.into(), given: scene, framed, library, world })
+        let world = framed.spawn(&mut library, is_still)?;
+        Ok(Self { name: name.into(), given: scene, framed, library, is_still, world })
     }
 
     /// Hands the world to an engine, framed for `size`.
     pub(super) fn show(&mut self, engine: &mut Engine, size: Size) {
         engine.world = std::mem::take(&mut self.world);
         (self.framed.camera, self.framed.size) = (self.given.camera.clone(), size);
-        self.framed.spawn_camera(&mut engine.world, false);
+        self.framed.spawn_camera(&mut engine.world, self.is_still);
+        engine.world.query_mut::<&mut Clock>().into_iter().for_each(|clock| clock.paused = self.is_still);
         engine.seek(std::time::Duration::from_secs_f64(self.given.time));
         give_flight(&mut engine.world);
     }
 
     /// Puts the camera back where it started, however far its turntable has gone.
     pub(super) fn reset_view(&mut self, world: &mut World) {
-        self.framed.spawn_camera(world, false);
+        self.framed.spawn_camera(world, self.is_still);
         let clock = single::<Clock>(world).unwrap_or_default();
         for (orbit, turntable) in world.query_mut::<(&mut Orbit, &Turntable)>() {
             orbit.heading.x -= turntable.yaw(clock.elapsed);
@@ -64,7 +66,7 @@ impl Subject {
         }
         if first.is_some() {
             let (clock, mut framed) = (single::<Clock>(&engine.world).unwrap_or_default(), scene.clone());
-            self.world = framed.spawn(&mut self.library, false)?;
+            self.world = framed.spawn(&mut self.library, self.is_still)?;
             (self.given, self.framed) = (scene, framed);
             self.show(engine, size);
             engine.seek(clock.elapsed);

@@ -23,7 +23,7 @@ pub(super) fn read_zip(file: &mut dyn Source, runtime: &Runtime) -> Result<(Scan
     let mut zip =
         zip::ZipArchive::new(file).map_err(|error| corrupt(format!("the zip is cut off or damaged: {error}")))?;
     // Repacking often puts everything in a folder.
-    let names = zip.file_names().flatten().filter(|name| name == "meta.json" || name.ends_with("/meta.json"));
+    let names = zip.file_names().filter(|name| *name == "meta.json" || name.ends_with("/meta.json"));
     let meta_path = names.min_by_key(|name| name.len()).map(String::from);
     let meta_path = meta_path.ok_or(Cause::Unknown("this zip has no meta.json, so it is not a SOG scan"))?;
     let folder = meta_path.trim_end_matches("meta.json");

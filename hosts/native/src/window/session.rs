@@ -74,8 +74,10 @@ pub(super) fn run(
     inbox: &Receiver<Order>,
 ) -> Result<Option<String>> {
     let Plan { args, files, subject, backend, dump } = plan;
-    let (runtime, fit) =
-        (args.still.common.threads.runtime()?, Fit { size: args.still.common.size, crisp: args.crisp });
+    let (runtime, fit) = (
+        args.still.common.threads.runtime()?,
+        Fit { size: args.still.common.size, crisp: args.crisp, is_embedded: false },
+    );
     let mut session = Session {
         args,
         files,
@@ -187,7 +189,11 @@ impl Session<'_> {
                 None => {}
             },
             Order::Window { size, scale, period, is_hidden } => {
+                let was_hidden = self.is_hidden;
                 (self.period, self.is_hidden) = (period, is_hidden || size.min_element() == 0);
+                if was_hidden && !self.is_hidden {
+                    self.viewer.wake(self.clock(Instant::now()));
+                }
                 if size.min_element() > 0 {
                     self.viewer.resize(size, scale);
                 }
@@ -235,7 +241,7 @@ impl Session<'_> {
         self.viewer.say_busy(&format!("loading {name}"));
         self.in_background("loader", move || {
             let loaded =
-                find().and_then(|Subject { scene, library }| Ok(viewer::Subject::load(&name, scene, library)?));
+                find().and_then(|Subject { scene, library }| Ok(viewer::Subject::load(&name, scene, library, false)?));
             Order::Loaded(number, Box::new(loaded))
         })
     }

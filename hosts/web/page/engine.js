@@ -1,0 +1,166 @@
+// The worker that loads and draws, so that the page's own thread never has to.
+import { locate, nameOf } from "./sources.js";
+import init, { Gpu, Host } from "./tidemark_web.js";
+
+/** @typedef {import("./messages.js").Order} Order */
+
+/** In pages of 64 KiB. Shared memory reserves its maximum, which a phone may refuse. */
+const MEMORY = { initial: 256, maximums: [65536, 16384, 4096] };
+
+/** @type {(report: import("./messages.js").Report) => void} */
+const tell = (report) => postMessage(report);
+const now = () => performance.timeOrigin + performance.now();
+/** @param {unknown} error */
+const causeOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/** @type {Host} */
+let host;
+/** @type {Extract<Order, { type: "start" }>} */
+let start;
+/** The CPU's canvas has a context here, and the GPU's has it in Rust. Nothing is drawn while there is neither.
+ * @type {{ context: OffscreenCanvasRenderingContext2D | null } | undefined} */
+let output;
+let image = new ImageData(1, 1);
+let [isShown, isScheduled, label, newestLoad] = [false, false, "", 0];
+
+function reserveMemory() {
+  for (const maximum of MEMORY.maximums) {
+    try {
+      return new WebAssembly.Memory({ initial: MEMORY.initial, maximum, shared: true });
+    } catch {
+      continue;
+    }
+  }
+  throw new Error("this browser gives WebAssembly no shared memory");
+}
+
+/** @param {number} threads */
+async function boot(threads) {
+  const memory = reserveMemory();
+  const response = await fetch(new URL("tidemark_web_bg.wasm", import.meta.url));
+  const module = await WebAssembly.compile(await response.arrayBuffer());
+  await init({ module_or_path: module, memory });
+  host = new Host(threads);
+  const startHelper = () =>
+    new Promise((resolve, reject) => {
+      const helper = new Worker(new URL("helper.js", import.meta.url), { type: "module" });
+      helper.onmessage = resolve;
+      helper.onerror = () => reject(new Error("a worker did not start"));
+      helper.postMessage({ module, memory });
+    });
+  await Promise.all(Array.from({ length: threads - 1 }, startHelper));
+}
+
+/** @param {Extract<Order, { type: "backend" }>} order */
+async function changeBackend({ canvas, gpu, note }) {
+  output = undefined;
+  try {
+    if (gpu && !("gpu" in navigator)) throw new Error("this browser has no WebGPU here");
+    host.set_backend(gpu ? await Gpu.open(canvas) : undefined);
+  } catch (error) {
+    return tell({ type: "gpu failed", cause: causeOf(error) });
+  }
+  output = { context: gpu ? null : canvas.getContext("2d", { alpha: false }) };
+  host.explain(gpu ? "" : `${start.note}\n${note}`.trim());
+  tell({ type: "backend", isGpu: gpu });
+}
+
+/** Input goes on while a file is fetched. @param {Extract<Order, { type: "open" }>} order */
+async function open({ id, subject }) {
+  newestLoad = id;
+  const name = nameOf(subject);
+  /** @param {string} verb @returns {(part: number) => void} */
+  const progress = (verb) => (part) => id === newestLoad && tell({ type: "progress", text: `${verb} ${name}`, part });
+  try {
+    progress("Opening")(NaN);
+    const { find } = await locate(subject, progress("Fetching"));
+    if (id !== newestLoad) return tell({ type: "opened", id, name, failure: "" });
+    host.open(name, find, progress("Opening"), start.time);
+    host.wake(now());
+    tell({ type: "opened", id, name });
+  } catch (error) {
+    if (error instanceof WebAssembly.RuntimeError) stop(error);
+    tell({ type: "opened", id, name, failure: error instanceof WebAssembly.RuntimeError ? "" : causeOf(error) });
+  }
+}
+
+/** After a trap the module cannot be entered again. @param {unknown} error */
+function stop(error) {
+  const isTrap = error instanceof WebAssembly.RuntimeError;
+  if (isTrap) [output, onmessage] = [undefined, null];
+  tell({
+    type: "failure",
+    cause: isTrap ? "Tidemark has stopped, most likely for want of memory. Load the page again." : causeOf(error),
+  });
+}
+
+/** @param {OffscreenCanvasRenderingContext2D} context */
+function show(context) {
+  const [width, height] = host.size();
+  if (image.width !== width || image.height !== height) image = new ImageData(width, height);
+  if (context.canvas.width !== width || context.canvas.height !== height)
+    Object.assign(context.canvas, { width, height });
+  host.screen(image.data);
+  context.putImageData(image, 0, 0);
+}
+
+function draw() {
+  isScheduled = false;
+  if (!output || !isShown) return;
+  const { context } = output;
+  try {
+    host.draw(now());
+    if (context) show(context);
+    const text = host.label();
+    if (text !== label) tell({ type: "label", text: (label = text) });
+  } catch (error) {
+    output = undefined;
+    if (context || error instanceof WebAssembly.RuntimeError) stop(error);
+    else tell({ type: "gpu failed", cause: causeOf(error) });
+  }
+  schedule();
+}
+
+function schedule() {
+  if (!isScheduled) requestAnimationFrame(draw);
+  isScheduled = true;
+}
+
+/** @param {Order} order */
+async function obey(order) {
+  switch (order.type) {
+    case "start":
+      start = order;
+      return boot(order.threads).catch((error) => {
+        onmessage = null;
+        throw error;
+      });
+    case "backend":
+      return changeBackend(order);
+    case "open":
+      return void open(order);
+    case "size":
+      return host.fix_size(order.size || undefined);
+    case "view":
+      if (order.isShown && !isShown) host.wake(now());
+      isShown = order.isShown;
+      return order.width * order.height > 0 && host.resize(order.width, order.height, order.scale);
+    case "input": {
+      const request = host.event(
+        order.kind,
+        order.x ?? 0,
+        order.y ?? 0,
+        order.detail ?? 0,
+        order.key ?? "",
+        order.time,
+      );
+      return request && tell({ type: "request", request });
+    }
+  }
+}
+
+// Orders are obeyed one after another, and none after a failure that ends the engine.
+let obeyed = Promise.resolve();
+onmessage = ({ data }) => {
+  obeyed = obeyed.then(() => onmessage && obey(data)).then(schedule, stop);
+};

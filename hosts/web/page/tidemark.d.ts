@@ -1,0 +1,43 @@
+/** What to show. */
+export type Subject =
+  /** "core", "scene", "water" or "splat". */
+  | { app: string }
+  /** Any file that the command line takes, on the page's own origin. What it needs is fetched from beside it. */
+  | { url: string }
+  /** A file with any that it needs, by their paths. A scene or a scan's list of parts is preferred to the rest. */
+  | { files: Map<string, Blob> };
+
+export interface Settings {
+  /** Whether to use WebGPU where it works. The default is true. */
+  gpu: boolean;
+  /** Of every frame, as "640x360". With "", the element's; or on the CPU the largest that holds 30 frames a second. */
+  size: string;
+  /** Whether frames are scaled smoothly. The default is true. */
+  smooth: boolean;
+  /** Whether the backend and the frame rate are shown. The default is true. */
+  label: boolean;
+}
+
+export interface Options extends Partial<Settings> {
+  /** The default is the "splat" app. */
+  subject?: Subject;
+  /** Workers that draw on the CPU; 0 is one. The default is one for each core, if the page is cross-origin isolated. */
+  threads?: number;
+  /** Shows each subject paused at these seconds, without motion of the camera's own. */
+  time?: number;
+  /** Hears of each subject that has opened, dropped files among them. */
+  onOpen?(name: string): void;
+  /** Hears whether WebGPU is drawing, whenever that is settled. */
+  onBackend?(isGpu: boolean): void;
+}
+
+export interface Viewer {
+  /** Gives whether it opened. If not, the viewer says why and keeps what it showed. */
+  open(subject: Subject): Promise<boolean>;
+  set(settings: Partial<Settings>): void;
+  /** Ends its workers, and takes it off the page. */
+  destroy(): void;
+}
+
+/** Fills an element, which needs a height, with a viewer. */
+export function createViewer(element: HTMLElement, options?: Options): Viewer;

@@ -1,0 +1,159 @@
+//! The web host's Rust half: a [`Viewer`] for `page/engine.js` to drive, in a worker.
+
+#![cfg(target_arch = "wasm32")]
+#![forbid(unsafe_code)]
+
+mod files;
+mod threads;
+
+use std::time::Duration;
+
+use glam::{UVec2, Vec2};
+use js_sys::{Function, Uint8ClampedArray};
+use tidemark_core::viewer::{Fit, Request, Subject, Viewer};
+use tidemark_core::{Button, Event, Frame, Key, Readback, Runtime, Size, Wait, apps};
+use tidemark_cpu::CpuBackend;
+use tidemark_gpu::GpuBackend;
+use tidemark_wgpu::WgpuDevice;
+use wasm_bindgen::prelude::*;
+
+/// A WebGPU device that presents in a canvas.
+#[wasm_bindgen]
+pub struct Gpu(WgpuDevice);
+
+#[wasm_bindgen]
+impl Gpu {
+    /// Opens the fastest adapter.
+    pub async fn open(canvas: web_sys::OffscreenCanvas) -> Result<Gpu, JsError> {
+        let mut device = tidemark_wgpu::adapters().await?[0].open().await?;
+        device.attach_target(wgpu::SurfaceTarget::OffscreenCanvas(canvas), true)?;
+        Ok(Self(device))
+    }
+}
+
+/// A viewer, on the CPU at first. Times are milliseconds on any one clock.
+#[wasm_bindgen]
+pub struct Host {
+    viewer: Viewer,
+    frame: Frame,
+}
+
+fn duration(milliseconds: f64) -> Duration {
+    Duration::try_from_secs_f64(milliseconds / 1e3).unwrap_or_default()
+}
+
+#[wasm_bindgen]
+impl Host {
+    /// Each of the other `threads - 1` must then call `help`.
+    #[wasm_bindgen(constructor)]
+    pub fn new(threads: usize) -> Result<Self, JsError> {
+        let (runtime, fit) = (threads::runtime(threads)?, Fit { is_embedded: true, ..Fit::default() });
+        Ok(Self {
+            viewer: Viewer::new(Box::new(CpuBackend::new(runtime.clone())), runtime, fit),
+            frame: Frame::default(),
+        })
+    }
+
+    fn runtime(&self) -> Runtime {
+        self.viewer.engine().runtime().clone()
+    }
+
+    /// Carries on with a GPU, or with none on the CPU.
+    pub fn set_backend(&mut self, gpu: Option<Gpu>) {
+        self.viewer.set_backend(match gpu {
+            Some(Gpu(device)) => Box::new(GpuBackend::new(Box::new(device), self.runtime())),
+            None => Box::new(CpuBackend::new(self.runtime())),
+        });
+    }
+
+    /// Shows an app, or with `find` a file. `find(name)` gives a `Blob` if there is one, and `progress(part)` hears how
+    /// far a file has been read. With `still`, the clock stands at those seconds.
+    pub fn open(
+        &mut self,
+        name: &str,
+        find: Option<Function>,
+        progress: Function,
+        still: Option<f64>,
+    ) -> Result<(), JsError> {
+        let is_app = find.is_none();
+        let library = files::library(find, progress, &self.runtime());
+        let unknown = || JsError::new(&format!("{name}: no such app (the apps are {})", apps::NAMES.join(", ")));
+        let mut scene = if is_app { apps::named(name).ok_or_else(unknown)? } else { library.scene(name)? };
+        scene.time = still.unwrap_or(scene.time);
+        self.viewer.open(Subject::load(name, scene, library, still.is_some())?);
+        Ok(())
+    }
+
+    /// The element's size, in the display's own pixels.
+    pub fn resize(&mut self, width: u32, height: u32, display_scale: f64) {
+        self.viewer.resize(UVec2::new(width, height), display_scale);
+    }
+
+    /// Fixes the size of the frames, written as `640x360`, or lets it follow the element.
+    pub fn fix_size(&mut self, size: Option<String>) -> Result<(), JsError> {
+        self.viewer.fix_size(size.map(|it| it.parse::<Size>()).transpose()?);
+        Ok(())
+    }
+
+    /// Takes an event by its name in the DOM. `detail` is a button's number or a wheel's notches. Gives "backend" or
+    /// "screenshot" if the user has asked for that.
+    pub fn event(&mut self, kind: &str, x: f32, y: f32, detail: f32, key: &str, time: f64) -> Option<String> {
+        let (at, button) =
+            (Vec2::new(x, y), [Button::First, Button::Middle, Button::Second].get(detail as usize).copied());
+        let key = match key {
+            "ArrowUp" => Some(Key::Up),
+            "ArrowDown" => Some(Key::Down),
+            "ArrowLeft" => Some(Key::Left),
+            "ArrowRight" => Some(Key::Right),
+            _ => key.parse().ok().map(Key::Character),
+        };
+        let event = match kind {
+            "pointerdown" => Event::PointerDown(at, button?),
+            "pointermove" => Event::PointerMove(at),
+            "pointerup" => Event::PointerUp(at, button?),
+            "wheel" => Event::Wheel(detail),
+            "keydown" => Event::KeyDown(key?),
+            "keyup" => Event::KeyUp(key?),
+            _ => return None,
+        };
+        self.viewer
+            .event(event, duration(time))
+            .map(|request| if request == Request::NextBackend { "backend" } else { "screenshot" }.into())
+    }
+
+    /// After a time without frames.
+    pub fn wake(&mut self, time: f64) {
+        self.viewer.wake(duration(time));
+    }
+
+    /// Draws a frame, unless the GPU is still busy. The CPU's is then in `screen`.
+    pub fn draw(&mut self, time: f64) -> Result<(), JsError> {
+        while self.viewer.collect(Wait::No, &mut self.frame)? {}
+        if !self.viewer.engine().is_busy() {
+            self.viewer.advance(duration(time));
+            self.viewer.submit(Readback::Nothing)?;
+            self.viewer.collect(Wait::No, &mut self.frame)?;
+        }
+        Ok(())
+    }
+
+    /// The last frame's width and height.
+    pub fn size(&self) -> Vec<u32> {
+        self.frame.size.sides().to_array().into()
+    }
+
+    /// Copies the CPU's last frame.
+    pub fn screen(&self, out: &Uint8ClampedArray) {
+        out.copy_from(self.frame.screen.as_flattened());
+    }
+
+    /// Lines for the label, on why it draws as it does.
+    pub fn explain(&mut self, text: &str) {
+        self.viewer.explain(text);
+    }
+
+    /// What the label says.
+    pub fn label(&self) -> String {
+        self.viewer.label()
+    }
+}

@@ -1,0 +1,184 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFileSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { get } from "node:http";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { launch, native, psnr, serve, visit } from "./rig.js";
+
+const [isolated, plain] = [await serve(), await serve("--no-isolation")];
+const [withGpu, withoutGpu] = [await launch(true), await launch(false)];
+const SIZE = ["--size", "240x160"];
+const STILL = "time=2&w=240&h=160";
+const CUBE = `version = 1
+camera = { eye = [1, 1, 4], target = [0, 0, 0], fov = 45, controls = 'undamped-orbit' }
+[[entity]]
+shape = 'box'
+colour = 'ff8000'
+position = [0.8, 0, 0]`;
+writeFileSync("cube.toml", CUBE);
+
+/** Runs a script in the engine's worker, before its own. */
+const inWorker = (script) => (page) =>
+  page.context().route("**/engine.js", async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, body: `${script};${await response.text()}` });
+  });
+const REFUSE_SHADERS = `{ const real = GPUDevice.prototype.createShaderModule;
+  GPUDevice.prototype.createShaderModule = function () { return real.call(this, { code: "refused" }); } }`;
+const LOSE_DEVICE = `{ const real = GPUAdapter.prototype.requestDevice, submit = GPUQueue.prototype.submit;
+  let device, submissions = 0;
+  GPUAdapter.prototype.requestDevice = async function (it) { return (device = await real.call(this, it)); };
+  GPUQueue.prototype.submit = function (it) { submit.call(this, it); if (++submissions === 12) device.destroy(); } }`;
+
+const MODES = [
+  ["WebGPU", withGpu, `${isolated}?`, /wgpu · /],
+  ["threads", withGpu, `${isolated}?gpu=0&threads=3`, /cpu · .*3 threads: as asked/s],
+  ["not isolated", withoutGpu, `${plain}?gpu=0`, /1 thread: the page is not cross-origin isolated/],
+  ["no adapter", withoutGpu, `${isolated}?`, /one for each core.*not on WebGPU: .*adapter/s],
+  ["a refused shader", withGpu, `${isolated}?`, /cpu · .*not on WebGPU: .*refused/s, inWorker(REFUSE_SHADERS)],
+  ["a lost device", withGpu, `${isolated}?`, /cpu · .*not on WebGPU: ./s, inWorker(LOSE_DEVICE)],
+];
+
+for (const [name, browser, url, label, before] of MODES) {
+  test(name, async (t) => {
+    const { page, resize, shows, says, drop } = await visit(t, browser, `${url}&app=core&${STILL}`, { before });
+    await says(label);
+    await shows("core", "--time", "2", ...SIZE);
+    for (const app of ["scene", "water", "splat"]) {
+      await page.selectOption("#subject", app);
+      await shows(app, "--time", "2", ...SIZE);
+    }
+    const scan = readFileSync("scan.ply");
+    await drop("scan.ply", scan);
+    await shows("scan.ply", ...SIZE);
+    await drop("<img src=x>.ply", scan.subarray(0, 2000));
+    await says("<img src=x>.ply: the file is cut off");
+    await shows("scan.ply", ...SIZE);
+
+    await drop("cube.toml", Buffer.from(CUBE));
+    await shows("cube.toml", ...SIZE);
+    await page.mouse.move(100, 80);
+    await page.mouse.down();
+    await page.mouse.move(140, 80, { steps: 3 });
+    await page.mouse.up();
+    await shows("cube.toml", "--eye", "-4,1,1", ...SIZE);
+    await page.selectOption("#size", "");
+    await resize(150, 200);
+    await shows("cube.toml", "--eye", "-4,1,1", "--size", "150x200");
+    await page.keyboard.press("r");
+    await shows("cube.toml", "--size", "150x200");
+    await says(label);
+    await says(/\d fps · [\d.]+ ms/);
+  });
+}
+
+test("any number of workers gives the same bytes", async (t) => {
+  const expected = native("site/scenes/amphora.toml", "--time", "2", ...SIZE);
+  let first;
+  for (const threads of [0, 1, 3, 7, 8]) {
+    const url = `${isolated}?gpu=0&threads=${threads}&scan=scenes/amphora.toml&${STILL}`;
+    const { page, sees, says } = await visit(t, withoutGpu, url);
+    const pixels = await sees("the amphora", (pixels) => psnr(pixels, expected) >= 45);
+    assert.ok(pixels.equals((first ??= pixels)), `${threads} threads`);
+    await says(`${Math.max(threads, 1)} thread`);
+    await page.close();
+  }
+});
+
+test("the backend changes while the scene stays, and hard pixels are hard", async (t) => {
+  const { page, resize, sees, shows, says } = await visit(t, withGpu, `${isolated}?scan=my%20sog/meta.json&${STILL}`);
+  await shows("my sog", ...SIZE);
+  await page.selectOption("#backend", "cpu");
+  await says("cpu · ");
+  const small = await shows("my sog", ...SIZE);
+  await page.uncheck("#smooth");
+  await resize(480, 320);
+  const under = (at) => 4 * (Math.floor(at / 4 / 480 / 2) * 240 + Math.floor(((at >> 2) % 480) / 2)) + (at % 4);
+  await sees("doubled pixels", (pixels) => pixels.every((byte, at) => byte === small[under(at)]));
+});
+
+test("it follows pixel density, and a pinch zooms", async (t) => {
+  const options = { deviceScaleFactor: 2, hasTouch: true };
+  const { page, drop, sees, shows, says } = await visit(t, withGpu, `${isolated}?app=core&time=0`, options);
+  await says("480x320");
+  await drop("cube.toml", Buffer.from(CUBE));
+  await shows("cube.toml", "--size", "480x320");
+  const session = await page.context().newCDPSession(page);
+  const touch = (type, ...xs) =>
+    session.send("Input.dispatchTouchEvent", { type, touchPoints: xs.map((x, id) => ({ x, y: 80, id })) });
+  await touch("touchStart", 40, 200);
+  await touch("touchMove", 80, 160);
+  await touch("touchEnd");
+  // One finger moves before the other, so the middle strays and comes back at another distance.
+  const area = (pixels) => pixels.filter((red, at) => at % 4 === 0 && red > 60).length;
+  const far = area(native("cube.toml", "--eye", "2,2,8", "--size", "480x320"));
+  await sees("the cube at twice the distance", (pixels) => Math.abs(area(pixels) / far - 1) < 0.1);
+});
+
+test("a hidden tab rests", async (t) => {
+  const count = `{ const real = requestAnimationFrame; self.frames = 0; self.requestAnimationFrame = (it) => (self.frames++, real(it)) }`;
+  const { page, says } = await visit(t, withoutGpu, `${isolated}?app=scene&threads=1`, { before: inWorker(count) });
+  await says("fps");
+  const hide = (value) => {
+    Object.defineProperty(document, "hidden", { value, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+  };
+  // Counts the frames that the engine asks for, while the display makes ten.
+  const asked = () =>
+    page.workers()[0].evaluate(async () => {
+      const before = self.frames;
+      for (let frame = 0; frame < 10; frame++) await new Promise(self.requestAnimationFrame);
+      return self.frames - before - 10;
+    });
+  await page.evaluate(hide, true);
+  await asked();
+  assert.equal(await asked(), 0);
+  await page.evaluate(hide, false);
+  assert.ok((await asked()) > 0);
+});
+
+test("scan fetches from the page's own origin only", async (t) => {
+  const requests = [];
+  const before = (page) => page.context().on("request", (request) => requests.push(request.url()));
+  const { says } = await visit(t, withoutGpu, `${isolated}?scan=${plain}scan.ply`, { before });
+  await says("own origin");
+  assert.ok(requests.length > 3 && requests.every((url) => url.startsWith(isolated)));
+  await (await visit(t, withoutGpu, `${isolated}?scan=<b>none</b>.ply`)).says("b>.ply: the server answers 404");
+  await (await visit(t, withoutGpu, `${isolated}?app=<b>none</b>`)).says("<b>none</b>: no such app");
+});
+
+test("another page embeds it in five lines", async (t) => {
+  const manual = readFileSync(new URL("../../docs/web.md", import.meta.url), "utf8");
+  const example = /```html\n(.*?)\n```/s.exec(manual)[1];
+  assert.equal(example.split("\n").length, 5);
+  writeFileSync("site/own.html", example.replace("my-scan.spz", "scan.ply").replace(/ style=".*?"/, ""));
+  const { says, sees } = await visit(t, withoutGpu, `${plain}own.html`);
+  await says("fps");
+  await sees("the scan", (pixels) => pixels.filter((byte) => byte > 100 && byte < 255).length > 3000);
+});
+
+test("the server serves nothing outside its folder", async () => {
+  symlinkSync("../cube.toml", "site/link.toml");
+  const { port } = new URL(isolated);
+  const status = async (path, headers) =>
+    (await once(get({ host: "127.0.0.1", port, path, headers }), "response"))[0].resume().statusCode;
+  assert.equal(await status("/scan.ply"), 200);
+  for (const path of [
+    "/../cube.toml",
+    "/%2e%2e/cube.toml",
+    "/..%2fcube.toml",
+    `/${process.cwd()}/cube.toml`,
+    "/link.toml",
+  ]) {
+    assert.equal(await status(path), 404, path);
+  }
+  assert.equal(await status("/scan.ply", { host: "another.example" }), 404);
+});
+
+test("the download is at most 1.5 MB gzipped", () => {
+  const folder = process.env.TIDEMARK_PAGE;
+  const files = readdirSync(folder).filter((name) => /\.(html|css|js|wasm)$/.test(name));
+  const bytes = files.reduce((sum, name) => sum + gzipSync(readFileSync(`${folder}/${name}`)).length, 0);
+  assert.ok(bytes > 100000 && bytes <= 1500000, `${bytes} bytes`);
+});
