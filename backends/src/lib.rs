@@ -71,12 +71,18 @@ impl Prepared {
         Ok(match (self.0, window) {
             (Some(mut device), _) => {
                 window.map(|window| device.attach(window)).transpose()?;
-                Box::new(GpuBackend::new(device, runtime.clone()))
+                let name = device.adapter().name.clone();
+                Box::new(GpuBackend::new(device, runtime.clone()).with_memory(move || memory_bytes(&name)))
             }
             (None, Some(window)) => Box::new(CpuWindow::new(CpuBackend::new(runtime.clone()), window)?),
             (None, None) => Box::new(CpuBackend::new(runtime.clone())),
         })
     }
+}
+
+/// wgpu does not tell, so Vulkan is asked for both.
+fn memory_bytes(adapter: &str) -> Option<u64> {
+    tidemark_vulkan::adapters(None).ok()?.iter().find(|it| it.description.name == adapter).map(|it| it.memory_bytes())
 }
 
 /// The most wanted first.

@@ -53,3 +53,8 @@ impl From<Srgb> for String {
 pub fn root_bytes(linear: Vec4) -> [u8; 4] {
     (linear.map(f32::sqrt) * 255.0 + 0.5).as_u8vec4().into()
 }
+
+/// Linear light as it is shown.
+pub(crate) fn display_from_linear(linear: f32) -> f32 {
+    if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+}

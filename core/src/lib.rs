@@ -17,6 +17,7 @@ pub mod colour;
 pub mod components;
 mod engine;
 mod event;
+pub mod fft;
 pub mod formats;
 mod frame;
 pub mod graph;

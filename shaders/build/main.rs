@@ -28,7 +28,7 @@ fn main() {
 
 fn build() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let (mut launches, mut table) = (String::new(), Vec::new());
+    let (mut launches, mut table, mut bodies) = (String::new(), Vec::new(), Vec::new());
     for path in files(Path::new("wgsl"))? {
         let body = expand(&path, &mut Vec::new())?;
         if !body.contains("@compute") {
@@ -36,12 +36,13 @@ fn build() -> Result<()> {
         }
         let variants = Shape::ALL.iter().map(|shape| Variant::compile(prelude::wgsl(shape) + &body, &path));
         let variants = variants.collect::<Result<Vec<_>>>()?;
+        let file = bodies.len();
+        bodies.push(without_comments(&body));
         for (entry, point) in variants[0].module.entry_points.iter().enumerate() {
             let mut code = String::new();
             for (shape, variant) in variants.iter().enumerate() {
                 let stem = out.join(format!("{}.{shape}", point.name)).display().to_string();
-                let (wgsl, spirv) = (stem.clone() + ".wgsl", stem + ".spv");
-                fs::write(&wgsl, &variant.wgsl)?;
+                let spirv = stem + ".spv";
                 // A browser has no use for it.
                 fs::write(
                     &spirv,
@@ -51,7 +52,10 @@ fn build() -> Result<()> {
                         variant.spirv(&point.name)?
                     },
                 )?;
-                write!(code, "Code {{ wgsl: include_str!({wgsl:?}), spirv: include_bytes!({spirv:?}) }},")?;
+                write!(
+                    code,
+                    "Code {{ wgsl: [PRELUDES[{shape}], BODIES[{file}]], spirv: include_bytes!({spirv:?}) }},"
+                )?;
             }
             let interface = bindings::Interface::of(&variants[0].module, &variants[0].info, entry)?;
             launches += &interface.launch(table.len());
@@ -59,7 +63,16 @@ fn build() -> Result<()> {
         }
     }
     fs::write(out.join("launches.rs"), launches)?;
-    Ok(fs::write(out.join("kernels.rs"), format!("&[{}]", table.join(",\n")))?)
+    let (preludes, table) = (Shape::ALL.map(|shape| prelude::wgsl(&shape)), table.join(",\n"));
+    Ok(fs::write(
+        out.join("kernels.rs"),
+        format!("{{ const PRELUDES: &[&str] = &{preludes:?}; const BODIES: &[&str] = &{bodies:?}; &[{table}] }}"),
+    )?)
+}
+
+/// Lines keep their numbers.
+fn without_comments(wgsl: &str) -> String {
+    wgsl.lines().flat_map(|line| [line.split("//").next().unwrap_or_default().trim(), "\n"]).collect()
 }
 
 fn files(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -91,7 +104,6 @@ fn expand(path: &Path, included: &mut Vec<String>) -> Result<String> {
 
 /// One file, for one shape.
 struct Variant {
-    wgsl: String,
     module: naga::Module,
     info: ModuleInfo,
 }
@@ -104,7 +116,7 @@ impl Variant {
         let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module);
         let info = info.map_err(|error| error.emit_to_string_with_path(&wgsl, path))?;
         prelude::check_layouts(&module)?;
-        Ok(Self { wgsl, module, info })
+        Ok(Self { module, info })
     }
 
     /// With the checks that wgpu makes on a device with robust buffer access, so that the backends compare fairly.

@@ -52,8 +52,8 @@ pub struct Binding {
 /// A kernel's code for one [`Shape`].
 #[derive(Clone, Copy, Debug)]
 pub struct Code {
-    /// The whole module.
-    pub wgsl: &'static str,
+    /// The whole module, in two parts: what all kernels of its shape share, and what all shapes of its file do.
+    pub wgsl: [&'static str; 2],
     /// SPIR-V 1.3, little-endian, which needs robust buffer access.
     pub spirv: &'static [u8],
 }

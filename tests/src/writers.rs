@@ -239,3 +239,119 @@ pub fn zip(files: &[(String, Vec<u8>)], folder: &str) -> Vec<u8> {
     }
     zip.finish().unwrap().into_inner()
 }
+
+fn rgba(splat: &Splat) -> [u8; 4] {
+    splat.colour.extend(splat.opacity).to_array().map(|it| code(it, 0.0, 1.0, 255) as u8)
+}
+
+/// `.splat`, which has no SH.
+pub fn splat(splats: &[Splat]) -> Vec<u8> {
+    let row = |it: &Splat| {
+        let rotation = wxyz(it.rotation).map(|it| (it * 128.0 + 128.5) as u8);
+        [bytemuck::cast_slice(&[it.centre.as_vec3(), it.scale]), &rgba(it)[..], &rotation].concat()
+    };
+    splats.iter().flat_map(row).collect()
+}
+
+/// `.ksplat` in two sections, each with two full buckets at most and the rest in partial ones.
+pub fn ksplat(splats: &[Splat], sh_degree: u32, level: u32) -> Vec<u8> {
+    const BUCKET: usize = 7;
+    let words = |words: &[u32], len| {
+        let mut bytes = bytemuck::cast_slice::<_, u8>(words).to_vec();
+        bytes.resize(len, 0);
+        bytes
+    };
+    let reals = |values: &[f32]| -> Vec<u8> {
+        values
+            .iter()
+            .flat_map(|&it| {
+                if level == 0 { it.to_le_bytes().to_vec() } else { half::f16::from_f32(it).to_le_bytes().to_vec() }
+            })
+            .collect()
+    };
+    let (mut headers, mut data) =
+        (words(&[256, 2, 2, splats.len() as u32, splats.len() as u32, level], 4096), Vec::new());
+    for section in <[_; 2]>::from(splats.split_at(splats.len() / 3)) {
+        let full = (section.len() / BUCKET).min(2);
+        let partial: Vec<_> = section[full * BUCKET..].chunks(BUCKET - 2).collect();
+        let buckets: Vec<_> = section[..full * BUCKET].chunks(BUCKET).chain(partial.iter().copied()).collect();
+        let [count, all, full, partials] = [section.len(), buckets.len(), full, partial.len()].map(|it| it as u32);
+        headers.extend(words(
+            &[count, count, BUCKET as u32, all, 16f32.to_bits(), 12, 0, 0, full, partials, sh_degree],
+            1024,
+        ));
+        data.extend(partial.iter().flat_map(|bucket| (bucket.len() as u32).to_le_bytes()));
+        data.extend(buckets.iter().flat_map(|bucket| bytemuck::bytes_of(&bucket[0].centre.as_vec3()).to_vec()));
+        for (splat, first) in buckets.iter().flat_map(|bucket| bucket.iter().map(|splat| (splat, &bucket[0]))) {
+            let codes = (splat.centre - first.centre).to_array().map(|it| (it * 32767.0 / 8.0 + 32767.5) as u16);
+            data.extend(if level == 0 {
+                reals(&splat.centre.as_vec3().to_array())
+            } else {
+                bytemuck::bytes_of(&codes).to_vec()
+            });
+            data.extend([reals(&splat.scale.to_array()), reals(&wxyz(splat.rotation)), rgba(splat).to_vec()].concat());
+            let band = |band: usize| {
+                (0..3).flat_map(move |channel| {
+                    splat.sh[band * band - 1..band * (band + 2)].iter().map(move |it| it[channel])
+                })
+            };
+            let sh: Vec<_> = (1..=sh_degree as usize).flat_map(band).collect();
+            data.extend(if level == 2 {
+                sh.iter().map(|&it| code(it, -1.5, 1.5, 255) as u8).collect()
+            } else {
+                reals(&sh)
+            });
+        }
+    }
+    [headers, data].concat()
+}
+
+/// A glTF file's JSON and buffer, with a node and a mesh for each run of splats.
+pub fn gltf(runs: &[&[Splat]], sh_degree: u32) -> (serde_json::Value, Vec<u8>) {
+    let (mut data, mut views, mut accessors, mut meshes) = (Vec::<u8>::new(), Vec::new(), Vec::new(), Vec::new());
+    for splats in runs {
+        let mut attributes = serde_json::Map::new();
+        let mut add = |name: &str, value: &dyn Fn(&Splat) -> Vec<f32>| {
+            let values: Vec<_> = splats.iter().flat_map(value).collect();
+            let prefix = if name == "POSITION" { "" } else { "KHR_gaussian_splatting:" };
+            let shape = ["", "SCALAR", "", "VEC3", "VEC4"][values.len() / splats.len()];
+            attributes.insert(format!("{prefix}{name}"), accessors.len().into());
+            accessors.push(
+                json!({ "bufferView": views.len(), "componentType": 5126, "count": splats.len(), "type": shape }),
+            );
+            views.push(json!({ "buffer": 0, "byteOffset": data.len(), "byteLength": 4 * values.len() }));
+            data.extend(bytemuck::cast_slice::<_, u8>(&values));
+        };
+        add("POSITION", &|it| it.centre.as_vec3().to_array().into());
+        add("ROTATION", &|it| it.rotation.to_array().into());
+        add("SCALE", &|it| it.scale.to_array().into());
+        add("OPACITY", &|it| vec![it.opacity]);
+        add("SH_DEGREE_0_COEF_0", &|it| dc(it).into());
+        for (band, index) in (1..=sh_degree as usize).flat_map(|band| (0..=2 * band).map(move |index| (band, index))) {
+            add(&format!("SH_DEGREE_{band}_COEF_{index}"), &|it| it.sh[band * band - 1 + index].into());
+        }
+        let extensions =
+            json!({ "KHR_gaussian_splatting": { "kernel": "ellipse", "colorSpace": "srgb_rec709_display" } });
+        meshes.push(json!({ "primitives": [{ "mode": 0, "attributes": attributes, "extensions": extensions }] }));
+    }
+    let json = json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": Vec::from_iter(0..runs.len()) }],
+        "nodes": Vec::from_iter((0..runs.len()).map(|mesh| json!({ "mesh": mesh }))),
+        "meshes": meshes,
+        "accessors": accessors,
+        "bufferViews": views,
+        "buffers": [{ "byteLength": data.len() }],
+    });
+    (json, data)
+}
+
+/// JSON and its buffer as one GLB.
+pub fn glb(json: &serde_json::Value, data: &[u8]) -> Vec<u8> {
+    let chunk = |kind: &[u8], bytes: &[u8], padding: u8| {
+        let len = bytes.len().next_multiple_of(4);
+        [&(len as u32).to_le_bytes()[..], kind, bytes, &vec![padding; len - bytes.len()]].concat()
+    };
+    let chunks = [chunk(b"JSON", json.to_string().as_bytes(), b' '), chunk(b"BIN\0", data, 0)].concat();
+    [&b"glTF"[..], bytemuck::bytes_of(&[2, 12 + chunks.len() as u32]), &chunks].concat()
+}

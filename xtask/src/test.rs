@@ -36,8 +36,10 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         is_wanted("page::").then(|| tools::installed(&["node", "chromium"]).and_then(|()| tools::node_packages()));
     let page = page.context("it was not named").flatten();
     if page.is_ok() {
-        environment
-            .extend([("TIDEMARK_PAGE", web::build()?.into()), ("TIDEMARK_XTASK", std::env::current_exe()?.into())]);
+        environment.extend([
+            ("TIDEMARK_PAGE", web::build()?.into()),
+            ("TIDEMARK_XTASK", std::path::absolute(target().join("debug/xtask"))?.into()),
+        ]);
     }
     let suites = [
         ("wgpu", backend(&listing, "wgpu")),

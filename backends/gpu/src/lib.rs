@@ -13,6 +13,7 @@ mod tuning;
 mod window;
 
 use std::collections::VecDeque;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use device::{Device, FRAMES_IN_FLIGHT, Finished, ticks};
@@ -26,6 +27,11 @@ use timeline::Timeline;
 pub use tuning::Tuning;
 pub use window::{Handles, ScreenLayout, Window};
 
+/// No device has less, so a frame within this does not ask.
+const LEAST_MEMORY_BYTES: u64 = 128 << 20;
+
+type Memory = LazyLock<Option<u64>, Box<dyn FnOnce() -> Option<u64> + Send>>;
+
 /// Draws frame graphs on a [`Device`].
 pub struct GpuBackend {
     device: Box<dyn Device>,
@@ -34,6 +40,7 @@ pub struct GpuBackend {
     pool: Pool,
     in_flight: VecDeque<InFlight>,
     timeline: Timeline,
+    memory_bytes: Memory,
 }
 
 struct InFlight {
@@ -55,7 +62,33 @@ impl GpuBackend {
     /// Cuts the work as told. Every tuning draws the same picture.
     pub fn with_tuning(device: Box<dyn Device>, tuning: Tuning, runtime: Runtime) -> Self {
         let (in_flight, timeline) = Default::default();
-        Self { pool: Pool::new(device.max_buffer_bytes()), device, tuning, runtime, in_flight, timeline }
+        Self {
+            pool: Pool::new(device.max_buffer_bytes()),
+            device,
+            tuning,
+            runtime,
+            in_flight,
+            timeline,
+            memory_bytes: Memory::new(Box::new(|| None)),
+        }
+    }
+
+    /// Refuses frames that need more memory than `bytes` gives. It is asked once, when a large frame first comes.
+    pub fn with_memory(self, bytes: impl FnOnce() -> Option<u64> + Send + 'static) -> Self {
+        Self { memory_bytes: Memory::new(Box::new(bytes)), ..self }
+    }
+
+    fn check_memory(&self) -> Result<(), RenderError> {
+        let needed = self.pool.bytes();
+        trace::plot("device memory", || needed);
+        match (needed > LEAST_MEMORY_BYTES).then(|| *self.memory_bytes).flatten() {
+            Some(limit) if needed > limit => Err(RenderError::TooLarge {
+                what: "MB of memory".into(),
+                needed: needed.div_ceil(1_000_000),
+                limit: limit / 1_000_000,
+            }),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -84,13 +117,24 @@ impl Backend for GpuBackend {
     fn submit(&mut self, graph: &FrameGraph) -> Result<(), RenderError> {
         let submitted_at = self.runtime.now();
         let submitted = lower(graph, &mut self.pool, self.tuning, self.device.screen_layout()).and_then(|recording| {
-            tracing::info_span!("submit").in_scope(|| self.device.submit(&recording)).map(|()| recording)
+            self.check_memory()?;
+            let explain = |error| match error {
+                RenderError::Device(cause) if self.pool.bytes() > LEAST_MEMORY_BYTES => RenderError::Device(format!(
+                    "{cause} (the frame needs {} MB of memory)",
+                    self.pool.bytes() / 1_000_000
+                )),
+                other => other,
+            };
+            tracing::info_span!("submit")
+                .in_scope(|| self.device.submit(&recording))
+                .map_err(explain)
+                .map(|()| recording)
         });
         // After a failure nobody knows which buffers were made or filled, so the next frame starts afresh.
         let recording = submitted.inspect_err(|_| self.pool.forget_all())?;
         self.pool.frame_submitted();
         trace::plot("bytes uploaded", || recording.uploads.iter().map(|upload| upload.bytes.len() as u64).sum());
-        trace::plot("device memory", || self.pool.bytes());
+
         let has_screen = graph.is_presented() && recording.shown.is_none();
         self.in_flight.push_back(InFlight {
             zones: recording.zones.iter().map(|zone| zone.name).collect(),

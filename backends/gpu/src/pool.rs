@@ -63,9 +63,9 @@ impl Pool {
         Ok(buffer)
     }
 
-    /// The size of all its buffers.
+    /// The size of the buffers that this frame has asked for.
     pub(crate) fn bytes(&self) -> u64 {
-        self.buffers.values().map(|buffer| buffer.bytes).sum()
+        self.buffers.values().filter(|it| it.last_frame == self.frame).map(|it| it.bytes).sum()
     }
 
     /// Call it once the device has taken a recording.

@@ -180,6 +180,16 @@ impl VulkanAdapter {
         Some(Self { description, instance, physical, limits, queue_family, timestamp_bits })
     }
 
+    /// A discrete GPU's own memory, or all that another kind can use.
+    pub fn memory_bytes(&self) -> u64 {
+        // SAFETY: this instance listed the device.
+        let memory = unsafe { self.instance.raw.get_physical_device_memory_properties(self.physical) };
+        let counts = |heap: &&vk::MemoryHeap| {
+            self.description.kind != DeviceKind::Discrete || heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL)
+        };
+        memory.memory_heaps_as_slice().iter().filter(counts).map(|heap| heap.size).sum()
+    }
+
     /// Makes a logical device.
     pub fn open(&self) -> Result<VulkanDevice, RenderError> {
         let context = Context::new(self).map_err(|cause| unavailable(format!("{}: {cause}", self.description.name)))?;

@@ -57,7 +57,7 @@ impl Built {
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let pipeline_layout =
             wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&layout)], immediate_size: 0 };
-        let source = wgpu::ShaderSource::Wgsl(kernel.code(shape).wgsl.into());
+        let source = wgpu::ShaderSource::Wgsl(kernel.code(shape).wgsl.concat().into());
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&device.create_pipeline_layout(&pipeline_layout)),

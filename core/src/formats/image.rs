@@ -8,7 +8,7 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::{Cause, LoadError, corrupt};
+use super::{Cause, File, LoadError, corrupt};
 use crate::colour::Srgb;
 use crate::components::Bed;
 use crate::mesh::ColourMap;
@@ -26,8 +26,8 @@ struct Picture {
 }
 
 /// Reads a bed from the middle square of a picture, and makes it tile. `name` is only for messages.
-pub fn load_bed(name: &str, file: impl Read + Seek, runtime: &Runtime) -> Result<Bed, LoadError> {
-    let picture = decode(file).map_err(|cause| LoadError::new(name, cause))?;
+pub fn load_bed(name: &str, mut file: impl Read + Seek, runtime: &Runtime) -> Result<Bed, LoadError> {
+    let picture = decode(&mut file).map_err(|cause| LoadError::new(name, cause))?;
     let mut texture = picture.middle(USizeVec2::splat(picture.size.min_element()), 0..=MAX_BED_LEVEL, false, runtime);
     hide_seams(&mut texture);
     texture.reduce();
@@ -37,11 +37,11 @@ pub fn load_bed(name: &str, file: impl Read + Seek, runtime: &Runtime) -> Result
 /// Reads a mesh's texture. With `is_crisp`, the pixels of a small one keep their edges. `name` is only for messages.
 pub fn load_colour_map(
     name: &str,
-    file: impl Read + Seek,
+    mut file: impl Read + Seek,
     is_crisp: bool,
     runtime: &Runtime,
 ) -> Result<ColourMap, LoadError> {
-    let picture = decode(file).map_err(|cause| LoadError::new(name, cause))?;
+    let picture = decode(&mut file).map_err(|cause| LoadError::new(name, cause))?;
     // Unless its pixels and the texels line up, a small palette needs many texels to keep its colours apart.
     let lines_up = picture.size.x == picture.size.y && picture.size.x.is_power_of_two() && !is_crisp;
     let levels = if lines_up { 0 } else { MIN_RESAMPLED_LEVEL }..=MAX_MAP_LEVEL;
@@ -50,7 +50,8 @@ pub fn load_colour_map(
     Ok(Versioned::new(texture.to_bytes()))
 }
 
-fn decode(file: impl Read + Seek) -> Result<Picture, Cause> {
+/// It takes any file, since the decoders are large and would be built again for each kind.
+fn decode(file: &mut dyn File) -> Result<Picture, Cause> {
     let mut file = BufReader::new(file);
     match file.fill_buf()? {
         [0xff, 0xd8, ..] => decode_jpeg(file),

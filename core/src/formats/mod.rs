@@ -1,9 +1,11 @@
-//! Reads scans, models and pictures. A format is recognised by its first bytes, never by its name.
+//! Reads scans, models and pictures. A format is recognised by its first bytes. A name only helps to say what is wrong.
 
 mod gltf;
 mod image;
+mod ksplat;
 mod ply;
 mod sog;
+mod splat;
 mod spz;
 
 use std::fmt;
@@ -11,13 +13,23 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use glam::{Vec3, Vec4};
 pub use gltf::load_model;
+pub(crate) use gltf::model_contents;
 pub use image::{load_bed, load_colour_map};
+pub(crate) use sog::SOG_FILES;
 
 use crate::Runtime;
 use crate::scan::{MAX_SPLATS, Scan};
 
+/// An open file.
+pub trait File: Read + Seek {}
+
+impl<T: Read + Seek> File for T {}
+
+/// Rows are read in blocks of about this size, so that a large file is never whole in memory.
+const BLOCK_BYTES: usize = 16 << 20;
+
 /// Opens a file that lies beside the one being loaded, given its path from there.
-pub type Siblings<'a> = &'a dyn Fn(&str) -> io::Result<Box<dyn Read>>;
+pub type Siblings<'a> = &'a dyn Fn(&str) -> io::Result<Box<dyn File>>;
 
 /// A format and its version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +42,16 @@ pub enum Format {
     CompressedPly,
     /// PlayCanvas's SOG, as a zip or a folder.
     Sog(u32),
+    /// A tree of SOG scans at several levels of detail.
+    StreamedSog,
+    /// PLY with only places, and perhaps colours.
+    PointCloud,
+    /// antimatter15's `.splat`.
+    Splat,
+    /// GaussianSplats3D's `.ksplat`.
+    Ksplat,
+    /// glTF or GLB with `KHR_gaussian_splatting`.
+    Gltf,
 }
 
 impl Format {
@@ -40,6 +62,11 @@ impl Format {
             Self::Ply => "ply",
             Self::CompressedPly => "compressed-ply",
             Self::Sog(_) => "sog",
+            Self::StreamedSog => "streamed-sog",
+            Self::PointCloud => "point-cloud",
+            Self::Splat => "splat",
+            Self::Ksplat => "ksplat",
+            Self::Gltf => "gltf",
         }
     }
 
@@ -47,7 +74,7 @@ impl Format {
     pub fn version(self) -> Option<u32> {
         match self {
             Self::Spz(version) | Self::Sog(version) => Some(version),
-            Self::Ply | Self::CompressedPly => None,
+            _ => None,
         }
     }
 }
@@ -112,37 +139,72 @@ pub fn load(
     runtime: &Runtime,
 ) -> Result<(Scan, Format), LoadError> {
     let _span = tracing::info_span!("load").entered();
-    read(&mut BufReader::new(file), siblings, runtime).map_err(|cause| LoadError::new(name, cause))
+    read(name, &mut BufReader::new(file), siblings, runtime).map_err(|cause| LoadError::new(name, cause))
 }
 
-trait Source: BufRead + Seek {}
+trait Source: BufRead + File {}
 impl<T: BufRead + Seek> Source for T {}
 
-fn read(file: &mut dyn Source, siblings: Siblings<'_>, runtime: &Runtime) -> Result<(Scan, Format), Cause> {
+fn read(name: &str, file: &mut dyn Source, siblings: Siblings<'_>, runtime: &Runtime) -> Result<(Scan, Format), Cause> {
     let len = file.seek(SeekFrom::End(0))?;
     file.rewind()?;
     let start = read_bytes(file, len.min(256))?;
     file.rewind()?;
-    let text = without_bom(&start).trim_ascii_start();
+    // A file of bare numbers may start with any byte, so text must be text throughout.
+    let is_text = start.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
+    let (text, name) = (without_bom(&start).trim_ascii_start(), name.to_lowercase());
     match &start[..] {
         [] => Err(Cause::Unknown("the file is empty")),
-        [0x1f, 0x8b, ..] => spz::read(&mut flate2::bufread::GzDecoder::new(file), runtime),
-        [b'N', b'G', b'S', b'P', ..] => spz::read(file, runtime),
+        [0x1f, 0x8b, 8, ..] | [b'N', b'G', b'S', b'P', ..] => spz::read(file, len, runtime),
         [b'P', b'K', 3, 4, ..] => sog::read_zip(file, runtime),
+        [b'g', b'l', b'T', b'F', ..] => gltf::read_splats(file, siblings, runtime),
         _ if text.starts_with(b"ply\n") || text.starts_with(b"ply\r") => ply::read(file, len, runtime),
-        _ if text.starts_with(b"{") => sog::read_folder(file, siblings, runtime),
-        _ if text.starts_with(b"<") => Err(Cause::Unknown("this is a web page or other markup, not a scan")),
+        _ if is_text && text.starts_with(b"{") && gltf::is_gltf(file)? => gltf::read_splats(file, siblings, runtime),
+        _ if is_text && text.starts_with(b"{") => sog::read_folder(file, siblings, runtime),
+        _ if is_text && text.starts_with(b"<") => Err(Cause::Unknown("this is a web page or other markup, not a scan")),
         _ if text.starts_with(b"version https://git-lfs") => {
             Err(Cause::Unknown("this is a Git LFS pointer, not the scan itself: run `git lfs pull`"))
         }
-        [b'g', b'l', b'T', b'F', ..] => Err(Cause::Unknown("this is a glTF model, not a scan")),
-        _ => Err(Cause::Unknown("not a scan (SPZ, PLY or SOG), nor any other file that can be used here")),
+        _ if ksplat::is_header(&start) || (name.ends_with(".ksplat") && !splat::are_rows(&start)) => {
+            ksplat::read(file, len, runtime)
+        }
+        _ if splat::are_rows(&start) => splat::read(file, len, runtime),
+        _ if name.ends_with(".splat") && len < 32 => Err(Cause::CutOff),
+        _ => Err(Cause::Unknown(
+            "not a scan (SPZ, PLY, SOG, .splat, .ksplat or glTF), nor any other file that can be used here",
+        )),
     }
 }
 
 /// Whether a name from inside a file can only mean a file beside it.
 pub(crate) fn is_bare_name(name: &str) -> bool {
     !name.contains(['/', '\\', ':']) && !matches!(name, "" | "." | "..")
+}
+
+/// A path from inside a file, if it stays in that file's folder or below.
+fn inner_path(path: &str) -> Result<String, Cause> {
+    let parts = Vec::from_iter(path.split(['/', '\\']).filter(|&part| part != "."));
+    let is_inside = !parts.is_empty() && parts.iter().all(|part| is_bare_name(part));
+    is_inside.then(|| parts.join("/")).ok_or_else(|| corrupt(format!("it names {path:?}, which is outside its folder")))
+}
+
+/// Whether data is large, and claims to be packed far better than any real scan is. No memory goes to it on trust.
+fn is_suspect(packed_bytes: u64, plain_bytes: u64) -> bool {
+    plain_bytes > (8 << 20).max(packed_bytes.saturating_mul(16))
+}
+
+/// Hands `take` one block of whole rows after another, with the number of its first row.
+fn read_rows(file: &mut dyn Read, rows: usize, row_bytes: usize, mut take: impl FnMut(usize, &[u8])) -> io::Result<()> {
+    let (mut block, block_rows) = (Vec::new(), (BLOCK_BYTES / row_bytes).max(1));
+    (0..rows).step_by(block_rows).try_for_each(|first| {
+        block.resize(block_rows.min(rows - first) * row_bytes, 0);
+        file.read_exact(&mut block).map(|()| take(first, &block))
+    })
+}
+
+/// The little-endian value at an offset that has been checked.
+fn field<T: bytemuck::Pod>(bytes: &[u8], at: usize) -> T {
+    bytemuck::pod_read_unaligned(&bytes[at..at + size_of::<T>()])
 }
 
 pub(crate) fn without_bom(text: &[u8]) -> &[u8] {

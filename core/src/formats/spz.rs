@@ -1,13 +1,15 @@
 //! SPZ 1 to 4: six arrays of quantised values, under one gzip or, from version 4, one zstd stream each.
 
 use std::f32::consts::FRAC_1_SQRT_2;
-use std::io::{self, Read};
+use std::io::{self, Read, SeekFrom};
+use std::ops::RangeInclusive;
 
+use flate2::bufread::GzDecoder;
 use glam::{DMat3, DVec3, Quat, Vec3};
 use half::f16;
 use tidemark_layout::splats::sh_coefficients;
 
-use super::{Cause, Format, base_colour, corrupt, read_bytes, smallest_three, splat_count};
+use super::{Cause, Format, Source, base_colour, corrupt, is_suspect, read_bytes, smallest_three, splat_count};
 use crate::Runtime;
 use crate::scan::{Scan, ScanBuilder, Splat, Traits};
 
@@ -31,17 +33,79 @@ struct Header {
 /// Centres, opacities, colours, scales, rotations and SH.
 type Arrays = [Vec<u8>; 6];
 
-/// Reads from the magic number on: `source` has already undone any gzip.
-pub(super) fn read(source: &mut dyn Read, runtime: &Runtime) -> Result<(Scan, Format), Cause> {
-    let header = Header::read(source)?;
-    let (arrays, extensions) =
-        if header.version < 4 { read_plain(source, &header)? } else { read_streams(source, &header, runtime)? };
-    let scales = std::array::from_fn(|code| (code as f32 / 16.0 - 10.0).exp());
-    let mut builder = ScanBuilder::new(header.sh_degree, runtime);
-    builder.extend(header.count, |index| header.decode(&arrays, &scales, index));
-    drop(arrays);
-    let traits = Traits { upright: stored_frame(&extensions), antialiased: header.flags & ANTIALIASED != 0 };
-    Ok((builder.finish(traits), Format::Spz(header.version)))
+/// A file's splats, still quantised.
+pub(super) struct Packed {
+    header: Header,
+    arrays: Arrays,
+    scales: [f32; 256],
+    pub(super) traits: Traits,
+}
+
+pub(super) fn read(file: &mut dyn Source, len: u64, runtime: &Runtime) -> Result<(Scan, Format), Cause> {
+    let packed = Packed::read(file, len, runtime)?;
+    let (mut builder, traits, version) =
+        (ScanBuilder::new(packed.sh_degree(), runtime), packed.traits, packed.header.version);
+    builder.extend(packed.count(), |index| packed.splat(index));
+    drop(packed);
+    Ok((builder.finish(traits), Format::Spz(version)))
+}
+
+impl Packed {
+    pub(super) fn read(file: &mut dyn Source, len: u64, runtime: &Runtime) -> Result<Self, Cause> {
+        let is_gzip = file.fill_buf()?.starts_with(&[0x1f]);
+        let most_bytes = if is_gzip { check_gzip(file, len)? } else { len };
+        let source: &mut dyn Read = if is_gzip { &mut GzDecoder::new(file) } else { file };
+        let header = Header::read(source)?;
+        let (arrays, extensions) = match header.version {
+            4 => read_streams(source, &header, most_bytes, runtime)?,
+            _ if *header.plain_bytes().start() > most_bytes => return Err(Cause::CutOff),
+            _ => read_plain(source, &header)?,
+        };
+        let traits = Traits { upright: stored_frame(&extensions), antialiased: header.flags & ANTIALIASED != 0 };
+        Ok(Self { header, arrays, scales: std::array::from_fn(|code| (code as f32 / 16.0 - 10.0).exp()), traits })
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.header.count
+    }
+
+    pub(super) fn sh_degree(&self) -> u32 {
+        self.header.sh_degree
+    }
+
+    pub(super) fn splat(&self, index: usize) -> Splat {
+        self.header.decode(&self.arrays, &self.scales, index)
+    }
+}
+
+fn too_long() -> Cause {
+    corrupt("the SPZ data is longer than its header says")
+}
+
+/// Refuses a large gzip that cannot hold what its header promises, before any memory goes to it. Gives the most bytes
+/// that it may inflate to.
+fn check_gzip(file: &mut dyn Source, len: u64) -> Result<u64, Cause> {
+    let header = Header::read(&mut GzDecoder::new(&mut *file))?;
+    let (least, most) = header.plain_bytes().into_inner();
+    if header.version < 4 && is_suspect(0, least) {
+        // The last word is the inflated length's low half.
+        file.seek(SeekFrom::End(-4))?;
+        let surplus = u32::from_le_bytes(read_array(file)?).wrapping_sub(least as u32);
+        if u64::from(surplus) > most - least {
+            return Err(corrupt("the file is cut off, or its SPZ data is not as long as its header says"));
+        }
+        if is_suspect(len, least) {
+            file.rewind()?;
+            match io::copy(&mut GzDecoder::new(&mut *file).take(most + 1), &mut io::sink())? {
+                found if found < least => return Err(Cause::CutOff),
+                found if found > most => return Err(too_long()),
+                _ => {}
+            }
+        }
+    }
+    file.rewind()?;
+    // Version 4 is packed already.
+    Ok(if header.version < 4 { most } else { 2 * len })
 }
 
 impl Header {
@@ -69,6 +133,13 @@ impl Header {
 
     fn array_sizes(&self) -> [u64; 6] {
         self.widths().map(|width| width as u64 * self.count as u64)
+    }
+
+    /// The length of a file of version 1 to 3, without its gzip.
+    fn plain_bytes(&self) -> RangeInclusive<u64> {
+        let (least, allows) =
+            (16 + self.array_sizes().iter().sum::<u64>(), |flag, bytes| if self.flags & flag != 0 { bytes } else { 0 });
+        least..=least + allows(HAS_DETAIL_LEVELS, 6 * self.count as u64) + allows(HAS_EXTENSIONS, MAX_EXTENSION_BYTES)
     }
 
     fn decode(&self, arrays: &Arrays, scales: &[f32; 256], index: usize) -> Splat {
@@ -126,20 +197,31 @@ fn read_plain(source: &mut dyn Read, header: &Header) -> Result<(Arrays, Vec<u8>
     let allowed = if header.flags & HAS_EXTENSIONS != 0 { MAX_EXTENSION_BYTES } else { 0 };
     let mut extensions = Vec::new();
     if source.take(allowed + 1).read_to_end(&mut extensions)? as u64 > allowed {
-        return Err(corrupt("the SPZ data is longer than its header says"));
+        return Err(too_long());
     }
     Ok((arrays, extensions))
 }
 
 /// Version 4: the extensions, a table of sizes, then a zstd stream for each array that is not empty.
-fn read_streams(source: &mut dyn Read, header: &Header, runtime: &Runtime) -> Result<(Arrays, Vec<u8>), Cause> {
+fn read_streams(
+    source: &mut dyn Read,
+    header: &Header,
+    len: u64,
+    runtime: &Runtime,
+) -> Result<(Arrays, Vec<u8>), Cause> {
     let table_offset = u64::from(u32::from_le_bytes(read_array(source)?));
     read_array::<12>(source)?;
     let extension_bytes = table_offset.checked_sub(32).ok_or_else(|| corrupt("the SPZ table overlaps the header"))?;
+    if table_offset > len {
+        return Err(Cause::CutOff);
+    }
     let extensions = read_bytes(source, extension_bytes)?;
     let table = read_bytes(source, 16 * u64::from(header.streams))?;
     let mut table = table.as_chunks::<8>().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
 
+    if table.clone().step_by(2).fold(table_offset, u64::saturating_add) > len {
+        return Err(Cause::CutOff);
+    }
     let mut streams = Vec::new();
     for size in header.array_sizes() {
         let packed = match (size > 0).then(|| (table.next(), table.next())) {
@@ -163,11 +245,12 @@ fn unpack(packed: &[u8], size: u64) -> Result<Vec<u8>, Cause> {
         return Ok(Vec::new());
     }
     let damaged = || corrupt("a zstd stream of the SPZ data is damaged");
-    let mut decoder = ruzstd::decoding::StreamingDecoder::new(packed).map_err(|_| damaged())?;
-    let bytes = read_bytes(&mut decoder, size).map_err(|_| damaged())?;
-    let is_whole = matches!(decoder.read(&mut [0]), Ok(0));
-    let sums = decoder.decoder.get_checksum_from_data().zip(decoder.decoder.get_calculated_checksum());
-    (is_whole && sums.is_none_or(|(stored, found)| stored == found)).then_some(bytes).ok_or_else(damaged)
+    let decoder = || zrip::FrameDecoder::with_limit(packed, size as usize).take(size + 1);
+    if is_suspect(packed.len() as u64, size) && io::copy(&mut decoder(), &mut io::sink()).ok() != Some(size) {
+        return Err(damaged());
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    decoder().read_to_end(&mut bytes).ok().filter(|&found| found as u64 == size).map(|_| bytes).ok_or_else(damaged)
 }
 
 /// The turn, or mirroring, from the frame that an extension names to right-up-back. Without one, the file is that.

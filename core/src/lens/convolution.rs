@@ -5,12 +5,13 @@
 use std::sync::Arc;
 
 use glam::{IVec2, Vec3};
+use rustfft::Fft;
 use rustfft::num_complex::Complex32;
-use rustfft::{Fft, FftPlanner};
 use tidemark_layout::lens::GlareGrid;
 use tidemark_layout::texture::Texel;
 
 use crate::Runtime;
+use crate::fft::Planner;
 
 /// Columns that one thread takes at a time: a cache line of each row.
 const COLUMNS_AT_ONCE: usize = 8;
@@ -37,8 +38,8 @@ fn sides(shape: GlareGrid) -> (usize, usize, usize) {
 impl Spectrum {
     /// `kernel` gives the light that lands at an offset from a point.
     pub fn of(shape: GlareGrid, runtime: &Runtime, kernel: impl Fn(IVec2) -> Vec3 + Sync) -> Self {
-        let ((width, height, kept), mut planner) = (sides(shape), FftPlanner::new());
-        let (across, down) = (planner.plan_fft_forward(width), planner.plan_fft_forward(height));
+        let ((width, height, kept), mut planner) = (sides(shape), Planner::default());
+        let (across, down) = (planner.forward(width), planner.forward(height));
         let signed = |index: usize, len: usize| ((index + len / 2) % len) as i32 - len as i32 / 2;
         let rows = runtime.map(0..height, |y| {
             let colours = Vec::from_iter((0..width).map(|x| kernel(IVec2::new(signed(x, width), signed(y, height)))));
@@ -61,8 +62,9 @@ impl Spectrum {
 }
 
 /// Plans and memory that last from one convolution to the next.
+#[derive(Default)]
 pub struct Convolver {
-    planner: FftPlanner<f32>,
+    planner: Planner,
     /// For each row of the image, each channel's transform; and whether the row has any light.
     rows: Vec<Complex32>,
     is_lit: Vec<bool>,
@@ -82,13 +84,6 @@ fn transform(fft: &Arc<dyn Fft<f32>>, lines: &mut [Complex32], scratch: &mut Vec
     fft.process_with_scratch(lines, scratch);
 }
 
-impl Default for Convolver {
-    fn default() -> Self {
-        let (rows, is_lit, columns, workers) = Default::default();
-        Self { planner: FftPlanner::new(), rows, is_lit, columns, workers }
-    }
-}
-
 impl Convolver {
     /// Both images have the size that the spectrum suits. Negative light is dropped.
     pub fn convolve(&mut self, runtime: &Runtime, spectrum: &Spectrum, image: &[Texel], out: &mut [Texel]) {
@@ -103,7 +98,7 @@ impl Convolver {
 
     fn glare_rows(&mut self, runtime: &Runtime, shape: GlareGrid, image: &[Texel]) {
         let (width, ..) = sides(shape);
-        let fft = self.planner.plan_fft_forward(width);
+        let fft = self.planner.forward(width);
         self.rows.resize(shape.size.y as usize * 3 * width, Complex32::ZERO);
         self.is_lit.resize(shape.size.y as usize, false);
         let jobs = image.chunks(shape.size.x as usize).zip(self.rows.chunks_mut(3 * width)).zip(&mut self.is_lit);
@@ -121,7 +116,7 @@ impl Convolver {
 
     fn glare_columns(&mut self, runtime: &Runtime, spectrum: &Spectrum) {
         let ((width, height, kept), image_rows) = (sides(spectrum.shape), spectrum.shape.size.y as usize);
-        let (forward, back) = (self.planner.plan_fft_forward(height), self.planner.plan_fft_inverse(height));
+        let (forward, back) = (self.planner.forward(height), self.planner.inverse(height));
         self.columns.resize(3 * kept * image_rows, Complex32::ZERO);
         let jobs =
             self.columns.chunks_mut(COLUMNS_AT_ONCE * image_rows).zip(spectrum.values.chunks(COLUMNS_AT_ONCE * height));
@@ -151,7 +146,7 @@ impl Convolver {
 
     fn glare_rows_back(&mut self, runtime: &Runtime, shape: GlareGrid, out: &mut [Texel]) {
         let ((width, _, kept), image_rows) = (sides(shape), shape.size.y as usize);
-        let fft = self.planner.plan_fft_inverse(width);
+        let fft = self.planner.inverse(width);
         let jobs = out.chunks_mut(shape.size.x as usize).enumerate();
         runtime.for_each_with(&mut self.workers, jobs, |Worker { lines, scratch }, (y, texels)| {
             lines.resize(3 * width, Complex32::ZERO);

@@ -1,11 +1,11 @@
 //! The pattern that a six-bladed aperture with scratches and dust makes of a point of light.
 
 use glam::{UVec2, Vec2, Vec3, vec3};
-use rustfft::FftPlanner;
 use rustfft::num_complex::Complex32;
 use tidemark_layout::lens::{GlareGrid, MAX_FFT};
 
 use super::Spectrum;
+use crate::fft::Planner;
 use crate::random::Random;
 use crate::{Runtime, Size, Versioned};
 
@@ -108,7 +108,7 @@ fn pattern(aperture_angle: f32, runtime: &Runtime) -> Vec<f32> {
     };
 
     // Only the rows and columns that the pupil crosses are not zero.
-    let (fft, span) = (FftPlanner::new().plan_fft_forward(SIDE), 2 * RADIUS.ceil() as usize);
+    let (fft, span) = (Planner::default().forward(SIDE), 2 * RADIUS.ceil() as usize);
     let transform = |value: &dyn Fn(usize) -> Complex32| {
         let mut line: Vec<_> = (0..span).map(value).collect();
         line.resize(SIDE, Complex32::ZERO);

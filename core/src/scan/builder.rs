@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 use tidemark_layout::splats::{BATCH_SPLATS, CHUNK_SPLATS, PLANE_CENTRE, PLANE_OPACITY, planes, sh_coefficients};
 
 use super::encode::{HIDDEN, reach};
-use super::{Bulk, Chunk, MAX_SH_DEGREE, Plane, Scan, Splat, Traits, planes_per_chunk};
+use super::{Bulk, Chunk, MAX_SH_DEGREE, Place, Plane, Scan, Splat, Traits, planes_per_chunk};
 use crate::Runtime;
 
 /// Splats that one thread encodes at a time.
@@ -28,12 +28,14 @@ pub struct ScanBuilder<'a> {
     sh_degree: u32,
     blocks: Vec<Block>,
     offered: usize,
+    /// Where the splats that are added next go. By default they stay as they are.
+    pub place: Option<Place>,
 }
 
 impl<'a> ScanBuilder<'a> {
     /// Starts a scan that keeps SH bands up to `sh_degree`, and at most to [`MAX_SH_DEGREE`].
     pub fn new(sh_degree: u32, runtime: &'a Runtime) -> Self {
-        Self { runtime, sh_degree: sh_degree.min(MAX_SH_DEGREE), blocks: Vec::new(), offered: 0 }
+        Self { runtime, sh_degree: sh_degree.min(MAX_SH_DEGREE), blocks: Vec::new(), offered: 0, place: None }
     }
 
     /// Adds `splat(0)` to `splat(count - 1)`. Those that cannot be drawn are dropped and counted.
@@ -43,8 +45,16 @@ impl<'a> ScanBuilder<'a> {
             let len = BLOCK_SPLATS.min(count - first);
             let mut block = Block { centres: Vec::with_capacity(len), words: vec![0; len * stride] };
             for index in first..first + len {
-                let splat = splat(index);
-                if splat.encode(coefficients, &mut block.words[block.centres.len() * stride..][..stride]).is_some() {
+                let mut splat = splat(index);
+                self.place.iter().for_each(|place| place.carry(&mut splat));
+                if splat
+                    .encode(
+                        self.place.as_ref().map(Place::axes),
+                        coefficients,
+                        &mut block.words[block.centres.len() * stride..][..stride],
+                    )
+                    .is_some()
+                {
                     block.centres.push(splat.centre);
                 }
             }

@@ -1,6 +1,6 @@
 //! One splat, and its stored words.
 
-use glam::{DMat3, DQuat, DVec3, Quat, Vec3};
+use glam::{DMat3, DQuat, DVec3, DVec4, Quat, Vec3};
 use tidemark_layout::splats::{
     BASE_COLOUR_STEP, HALF_LOG2_E, LOG2_MIN_ALPHA, PLANE_COLOUR, PLANE_FACTOR, PLANE_OPACITY, PLANE_SH,
 };
@@ -28,19 +28,23 @@ pub struct Splat {
 }
 
 impl Splat {
-    /// Writes all planes but the centre's to `words`, or gives `None` for a splat that cannot be drawn.
-    pub(super) fn encode(&self, coefficients: usize, words: &mut [u32]) -> Option<()> {
+    /// Writes all planes but the centre's to `words`, or gives `None` for a splat that cannot be drawn. Its shape is
+    /// mapped by any `axes`.
+    pub(super) fn encode(&self, axes: Option<&DMat3>, coefficients: usize, words: &mut [u32]) -> Option<()> {
         let sh = self.sh[..coefficients].as_flattened();
         // Compared as bits, a NaN is larger than any number.
         let largest_sh = f32::from_bits(sh.iter().fold(0, |largest, value| largest.max(value.abs().to_bits())));
-        let (rotation, scale) = (self.rotation.as_dquat(), self.scale.as_dvec3());
+        let rotation = self.rotation.as_dquat();
+        let shape = DMat3::from_quat(DQuat::from_vec4(DVec4::from(rotation).normalize_or(DVec4::W)))
+            .mul_diagonal_scale(self.scale.as_dvec3());
+        let shape = axes.map_or(shape, |axes| *axes * shape);
         let is_sound = self.centre.abs().cmplt(DVec3::splat(MAX_LENGTH)).all()
-            && scale.abs().cmplt(DVec3::splat(MAX_LENGTH)).all()
+            && (shape.abs() * DVec3::ONE).cmplt(DVec3::splat(MAX_LENGTH)).all()
             && rotation.length_squared().is_normal()
             && (self.opacity + self.colour.element_sum() + largest_sh).is_finite();
         is_sound.then_some(())?;
 
-        words[PLANE_FACTOR as usize..][..6].copy_from_slice(&factor(rotation.normalize(), scale).map(f32::to_bits));
+        words[PLANE_FACTOR as usize..][..6].copy_from_slice(&factor(shape).map(f32::to_bits));
         words[PLANE_OPACITY as usize] = self.opacity.log2().max(HIDDEN).to_bits();
 
         let [red, green, blue] = self.colour.to_array().map(|it| nearest(it / BASE_COLOUR_STEP) as i16 as u16 as u32);
@@ -61,9 +65,8 @@ fn nearest(value: f32) -> f32 {
 }
 
 /// The Cholesky factor of the covariance, from the rows of R·S by Gram-Schmidt, which never squares a thin axis away.
-fn factor(rotation: DQuat, scale: DVec3) -> [f32; 6] {
-    let columns = DMat3::from_quat(rotation).transpose();
-    let [x, y, z] = [columns.x_axis, columns.y_axis, columns.z_axis].map(|row| row * scale);
+fn factor(shape: DMat3) -> [f32; 6] {
+    let [x, y, z] = [0, 1, 2].map(|row| shape.row(row));
     let first = x.normalize_or_zero();
     let (y_rest, z_rest) = (y - first * y.dot(first), z - first * z.dot(first));
     let second = y_rest.normalize_or_zero();

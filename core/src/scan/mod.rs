@@ -6,6 +6,7 @@ mod builder;
 mod bulk;
 mod decode;
 mod encode;
+mod place;
 pub mod sh;
 mod up_axis;
 
@@ -14,6 +15,7 @@ pub use bulk::Bulk;
 pub use decode::Stored;
 pub use encode::Splat;
 use glam::{DMat3, DVec3, Vec3};
+pub use place::Place;
 use tidemark_layout::splats::{BATCH_SPLATS, CHUNK_SPLATS, planes};
 pub use up_axis::UpAxis;
 

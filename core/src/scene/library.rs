@@ -6,14 +6,10 @@ use std::sync::Arc;
 
 use super::{BUILT_IN, Scene, SceneError, ShapeKind, text};
 use crate::components::{Bed, Placement, Shape};
-use crate::formats::{self, Cause, Format, LoadError, without_bom};
+use crate::formats::{self, Cause, File, Format, LoadError, SOG_FILES, without_bom};
 use crate::mesh::{ColourMap, Mesh};
 use crate::scan::Scan;
 use crate::{Runtime, SendNatively, Versioned, apps};
-
-/// An open file.
-pub trait File: Read + Seek {}
-impl<T: Read + Seek> File for T {}
 
 /// Opens a file on disk as a [`Library`] wants it.
 pub fn open_path(path: &std::path::Path) -> io::Result<Box<dyn File>> {
@@ -109,8 +105,21 @@ impl Library {
                 .into());
             }
             Ok(scene)
-        } else if start.starts_with("glTF") || (is_json && (ends_in(".gltf") || start.contains("\"accessors\""))) {
-            Ok(apps::model(name))
+        } else if start.starts_with("glTF")
+            || (is_json
+                && (ends_in(".gltf")
+                    || start.contains("\"accessors\"")
+                    || start.contains("\"bufferViews\"")
+                    || start.contains("\"meshes\"")))
+        {
+            Ok(match formats::model_contents(&mut file).map_err(|cause| LoadError::new(name, cause))? {
+                (true, false) => apps::splat(name),
+                (true, true) => Scene {
+                    entities: [apps::splat(name).entities, apps::model(name).entities].concat(),
+                    ..apps::model(name)
+                },
+                (false, _) => apps::model(name),
+            })
         } else if ends_in(".toml") || start.lines().take(200).any(sets_version) {
             read(text::MAX_BYTES, &mut bytes)?;
             Scene::from_toml(name, &bytes).map(beside)
@@ -120,9 +129,9 @@ impl Library {
     }
 
     /// Opens the files beside `name`.
-    fn siblings(&self, name: &str) -> impl Fn(&str) -> io::Result<Box<dyn Read>> {
+    fn siblings(&self, name: &str) -> impl Fn(&str) -> io::Result<Box<dyn File>> {
         let folder = folder(name);
-        move |sibling| Ok((self.open)(&format!("{folder}{sibling}"))?)
+        move |sibling| (self.open)(&format!("{folder}{sibling}"))
     }
 
     fn open(&self, name: &str) -> Result<Box<dyn File>, LoadError> {
@@ -132,7 +141,9 @@ impl Library {
     /// Reads a scan's file. A folder stands for the SOG scan in it.
     pub fn read_scan(&self, name: &str) -> Result<(Scan, Format), LoadError> {
         let is_folder = (self.open)(name).is_err_and(|error| error.kind() == io::ErrorKind::IsADirectory);
-        let name = if is_folder { &format!("{name}/meta.json") } else { name };
+        let inside = SOG_FILES.map(|file| format!("{name}/{file}"));
+        let name =
+            if is_folder { inside.iter().find(|file| (self.open)(file).is_ok()).unwrap_or(&inside[0]) } else { name };
         formats::load(name, self.open(name)?, &self.siblings(name), &self.runtime)
     }
 

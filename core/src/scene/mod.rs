@@ -7,13 +7,14 @@ mod spawn;
 mod text;
 
 use glam::{DVec3, Vec3};
-pub use library::{File, Library, open_path};
+pub use library::{Library, open_path};
 use serde::{Deserialize, Serialize};
 pub use text::PNG_KEYWORD;
 
 use crate::Size;
 use crate::colour::Srgb;
 use crate::components::{Keyframe, Lens, Light, Water};
+pub use crate::formats::File;
 use crate::formats::LoadError;
 use crate::scan::UpAxis;
 

@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::check::{Mistake, check, suggestion};
 use super::{Scene, SceneError, VERSION};
-use crate::formats::{is_bare_name, without_bom};
+use crate::formats::{SOG_FILES, is_bare_name, without_bom};
 
 /// The keyword of the text chunk in which a PNG carries its scene.
 pub const PNG_KEYWORD: &str = "Tidemark scene";
@@ -80,7 +80,8 @@ impl Scene {
         for name in scene.files_mut() {
             // A SOG scan goes by its folder.
             let mut parts = name.rsplit(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
-            let bare = parts.clone().find(|part| *part != "meta.json").or(parts.next()).unwrap_or_default().to_owned();
+            let bare =
+                parts.clone().find(|part| !SOG_FILES.contains(part)).or(parts.next()).unwrap_or_default().to_owned();
             let path = std::mem::replace(name, bare.clone());
             if bare.is_empty() {
                 return Err(format!("{path:?} has no name of its own"));

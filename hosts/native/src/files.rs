@@ -6,17 +6,25 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar};
 use tidemark_core::Runtime;
 use tidemark_core::scene::{self, Library};
 
+/// A file this large shows a bar on a terminal while it is read.
+const PROGRESS_BYTES: u64 = 32 << 20;
+
 /// Clones share what they remember.
 #[derive(Clone, Default)]
-pub(crate) struct Files(Arc<Mutex<Vec<PathBuf>>>);
+pub(crate) struct Files {
+    inputs: Arc<Mutex<Vec<PathBuf>>>,
+    /// Of the last large file that was opened.
+    progress: Arc<Mutex<WeakProgressBar>>,
+}
 
 impl Files {
     /// By their canonical paths.
     fn inputs(&self) -> MutexGuard<'_, Vec<PathBuf>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.inputs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn read(&self, path: &Path) -> Result<Vec<u8>> {
@@ -30,8 +38,22 @@ impl Files {
         Library::new(runtime, move |name| {
             let path = if name == subject.to_string_lossy() { &subject } else { Path::new(name) };
             files.inputs().extend(path.canonicalize());
-            scene::open_path(path)
+            let (file, len) = (scene::open_path(path)?, path.metadata()?.len());
+            if len < PROGRESS_BYTES {
+                return Ok(file);
+            }
+            let style =
+                ProgressStyle::with_template("loading {wide_bar} {bytes}/{total_bytes}").map_err(io::Error::other)?;
+            let bar = ProgressBar::new(len).with_style(style).with_finish(ProgressFinish::AndClear);
+            *files.progress.lock().unwrap_or_else(PoisonError::into_inner) = bar.downgrade();
+            Ok(Box::new(bar.wrap_read(file)))
         })
+    }
+
+    /// How much of a large file has been read, in percent, while it is open.
+    pub(crate) fn percent_read(&self) -> Option<u64> {
+        let bar = self.progress.lock().unwrap_or_else(PoisonError::into_inner).upgrade()?;
+        Some(100 * bar.position() / bar.length()?)
     }
 
     /// Writes beside `path` and then renames, so that a failure leaves what was there.

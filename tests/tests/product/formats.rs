@@ -1,6 +1,6 @@
 //! Loaders: what is written comes back, and what is damaged is refused.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor};
 
 use glam::{DVec3, Mat3, Quat, Vec3};
 use proptest::prelude::*;
@@ -11,38 +11,42 @@ use tidemark_layout::splats::*;
 use tidemark_tests::generate::cloud;
 use tidemark_tests::{seeded, writers};
 
-const FORMATS: [Format; 9] = {
-    use Format::*;
-    [Ply, CompressedPly, Spz(1), Spz(2), Spz(3), Spz(4), Sog(1), Sog(2), Sog(3)]
-};
-
-fn write(format: Format, splats: &[Splat], sh_degree: u32) -> Vec<u8> {
-    match format {
-        Format::Ply => writers::ply(splats, sh_degree),
-        Format::CompressedPly => writers::compressed_ply(splats, sh_degree),
-        Format::Spz(version) => writers::spz(splats, sh_degree, version),
-        Format::Sog(version) => writers::zip(&writers::sog_files(splats, sh_degree, version), ""),
-    }
+/// A file of each format, version and level. The last has no SH.
+fn every_format(splats: &[Splat], sh_degree: u32) -> Vec<(Format, Vec<u8>)> {
+    let (json, data) = writers::gltf(&Vec::from_iter(splats.chunks(400)), sh_degree);
+    let mut files = vec![
+        (Format::Ply, writers::ply(splats, sh_degree)),
+        (Format::CompressedPly, writers::compressed_ply(splats, sh_degree)),
+        (Format::Gltf, writers::glb(&json, &data)),
+    ];
+    files.extend((1..=4).map(|version| (Format::Spz(version), writers::spz(splats, sh_degree, version))));
+    files.extend(
+        (1..=3)
+            .map(|version| (Format::Sog(version), writers::zip(&writers::sog_files(splats, sh_degree, version), ""))),
+    );
+    files.extend((0..=2).map(|level| (Format::Ksplat, writers::ksplat(splats, sh_degree, level))));
+    files.push((Format::Splat, writers::splat(splats)));
+    files
 }
 
-fn load_beside(bytes: &[u8], files: &[(String, Vec<u8>)]) -> Result<(Scan, Format), LoadError> {
-    let sibling = |name: &str| -> io::Result<Box<dyn Read>> {
+pub(crate) fn load_beside(bytes: &[u8], files: &[(String, Vec<u8>)]) -> Result<(Scan, Format), LoadError> {
+    let sibling = |name: &str| -> io::Result<Box<dyn formats::File>> {
         let (_, bytes) = files.iter().find(|file| file.0 == name).ok_or(io::ErrorKind::NotFound)?;
         Ok(Box::new(Cursor::new(bytes.clone())))
     };
     formats::load("scan", Cursor::new(bytes), &sibling, &Runtime::default())
 }
 
-fn load(bytes: &[u8]) -> Result<(Scan, Format), LoadError> {
+pub(crate) fn load(bytes: &[u8]) -> Result<(Scan, Format), LoadError> {
     load_beside(bytes, &[])
 }
 
-fn refusal(bytes: &[u8]) -> String {
+pub(crate) fn refusal(bytes: &[u8]) -> String {
     load(bytes).unwrap_err().to_string()
 }
 
 /// Each splat's words.
-fn rows(scan: &Scan) -> Vec<Vec<u32>> {
+pub(crate) fn rows(scan: &Scan) -> Vec<Vec<u32>> {
     let batches = scan.planes(0..scan.chunks().len()).chunks(planes(scan.sh_degree()));
     let rows = batches.flat_map(|batch| (0..8).map(|lane| batch.iter().map(|plane| plane.0[lane]).collect()));
     rows.take(scan.len()).collect()
@@ -81,14 +85,18 @@ proptest! {
             splat.centre = splat.centre * 0.05 + DVec3::from([1, 10, 100].map(|unit| (index / unit % 10) as f64)) * 0.2 - 1.0;
             splat.rotation = (splat.rotation + Quat::IDENTITY * 0.5f32.copysign(splat.rotation.w)).normalize();
         }
-        for format in FORMATS {
-            let (scan, found) = load(&write(format, &splats, sh_degree)).unwrap();
+        for (format, file) in every_format(&splats, sh_degree) {
+            let ((scan, found), sh_degree) = (load(&file).unwrap(), if format == Format::Splat { 0 } else { sh_degree });
             prop_assert_eq!((found, scan.len(), scan.sh_degree(), scan.dropped()), (format, count, sh_degree, 0));
             let mut left = splats.clone();
             for words in rows(&scan) {
                 let centre = scan.origin() + Vec3::from_slice(bytemuck::cast_slice(&words)).as_dvec3();
                 let index = left.iter().position(|splat| splat.centre.abs_diff_eq(centre, 0.003)).unwrap();
-                assert_stored(&words, &left.swap_remove(index), sh_degree);
+                let mut splat = left.swap_remove(index);
+                if matches!(format, Format::Splat | Format::Ksplat) {
+                    splat.colour = splat.colour.clamp(Vec3::ZERO, Vec3::ONE);
+                }
+                assert_stored(&words, &splat, sh_degree);
             }
         }
     }
@@ -99,9 +107,10 @@ proptest! {
 
     #[test]
     fn a_cut_off_file_is_refused(cut: prop::sample::Index, sh_degree in 0..=1u32) {
-        for format in FORMATS {
-            let file = write(format, &cloud(1, 30, 0.05, sh_degree), sh_degree);
-            prop_assert!(load(&file[..cut.index(file.len())]).is_err(), "{}", format);
+        for (format, file) in every_format(&cloud(1, 30, 0.05, sh_degree), sh_degree) {
+            // With no header, whole rows are a whole file.
+            let len = cut.index(file.len()) | usize::from(format == Format::Splat);
+            prop_assert!(load(&file[..len]).is_err(), "{}", format);
         }
     }
 
@@ -113,7 +122,7 @@ proptest! {
             file
         };
         let splats = cloud(2, 30, 0.05, 1);
-        let files = FORMATS.map(|format| write(format, &splats, 1)).into_iter().chain([writers::bare_spz(&splats, 1, 3)]);
+        let files = every_format(&splats, 1).into_iter().map(|it| it.1).chain([writers::bare_spz(&splats, 1, 3)]);
         let mut outcomes: Vec<_> = files.map(|file| load(&damaged(file))).collect();
         for member in 0..8 {
             let mut folder = writers::sog_files(&splats, 1, 2);
@@ -213,7 +222,7 @@ fn a_refusal_names_its_cause() {
         (writers::gzip(&[with(3, 8, 3), vec![0; 1 << 20]].concat()), "longer than"),
         (replaced(&writers::ply(&splats, 0), "vertex 3", "vertex 90000000"), "cut off"),
         (replaced(&writers::ply(&splats, 0), "rot_3", "rot_9"), "rot_3"),
-        (format!("{cloud}end_header\n0\n").into(), "point cloud"),
+        (format!("{cloud}end_header\n0\n").into(), "no property \"y\""),
         (format!("{cloud}element face 1\nproperty list uchar int v\nend_header\n0\n0\n").into(), "mesh"),
     ];
     for (file, cause) in cases {

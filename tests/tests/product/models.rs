@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 use tidemark_core::scene::{File, Library};
 use tidemark_core::{Frame, Runtime, Size};
+use tidemark_tests::writers::glb;
 use tidemark_tests::{Rig, draw, on_every_backend, seeded};
 
 /// An unlit square of side 2 that faces +z, textured red and green over blue and white. Its node halves
@@ -36,15 +37,6 @@ fn square() -> (Value, Vec<u8>) {
         "buffers": [{ "byteLength": data.len() }],
     });
     (json, data)
-}
-
-fn glb(json: &Value, data: &[u8]) -> Vec<u8> {
-    let chunk = |kind: &[u8], bytes: &[u8], padding| {
-        let len = bytes.len().next_multiple_of(4);
-        [&(len as u32).to_le_bytes(), kind, bytes, &vec![padding; len - bytes.len()]].concat()
-    };
-    let body = [chunk(b"JSON", json.to_string().as_bytes(), b' '), chunk(b"BIN\0", data, 0)].concat();
-    [b"glTF\x02\0\0\0".as_slice(), &(12 + body.len() as u32).to_le_bytes(), &body].concat()
 }
 
 /// Opens `models/square`, which has `models/my data.bin` beside it.

@@ -1,7 +1,7 @@
 //! Real scans against their exact pictures.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::path::Path;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -9,7 +9,8 @@ use tidemark_core::apps;
 use tidemark_core::colour::Srgb;
 use tidemark_core::components::Bed;
 use tidemark_core::hecs::World;
-use tidemark_core::scene::Scene;
+use tidemark_core::scan::Scan;
+use tidemark_core::scene::{Library, Scene, open_path};
 use tidemark_core::{Engine, Frame, Readback, Size, formats};
 use tidemark_tests::{Rig, assert_psnr, on_every_backend, read_png, runtime, samples, spawn, still, world_of};
 
@@ -31,18 +32,27 @@ struct View {
     near: f64,
 }
 
+fn read(path: &Path) -> Scan {
+    Library::new(&runtime(), |name| open_path(name.as_ref())).read_scan(path.to_str().unwrap()).unwrap().0
+}
+
+#[test]
+#[ignore = "needs TIDEMARK_SAMPLES"]
+fn every_scan_opens() {
+    let files = ["small", "converted", "captures"]
+        .iter()
+        .flat_map(|it| fs::read_dir(samples().join("scans").join(it)).unwrap());
+    let counts: Vec<_> = files.map(|file| read(&file.unwrap().path()).len()).collect();
+    assert!(counts.len() >= 40 && !counts.contains(&0), "{counts:?}");
+}
+
 fn scans_reach_50_db(rig: &Rig) {
-    let mut views: Vec<View> =
-        serde_json::from_slice(&fs::read(samples().join("reference/views.json")).unwrap()).unwrap();
-    views.retain(|view| [".ply", ".spz", ".sog", "meta.json"].iter().any(|ending| view.scan.ends_with(ending)));
-    assert!(views.len() >= 16);
+    let views: Vec<View> = serde_json::from_slice(&fs::read(samples().join("reference/views.json")).unwrap()).unwrap();
+    assert!(views.len() >= 21);
     let (mut engine, mut frame) =
         (Engine::new(World::new(), Size::default(), rig.backend(), runtime()), Frame::default());
     for view in views {
-        let path = samples().join(&view.scan);
-        let sibling =
-            |name: &str| -> io::Result<Box<dyn Read>> { Ok(Box::new(File::open(path.with_file_name(name))?)) };
-        let (scan, _) = formats::load(&view.scan, File::open(&path).unwrap(), &sibling, &runtime()).unwrap();
+        let scan = read(&samples().join(&view.scan));
         assert_eq!((scan.len(), scan.sh_degree()), (view.splats, view.sh_degree), "{}", view.scan);
 
         let (size, expected) = read_png(&samples().join("reference").join(&view.picture));

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use rustfft::Fft;
 use rustfft::num_complex::Complex32;
-use rustfft::{Fft, FftPlanner};
+use tidemark_core::fft::Planner;
 use tidemark_core::{Texture, water};
 use tidemark_layout::water::{Mode, OCEAN_SIDE, OceanTime};
 
@@ -27,7 +28,7 @@ pub(crate) struct Ocean {
 
 impl Default for Ocean {
     fn default() -> Self {
-        Self { fft: FftPlanner::new().plan_fft_inverse(SIDE), columns: Vec::new(), workers: Vec::new() }
+        Self { fft: Planner::default().inverse(SIDE), columns: Vec::new(), workers: Vec::new() }
     }
 }
 

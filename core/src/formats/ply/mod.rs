@@ -1,14 +1,15 @@
-//! PLY: the container here, and the two ways in which splats are stored in it.
+//! PLY: the container here, and the ways in which splats and points are stored in it.
 
 mod compressed;
 mod header;
 mod plain;
+mod points;
 mod rows;
 
 use header::{Column, Element, Header};
 use rows::RowReader;
 
-use super::{Cause, Format, Source, corrupt, sh_degree_of};
+use super::{Cause, Format, Source, corrupt, sh_degree_of, splat_count};
 use crate::Runtime;
 use crate::scan::{Scan, Traits, UpAxis};
 
@@ -18,11 +19,21 @@ pub(super) fn read(file: &mut dyn Source, len: u64, runtime: &Runtime) -> Result
         return Err(Cause::CutOff);
     }
     let vertices = header.element("vertex").ok_or_else(|| corrupt("the PLY file has no vertex element"))?;
-    let rows = RowReader::new(file, header.encoding);
+    splat_count(vertices.rows)?;
+    let mut rows = RowReader::new(file, header.encoding);
     let (builder, format) = if vertices.column("packed_position").is_ok() {
         (compressed::read(&header, vertices, rows, runtime)?, Format::CompressedPly)
     } else {
-        (plain::read(&header, vertices, rows, runtime)?, Format::Ply)
+        let has_splats = vertices.column("scale_0").is_ok() || vertices.column("rot_0").is_ok();
+        if !has_splats && header.elements.iter().any(|it| matches!(&*it.name, "face" | "tristrips") && it.rows > 0) {
+            return Err(Cause::Unknown("this PLY file is a mesh, not Gaussian splats; a mesh can be opened as glTF"));
+        }
+        header.elements.iter().take_while(|it| it.name != "vertex").try_for_each(|it| rows.blocks(it, |_| {}))?;
+        if has_splats {
+            (plain::read(vertices, rows, runtime)?, Format::Ply)
+        } else {
+            (points::read(vertices, rows, runtime)?, Format::PointCloud)
+        }
     };
     Ok((builder.finish(traits(&header.comments)), format))
 }

@@ -3,30 +3,18 @@
 use glam::{DVec3, Vec3, Vec4};
 
 use super::header::Scalar;
-use super::{Column, Element, Header, RowReader, sh_columns};
+use super::{Column, Element, RowReader, sh_columns};
 use crate::Runtime;
-use crate::formats::{Cause, base_colour, corrupt, quaternion_from_wxyz, sigmoid, splat_count};
+use crate::formats::{Cause, base_colour, corrupt, quaternion_from_wxyz, sigmoid};
 use crate::scan::{ScanBuilder, Splat};
 
 pub(super) fn read<'a>(
-    header: &Header,
     vertices: &Element,
     mut rows: RowReader<'_>,
     runtime: &'a Runtime,
 ) -> Result<ScanBuilder<'a>, Cause> {
-    splat_count(vertices.rows)?;
-    if vertices.column("scale_0").is_err() && vertices.column("rot_0").is_err() {
-        let is_mesh = header.element("face").is_some_and(|faces| faces.rows > 0);
-        return Err(Cause::Unknown(match is_mesh {
-            true => "this PLY file is a mesh, not Gaussian splats",
-            false => "this PLY file is a plain point cloud, not Gaussian splats",
-        }));
-    }
     let (sh_degree, sh) = sh_columns(vertices)?;
     let columns = Columns::find(vertices, sh)?;
-    for element in header.elements.iter().take_while(|element| element.name != "vertex") {
-        rows.blocks(element, |_| {})?;
-    }
     let (mut builder, stride) = (ScanBuilder::new(sh_degree, runtime), vertices.stride());
     rows.blocks(vertices, |block| builder.extend(block.len() / stride, |row| columns.decode(&block[row * stride..])))?;
     Ok(builder)

@@ -3,10 +3,8 @@
 use std::io::{self, BufRead, Read};
 
 use super::header::{Element, Encoding, Scalar};
-use crate::formats::{Cause, corrupt};
+use crate::formats::{BLOCK_BYTES, Cause, corrupt};
 
-/// Rows are read in blocks of about this size, so that a large file is never whole in memory.
-const BLOCK_BYTES: usize = 16 << 20;
 /// Longer than any number needs.
 const MAX_WORD_BYTES: usize = 400;
 
@@ -28,7 +26,7 @@ impl<'a> RowReader<'a> {
         let mut left = if element.properties.is_empty() { 0 } else { element.rows };
         let mut block = Vec::new();
         while left > 0 {
-            let rows = left.min((BLOCK_BYTES / element.stride().max(1)) as u64);
+            let rows = left.min((BLOCK_BYTES / element.stride().max(1)).max(1) as u64);
             if is_packed {
                 block.resize(rows as usize * element.stride(), 0);
                 self.file.read_exact(&mut block)?;

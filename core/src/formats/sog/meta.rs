@@ -1,14 +1,21 @@
 //! The `meta.json` of a SOG scan.
 
-use std::io::Read;
-
 use glam::DVec3;
 use serde::Deserialize;
 
-use super::{Table, read_member};
+use super::Table;
 use crate::formats::{Cause, corrupt, is_bare_name, splat_count, without_bom};
 
-const MAX_BYTES: u64 = 4 << 20;
+/// The tree of a streamed scan is the longest.
+pub(super) const MAX_BYTES: u64 = 8 << 20;
+
+pub(super) fn bad(error: serde_json::Error) -> Cause {
+    if error.is_eof() { Cause::CutOff } else { corrupt(format!("not a valid SOG meta.json: {error}")) }
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Result<serde_json::Value, Cause> {
+    serde_json::from_slice(without_bom(bytes)).map_err(bad)
+}
 
 #[derive(Deserialize)]
 pub(super) struct Meta {
@@ -28,6 +35,8 @@ pub(super) struct Meta {
 #[derive(Deserialize)]
 pub(super) struct Part {
     files: Vec<String>,
+    /// The SH degree, from version 2.
+    pub(super) bands: Option<u32>,
     #[serde(default)]
     shape: Vec<u64>,
     mins: Option<Limit>,
@@ -44,10 +53,7 @@ enum Limit {
 }
 
 impl Meta {
-    pub(super) fn read(file: &mut dyn Read) -> Result<Self, Cause> {
-        let bad = |error| corrupt(format!("not a valid SOG meta.json: {error}"));
-        let json: serde_json::Value =
-            serde_json::from_slice(without_bom(&read_member(file, MAX_BYTES)?)).map_err(bad)?;
+    pub(super) fn new(json: serde_json::Value) -> Result<Self, Cause> {
         if json.get("means").is_none() {
             return Err(Cause::Unknown("this JSON file is not the meta.json of a SOG scan"));
         }

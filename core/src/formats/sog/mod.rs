@@ -2,6 +2,7 @@
 
 mod image;
 mod meta;
+mod streamed;
 
 use std::f32::consts::{FRAC_PI_2, SQRT_2};
 use std::io::{self, Read};
@@ -11,24 +12,42 @@ use image::Image;
 use meta::Meta;
 
 use super::{
-    Cause, Format, Siblings, Source, base_colour, corrupt, quaternion_from_wxyz, sh_degree_of, sigmoid, smallest_three,
+    Cause, Format, Siblings, Source, base_colour, corrupt, is_suspect, quaternion_from_wxyz, sh_degree_of, sigmoid,
+    smallest_three,
 };
 use crate::Runtime;
 use crate::scan::{Scan, ScanBuilder, Splat, Traits, UpAxis};
 
+/// The names of the file that stands for a whole folder.
+pub(crate) const SOG_FILES: [&str; 2] = ["meta.json", "lod-meta.json"];
 /// Palette entries in a row of the centroid image.
 const PALETTE_ROW: usize = 64;
+
+/// Gives the bytes of a named file, if they are no more than a number.
+type Members<'a> = &'a mut dyn FnMut(&str, u64) -> io::Result<Vec<u8>>;
 
 pub(super) fn read_zip(file: &mut dyn Source, runtime: &Runtime) -> Result<(Scan, Format), Cause> {
     let mut zip =
         zip::ZipArchive::new(file).map_err(|error| corrupt(format!("the zip is cut off or damaged: {error}")))?;
     // Repacking often puts everything in a folder.
-    let names = zip.file_names().filter(|name| *name == "meta.json" || name.ends_with("/meta.json"));
-    let meta_path = names.min_by_key(|name| name.len()).map(String::from);
-    let meta_path = meta_path.ok_or(Cause::Unknown("this zip has no meta.json, so it is not a SOG scan"))?;
-    let folder = meta_path.trim_end_matches("meta.json");
-    let meta = Meta::read(&mut zip.by_name(&meta_path).map_err(io::Error::from)?)?;
-    read(&meta, &mut |name, most| read_member(&mut zip.by_name(&format!("{folder}{name}"))?, most), runtime)
+    let folder_of = |path: &str| {
+        SOG_FILES
+            .iter()
+            .find_map(|name| path.strip_suffix(name).filter(|it| it.is_empty() || it.ends_with('/')))
+            .map(String::from)
+    };
+    let found = zip
+        .file_names()
+        .filter_map(|path| Some((folder_of(path)?, path.to_owned())))
+        .min_by_key(|(folder, _)| folder.len());
+    let (folder, path) = found.ok_or(Cause::Unknown("this zip has no meta.json, so it is not a SOG scan"))?;
+    let mut member = |name: &str, most: u64| {
+        let mut member = zip.by_name(&format!("{folder}{name}"))?;
+        let (packed, plain) = (member.compressed_size(), member.size());
+        read_member(&mut member, if is_suspect(packed, plain) { 0 } else { most.min(plain) })
+    };
+    let json = meta::parse(&member(&path[folder.len()..], meta::MAX_BYTES)?)?;
+    read(json, &mut member, runtime)
 }
 
 pub(super) fn read_folder(
@@ -36,23 +55,38 @@ pub(super) fn read_folder(
     siblings: Siblings<'_>,
     runtime: &Runtime,
 ) -> Result<(Scan, Format), Cause> {
-    read(&Meta::read(meta)?, &mut |name, most| read_member(&mut siblings(name)?, most), runtime)
+    read(
+        meta::parse(&read_member(meta, meta::MAX_BYTES)?)?,
+        &mut |name, most| read_member(&mut siblings(name)?, most),
+        runtime,
+    )
 }
 
 fn read_member(member: &mut dyn Read, most_bytes: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if member.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes {
-        return Err(io::Error::other("it is far larger than the scan needs"));
+        return Err(io::Error::other("it is far larger than the scan needs, or than its zip says"));
     }
     Ok(bytes)
 }
 
-/// `member` gives the bytes of a named file, if they are no more than a number.
-fn read(
-    meta: &Meta,
-    member: &mut dyn FnMut(&str, u64) -> io::Result<Vec<u8>>,
-    runtime: &Runtime,
-) -> Result<(Scan, Format), Cause> {
+fn read(json: serde_json::Value, member: Members<'_>, runtime: &Runtime) -> Result<(Scan, Format), Cause> {
+    if json.get("lodLevels").is_some() {
+        return streamed::read(json, member, runtime);
+    }
+    let meta = Meta::new(json)?;
+    let decoder = decode_images(&meta, member, runtime)?;
+    let mut builder = ScanBuilder::new(decoder.sh_degree(), runtime);
+    builder.extend(meta.count()?, |index| decoder.splat(index));
+    drop(decoder);
+    Ok((builder.finish(traits(&meta)), Format::Sog(meta.version)))
+}
+
+fn traits(meta: &Meta) -> Traits {
+    Traits { upright: UpAxis::NegativeY.upright(), antialiased: meta.model.as_deref() == Some("antialiased") }
+}
+
+fn decode_images(meta: &Meta, member: Members<'_>, runtime: &Runtime) -> Result<Decoder, Cause> {
     let count = meta.count()?;
     // Images are padded to a rectangle, and a palette has up to 24 pixels for each splat, or for each 16-bit label.
     let (per_splat, palette) = (count..=2 * count + (1 << 20), 0..=24 * (count + PALETTE_ROW).max(1 << 16));
@@ -65,13 +99,7 @@ fn read(
     let images = runtime.map(files.into_iter(), |(name, bytes, pixels)| {
         Image::decode(&bytes, pixels).map_err(|cause| corrupt(format!("{name:?}: {cause}")))
     });
-    let decoder = Decoder::new(meta, count, images.into_iter().collect::<Result<_, _>>()?)?;
-
-    let mut builder = ScanBuilder::new(decoder.palette.as_ref().map_or(0, |palette| palette.sh_degree), runtime);
-    builder.extend(count, |index| decoder.splat(index));
-    drop(decoder);
-    let antialiased = meta.model.as_deref() == Some("antialiased");
-    Ok((builder.finish(Traits { upright: UpAxis::NegativeY.upright(), antialiased }), Format::Sog(meta.version)))
+    Decoder::new(meta, count, images.into_iter().collect::<Result<_, _>>()?)
 }
 
 /// The value of each byte.
@@ -99,7 +127,8 @@ impl Decoder {
         let channels = |part: &meta::Part| Ok::<_, Cause>([part.table(0)?, part.table(1)?, part.table(2)?]);
         let palette = |part: &meta::Part| {
             let coefficients = images[5].width / PALETTE_ROW;
-            let sh_degree = sh_degree_of(coefficients).filter(|_| images[5].width.is_multiple_of(PALETTE_ROW));
+            let sh_degree =
+                sh_degree_of(coefficients).filter(|&it| it > 0 && images[5].width.is_multiple_of(PALETTE_ROW));
             let sh_degree = sh_degree.ok_or_else(|| corrupt("the SH palette's width makes no whole SH bands"))?;
             Ok::<_, Cause>(Palette { sh_degree, coefficients, values: part.table(0)? })
         };
@@ -123,6 +152,10 @@ impl Decoder {
             }
         }
         Ok(decoder)
+    }
+
+    fn sh_degree(&self) -> u32 {
+        self.palette.as_ref().map_or(0, |palette| palette.sh_degree)
     }
 
     fn label(&self, index: usize) -> usize {

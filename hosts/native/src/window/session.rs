@@ -58,6 +58,8 @@ struct Session<'a> {
     is_hidden: bool,
     /// Loads that were started. Only the last is shown.
     loads: u64,
+    /// The name of the last, until it is finished.
+    loading: Option<String>,
     /// Frames since the first subject was opened.
     drawn: Option<u32>,
     /// The backend that was last tried, unless another is being opened.
@@ -90,6 +92,7 @@ pub(super) fn run(
         period: Duration::ZERO,
         is_hidden: false,
         loads: 0,
+        loading: None,
         drawn: None,
         tried: None,
         is_strict: args.still.backend.0.is_some(),
@@ -128,6 +131,9 @@ impl Session<'_> {
                 if Some(drawn) == self.args.frames {
                     return Ok(Some(self.summary(drawn, elapsed)));
                 }
+            }
+            if let Some((name, percent)) = self.loading.as_ref().zip(self.files.percent_read()) {
+                self.viewer.say_busy(&format!("loading {name}: {percent}%"));
             }
             let title = self.viewer.title();
             if title != self.title {
@@ -204,15 +210,7 @@ impl Session<'_> {
                 self.load(&path, move || Subject::find(&owned, &files, &runtime))?;
             }
             Order::Loaded(number, _) if number != self.loads => {}
-            Order::Loaded(number, loaded) => match *loaded {
-                Ok(subject) => {
-                    self.viewer.advance(self.clock(Instant::now()));
-                    self.viewer.open(subject);
-                    (self.drawn, self.is_strict) = (self.drawn.or(Some(0)), self.is_strict && number == 1);
-                }
-                Err(error) if self.drawn.is_none() => return Err(error),
-                Err(error) => self.say(&format!("{error:#}")),
-            },
+            Order::Loaded(number, loaded) => self.show(*loaded, number == 1)?,
             Order::Opened(backend, failures) => {
                 self.is_strict = false;
                 failures.iter().for_each(|failure| self.say(&failure.to_string()));
@@ -221,6 +219,21 @@ impl Session<'_> {
             Order::Quit => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// A failure ends the run only if nothing has been shown yet.
+    fn show(&mut self, loaded: Result<viewer::Subject>, is_first: bool) -> Result<()> {
+        self.loading = None;
+        match loaded {
+            Ok(subject) => {
+                self.viewer.advance(self.clock(Instant::now()));
+                self.viewer.open(subject);
+                (self.drawn, self.is_strict) = (self.drawn.or(Some(0)), self.is_strict && is_first);
+            }
+            Err(error) if self.drawn.is_none() => return Err(error),
+            Err(error) => self.say(&format!("{error:#}")),
+        }
+        Ok(())
     }
 
     fn say(&mut self, text: &str) {
@@ -239,6 +252,7 @@ impl Session<'_> {
         self.loads += 1;
         let (number, name) = (self.loads, path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned());
         self.viewer.say_busy(&format!("loading {name}"));
+        self.loading = Some(name.clone());
         self.in_background("loader", move || {
             let loaded =
                 find().and_then(|Subject { scene, library }| Ok(viewer::Subject::load(&name, scene, library, false)?));

@@ -2,38 +2,38 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::io::{Cursor, Read};
+use std::io::{Cursor, Read, Seek, SeekFrom};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use glam::{Affine2, DAffine3, Mat4, Vec2, Vec3, Vec4};
+use glam::{Affine2, Vec2, Vec3, Vec4};
 use gltf::accessor::{DataType, Dimensions};
 use gltf::mesh::{Mode, Semantic};
 use gltf::texture::{MagFilter, WrappingMode};
 
-use super::{Cause, LoadError, Siblings, corrupt, load_colour_map, without_bom};
+use serde::Deserialize;
+
+use super::{Container, bad, is_splats, open_uri};
 use crate::colour::root_bytes;
 use crate::components::{Placement, Shape};
+use crate::formats::{Cause, File, LoadError, Siblings, corrupt, load_colour_map, read_bytes};
 use crate::mesh::{ColourMap, Material, Mesh, Vertex, Wrap};
 use crate::{Runtime, Versioned};
-
-const SUPPORTED_EXTENSIONS: [&str; 2] = ["KHR_materials_unlit", "KHR_texture_transform"];
-/// Without it a file draws as points, so writers do not always list it as required.
-const SPLATS_EXTENSION: &str = "KHR_gaussian_splatting";
 
 /// Reads the parts of a model's default scene, each with its place in the model. `name` is only for messages.
 pub fn load_model(
     name: &str,
-    mut file: impl Read,
+    mut file: impl Read + Seek,
     siblings: Siblings<'_>,
     runtime: &Runtime,
 ) -> Result<Vec<(Shape, Placement)>, LoadError> {
-    let mut bytes = Vec::new();
-    let parts = file.read_to_end(&mut bytes).map_err(Cause::from).and_then(|_| read(&bytes, siblings, runtime));
-    parts.map_err(|cause| LoadError::new(name, cause))
+    read(&mut file, siblings, runtime).map_err(|cause| LoadError::new(name, cause))
 }
 
-fn read(bytes: &[u8], siblings: Siblings<'_>, runtime: &Runtime) -> Result<Vec<(Shape, Placement)>, Cause> {
-    let (document, mut blob) = parse(bytes)?;
+fn read(file: &mut dyn File, siblings: Siblings<'_>, runtime: &Runtime) -> Result<Vec<(Shape, Placement)>, Cause> {
+    let container = Container::read(file)?;
+    let (placed, own) = (container.placed_meshes()?, container.own_buffer);
+    let document = validate(container.json)?;
+    file.seek(SeekFrom::Start(own.start))?;
+    let mut blob = Some(read_bytes(file, own.end - own.start)?).filter(|it| !it.is_empty());
     let buffer = |buffer: gltf::Buffer<'_>| match buffer.source() {
         gltf::buffer::Source::Bin => blob.take().ok_or_else(|| corrupt("a buffer has no data")),
         gltf::buffer::Source::Uri(uri) => fetch(uri, siblings),
@@ -41,17 +41,9 @@ fn read(bytes: &[u8], siblings: Siblings<'_>, runtime: &Runtime) -> Result<Vec<(
     let buffers = document.buffers().map(buffer).collect::<Result<_, _>>()?;
     let mut model = Model { buffers, siblings, runtime, textures: HashMap::new() };
 
-    let scene = document.default_scene().or_else(|| document.scenes().next());
-    let mut pending: Vec<_> =
-        scene.iter().flat_map(gltf::Scene::nodes).map(|node| (node, DAffine3::IDENTITY)).collect();
-    let (mut shapes, mut parts, mut is_visited) = (HashMap::new(), Vec::new(), vec![false; document.nodes().len()]);
-    while let Some((node, outer)) = pending.pop() {
-        if std::mem::replace(&mut is_visited[node.index()], true) {
-            return Err(corrupt("its nodes do not form a tree"));
-        }
-        let place = outer * DAffine3::from_mat4(Mat4::from_cols_array_2d(&node.transform().matrix()).as_dmat4());
-        pending.extend(node.children().map(|child| (child, place)));
-        let Some(mesh) = node.mesh() else { continue };
+    let (meshes, mut shapes, mut parts) = (Vec::from_iter(document.meshes()), HashMap::new(), Vec::new());
+    for (mesh, place) in placed {
+        let mesh = meshes.get(mesh).ok_or_else(|| corrupt("a node names a mesh that is not there"))?;
         for primitive in mesh.primitives() {
             let shape = match shapes.entry((mesh.index(), primitive.index())) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -64,24 +56,18 @@ fn read(bytes: &[u8], siblings: Siblings<'_>, runtime: &Runtime) -> Result<Vec<(
     if parts.is_empty() { Err(Cause::Unknown("the model has no triangles")) } else { Ok(parts) }
 }
 
-fn parse(bytes: &[u8]) -> Result<(gltf::Document, Option<Vec<u8>>), Cause> {
-    let bad = |error| corrupt(format!("not a valid glTF file: {error}"));
-    if let [b'g', b'l', b'T', b'F', _, _, _, _, a, b, c, d, ..] = *bytes
-        && !(12..=bytes.len() as u64).contains(&u32::from_le_bytes([a, b, c, d]).into())
-    {
-        return Err(Cause::CutOff);
+/// The crate would refuse what splats bring, so that is taken out first.
+fn validate(mut json: serde_json::Value) -> Result<gltf::Document, Cause> {
+    let meshes = json.get_mut("meshes").and_then(|it| it.as_array_mut()).into_iter().flatten();
+    let primitives = meshes.filter_map(|mesh| mesh.get_mut("primitives")?.as_array_mut());
+    let splats = Vec::from_iter(primitives.flat_map(|all| Vec::from_iter(all.extract_if(.., |it| is_splats(it)))));
+    for index in splats.iter().filter_map(|it| it["attributes"].as_object()).flat_map(|it| it.values()) {
+        let accessor = json.pointer_mut(&format!("/accessors/{index}")).and_then(|it| it.as_object_mut());
+        accessor.into_iter().for_each(|accessor| _ = accessor.entry("bufferView").or_insert(0.into()));
     }
-    if !bytes.starts_with(b"glTF") && !without_bom(bytes).trim_ascii_start().starts_with(b"{") {
-        return Err(Cause::Unknown("not a glTF or GLB model"));
-    }
-    let gltf::Gltf { document, blob } = gltf::Gltf::from_slice_without_validation(without_bom(bytes)).map_err(bad)?;
-    let needed =
-        document.extensions_required().chain(document.extensions_used().filter(|name| *name == SPLATS_EXTENSION));
-    if let Some(name) = needed.into_iter().find(|name| !SUPPORTED_EXTENSIONS.contains(name)) {
-        return Err(corrupt(format!("it needs the glTF extension {name}, which is not supported")));
-    }
+    json["extensionsRequired"] = serde_json::json!([]);
+    let json = gltf::json::Root::deserialize(json).map_err(bad)?;
     // The crate's own validation indexes accessors before it has checked these.
-    let json = document.into_json();
     let attributes = json.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|it| it.attributes.values());
     if attributes.into_iter().any(|index| index.value() >= json.accessors.len()) {
         return Err(corrupt("a mesh names an accessor that is not there"));
@@ -89,22 +75,12 @@ fn parse(bytes: &[u8]) -> Result<(gltf::Document, Option<Vec<u8>>), Cause> {
     if json.images.iter().any(|it| if it.buffer_view.is_some() { it.mime_type.is_none() } else { it.uri.is_none() }) {
         return Err(corrupt("an image has no data"));
     }
-    Ok((gltf::Document::from_json(json).map_err(bad)?, blob))
+    gltf::Document::from_json(json).map_err(bad)
 }
 
-/// The bytes of a data URI, or of a file in the model's folder or below it.
 fn fetch(uri: &str, siblings: Siblings<'_>) -> Result<Vec<u8>, Cause> {
-    if let Some((_, data)) = uri.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
-        return BASE64_STANDARD.decode(data).map_err(|error| corrupt(format!("a data URI is damaged: {error}")));
-    }
-    let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
-    if path.contains(':') || path.split('/').any(|part| matches!(part, "" | "..")) {
-        return Err(corrupt(format!("it names {path:?}, which is outside its folder")));
-    }
     let mut bytes = Vec::new();
-    siblings(&path)
-        .and_then(|mut file| file.read_to_end(&mut bytes))
-        .map_err(|error| corrupt(format!("{path:?}: {error}")))?;
+    open_uri(uri, siblings)?.read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
