@@ -29,7 +29,7 @@ const REFUSE_SHADERS = `{ const real = GPUDevice.prototype.createShaderModule;
 const LOSE_DEVICE = `{ const real = GPUAdapter.prototype.requestDevice, submit = GPUQueue.prototype.submit;
   let device, submissions = 0;
   GPUAdapter.prototype.requestDevice = async function (it) { return (device = await real.call(this, it)); };
-  GPUQueue.prototype.submit = function (it) { submit.call(this, it); if (++submissions === 12) device.destroy(); } }`;
+  GPUQueue.prototype.submit = function (it) { submit.call(this, it); if (++submissions === 5) device.destroy(); } }`;
 
 const MODES = [
   ["WebGPU", withGpu, `${isolated}?`, /wgpu · /],
@@ -116,7 +116,7 @@ test("it follows pixel density, and a pinch zooms", async (t) => {
   await sees("the cube at twice the distance", (pixels) => Math.abs(area(pixels) / far - 1) < 0.1);
 });
 
-test("a hidden tab rests", async (t) => {
+test("a hidden tab rests, and so does a still view", async (t) => {
   const count = `{ const real = requestAnimationFrame; self.frames = 0; self.requestAnimationFrame = (it) => (self.frames++, real(it)) }`;
   const { page, says } = await visit(t, withoutGpu, `${isolated}?app=scene&threads=1`, { before: inWorker(count) });
   await says("fps");
@@ -136,6 +136,8 @@ test("a hidden tab rests", async (t) => {
   assert.equal(await asked(), 0);
   await page.evaluate(hide, false);
   assert.ok((await asked()) > 0);
+  await page.locator(".stage").press("Space");
+  for (let tries = 0; (await asked()) > 0; tries++) assert.ok(tries < 500, "a paused scene comes to rest");
 });
 
 test("scan fetches from the page's own origin only", async (t) => {

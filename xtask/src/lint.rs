@@ -10,6 +10,16 @@ pub(crate) fn run() -> Result<()> {
     // The scripts are checked against the types of the module.
     web::build()?;
     crate::run(web::cargo("clippy")?.args("-p tidemark-capi -- -D warnings".split(' ')))?;
+    // Tracy is C++, which would need each platform's own compiler.
+    for target in ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"] {
+        if tools::has_target(target)? {
+            crate::run(&mut command(&format!(
+                "cargo clippy --target {target} -p tidemark -p tidemark-capi --no-default-features -- -D warnings"
+            )))?;
+        } else {
+            println!("Could not check {target}: rustup does not add it");
+        }
+    }
     let lines = [
         "cargo fmt --all --check",
         "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings",

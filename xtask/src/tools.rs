@@ -127,9 +127,13 @@ fn has_part(path: &str, rustup_adds: &str) -> Result<bool> {
         || (!Path::new(&format!(".tools/rust-{version}")).exists() && adds()))
 }
 
+pub(crate) fn has_target(target: &str) -> Result<bool> {
+    has_part(target, &format!("target add {target}"))
+}
+
 /// A cargo command for wasm32: on the installed target, else on rustup's, else on a standard library built from source.
 pub(crate) fn wasm_cargo(task: &str) -> Result<Command> {
-    if !has_part(WASM, &format!("target add {WASM}"))? {
+    if !has_target(WASM)? {
         return wasm_cargo_from_source(task, "target/wasm");
     }
     Ok(command(&format!("cargo {task} --target {WASM} --target-dir target/wasm")))

@@ -3,12 +3,13 @@
 use glam::{DVec3, Vec3};
 use tidemark_layout::splats::{BATCH_SPLATS, CHUNK_SPLATS, PLANE_CENTRE, PLANE_OPACITY, planes, sh_coefficients};
 
-use super::encode::{HIDDEN, reach};
+use super::encode::{HIDDEN, reach_squared};
 use super::{Bulk, Chunk, MAX_SH_DEGREE, Place, Plane, Scan, Splat, Traits, planes_per_chunk};
 use crate::Runtime;
 
 /// Splats that one thread encodes at a time.
 const BLOCK_SPLATS: usize = 4096;
+const MOST_WORDS: usize = planes(MAX_SH_DEGREE);
 /// Splats that are looked at to find the bulk.
 const SAMPLE_SPLATS: usize = 8192;
 /// Bits of a Morton code for each axis. A splat's place among the blocks takes the rest of 64.
@@ -68,7 +69,9 @@ impl<'a> ScanBuilder<'a> {
     pub fn finish(self, traits: Traits) -> Scan {
         let len = self.blocks.iter().map(|block| block.centres.len()).sum::<usize>();
         let sample = self.places().step_by(len / SAMPLE_SPLATS + 1).map(|place| self.stored(place));
-        let bulk = Bulk::of(&sample.map(|(centre, words)| (centre, f64::from(reach(words)) / 2.0)).collect::<Vec<_>>());
+        let bulk = Bulk::of(
+            &sample.map(|(centre, words)| (centre, f64::from(reach_squared(words)).sqrt() / 2.0)).collect::<Vec<_>>(),
+        );
 
         let mut order: Vec<u64> = self.places().collect();
         self.runtime.for_each(order.chunks_mut(BLOCK_SPLATS), |places| {
@@ -77,11 +80,12 @@ impl<'a> ScanBuilder<'a> {
         sort_on_threads(&mut order, self.runtime);
 
         let runs = order.chunks(CHUNK_SPLATS as usize);
-        let mut planes = vec![Plane::default(); runs.len() * planes_per_chunk(self.sh_degree)];
+        let mut words = vec![0; (runs.len() * planes_per_chunk(self.sh_degree) + 1) * BATCH_SPLATS as usize];
+        let planes = bytemuck::pod_align_to_mut::<u32, Plane>(&mut words).1;
         let jobs = runs.zip(planes.chunks_mut(planes_per_chunk(self.sh_degree)));
         let chunks = self.runtime.map(jobs, |(places, planes)| self.pack_chunk(places, bulk.centre, planes));
         let (dropped, sh_degree) = (self.offered - len, self.sh_degree);
-        Scan { traits, planes, chunks, len, dropped, sh_degree, origin: bulk.centre, bulk }
+        Scan { traits, words, chunks, len, dropped, sh_degree, origin: bulk.centre, bulk }
     }
 
     fn places(&self) -> impl Iterator<Item = u64> {
@@ -96,23 +100,28 @@ impl<'a> ScanBuilder<'a> {
     }
 
     fn pack_chunk(&self, places: &[u64], origin: DVec3, out: &mut [Plane]) -> Chunk {
-        let mut chunk = Chunk { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY, reach: 0.0 };
-        let mut places = places.iter();
-        for batch in out.chunks_mut(planes(self.sh_degree)) {
-            batch[PLANE_OPACITY as usize].0.fill(HIDDEN.to_bits());
-            for (lane, &place) in (0..BATCH_SPLATS as usize).zip(&mut places) {
-                let (centre, words) = self.stored(place);
-                let centre = (centre - origin).as_vec3();
-                batch.iter_mut().zip(words).for_each(|(plane, &word)| plane.0[lane] = word);
-                (0..3).for_each(|axis| batch[PLANE_CENTRE as usize + axis].0[lane] = centre[axis].to_bits());
-                chunk = Chunk {
-                    min: chunk.min.min(centre),
-                    max: chunk.max.max(centre),
-                    reach: chunk.reach.max(reach(words)),
-                };
-            }
+        // On its own, this loop lets the cache misses overlap.
+        let mut rows = [(DVec3::ZERO, [0; MOST_WORDS]); CHUNK_SPLATS as usize];
+        for (row, &place) in rows.iter_mut().zip(places) {
+            let (centre, words) = self.stored(place);
+            row.0 = centre;
+            row.1[..words.len()].copy_from_slice(words);
         }
-        chunk
+        let (mut min, mut max, mut reach) = (Vec3::INFINITY, Vec3::NEG_INFINITY, 0f32);
+        for (centre, words) in &mut rows[..places.len()] {
+            let centre = (*centre - origin).as_vec3();
+            words[PLANE_CENTRE as usize..][..3].copy_from_slice(&centre.to_array().map(f32::to_bits));
+            (min, max, reach) = (min.min(centre), max.max(centre), reach.max(reach_squared(words)));
+        }
+        rows[places.len()..].iter_mut().for_each(|(_, words)| words[PLANE_OPACITY as usize] = HIDDEN.to_bits());
+        for (batch, rows) in out.chunks_mut(planes(self.sh_degree)).zip(rows.as_chunks::<{ BATCH_SPLATS as usize }>().0)
+        {
+            batch
+                .iter_mut()
+                .zip(0..MOST_WORDS)
+                .for_each(|(plane, word)| plane.0 = rows.each_ref().map(|row| row.1[word]));
+        }
+        Chunk { min, max, reach: reach.sqrt() }
     }
 }
 

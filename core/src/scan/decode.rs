@@ -28,7 +28,8 @@ impl Scan {
     pub fn stored(&self, index: usize) -> Stored {
         assert!(index < self.len, "a splat of the scan");
         let (batch, lane) = (index / BATCH_SPLATS as usize, index % BATCH_SPLATS as usize);
-        let word = |plane: u32| self.planes[batch * planes(self.sh_degree) + plane as usize].0[lane];
+        let all = self.planes(0..self.chunks.len());
+        let word = |plane: u32| all[batch * planes(self.sh_degree) + plane as usize].0[lane];
         let float = |plane: u32| f32::from_bits(word(plane));
         let [xx, yx, yy, zx, zy, zz] = [0, 1, 2, 3, 4, 5].map(|it| float(PLANE_FACTOR + it));
         let factor = Mat3::from_cols_array(&[xx, yx, zx, 0.0, yy, zy, 0.0, 0.0, zz]);

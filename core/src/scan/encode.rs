@@ -1,6 +1,6 @@
 //! One splat, and its stored words.
 
-use glam::{DMat3, DQuat, DVec3, DVec4, Quat, Vec3};
+use glam::{DMat3, DQuat, DVec3, Quat, Vec3, Vec4};
 use tidemark_layout::splats::{
     BASE_COLOUR_STEP, HALF_LOG2_E, LOG2_MIN_ALPHA, PLANE_COLOUR, PLANE_FACTOR, PLANE_OPACITY, PLANE_SH,
 };
@@ -31,52 +31,70 @@ impl Splat {
     /// Writes all planes but the centre's to `words`, or gives `None` for a splat that cannot be drawn. Its shape is
     /// mapped by any `axes`.
     pub(super) fn encode(&self, axes: Option<&DMat3>, coefficients: usize, words: &mut [u32]) -> Option<()> {
-        let sh = self.sh[..coefficients].as_flattened();
-        // Compared as bits, a NaN is larger than any number.
-        let largest_sh = f32::from_bits(sh.iter().fold(0, |largest, value| largest.max(value.abs().to_bits())));
+        // Whole words of four, which vectorise.
+        let mut sh = [[0.0; 4]; 12];
+        sh.as_flattened_mut()[..3 * coefficients].copy_from_slice(self.sh[..coefficients].as_flattened());
+        let sh = &sh[..words.len() - PLANE_SH as usize];
+        let (largest, sum) = sh
+            .iter()
+            .map(|&four| Vec4::from(four).abs())
+            .fold((Vec4::ZERO, Vec4::ZERO), |(largest, sum), it| (largest.max(it), sum + it));
         let rotation = self.rotation.as_dquat();
-        let shape = DMat3::from_quat(DQuat::from_vec4(DVec4::from(rotation).normalize_or(DVec4::W)))
-            .mul_diagonal_scale(self.scale.as_dvec3());
+        let shape = turn(rotation).mul_diagonal_scale(self.scale.as_dvec3());
         let shape = axes.map_or(shape, |axes| *axes * shape);
         let is_sound = self.centre.abs().cmplt(DVec3::splat(MAX_LENGTH)).all()
             && (shape.abs() * DVec3::ONE).cmplt(DVec3::splat(MAX_LENGTH)).all()
-            && rotation.length_squared().is_normal()
-            && (self.opacity + self.colour.element_sum() + largest_sh).is_finite();
+            && (self.opacity + self.colour.element_sum() + sum.element_sum()).is_finite();
         is_sound.then_some(())?;
-
         words[PLANE_FACTOR as usize..][..6].copy_from_slice(&factor(shape).map(f32::to_bits));
         words[PLANE_OPACITY as usize] = self.opacity.log2().max(HIDDEN).to_bits();
 
-        let [red, green, blue] = self.colour.to_array().map(|it| nearest(it / BASE_COLOUR_STEP) as i16 as u16 as u32);
+        let [red, green, blue] =
+            self.colour.to_array().map(|it| nearest((it / BASE_COLOUR_STEP).clamp(-32768.0, 32767.0)) & 0xffff);
         // Rounded up to its top half, so that the largest coefficient still fits.
-        let sh_step = ((largest_sh / 127.0).max(1e-20).to_bits() + 0xffff) & 0xffff_0000;
+        let sh_step = ((largest.max_element() / 127.0).max(1e-20).to_bits() + 0xffff) & 0xffff_0000;
         words[PLANE_COLOUR as usize..][..2].copy_from_slice(&[red | green << 16, blue | sh_step]);
 
         let steps_per_unit = f32::from_bits(sh_step).recip();
-        let bytes: &mut [i8] = bytemuck::cast_slice_mut(&mut words[PLANE_SH as usize..]);
-        bytes.iter_mut().zip(sh).for_each(|(byte, value)| *byte = nearest(value * steps_per_unit) as i8);
+        for (word, four) in words[PLANE_SH as usize..].iter_mut().zip(sh) {
+            *word = u32::from_le_bytes(four.map(|value| nearest(value * steps_per_unit) as u8));
+        }
         Some(())
     }
 }
 
-/// A value that a cast then rounds to the nearest integer. `f32::round` is a library call on baseline x86-64.
-fn nearest(value: f32) -> f32 {
-    value + 0.5f32.copysign(value)
+/// Bits whose lowest 22 are the nearest integer. `f32::round` is a library call on baseline x86-64, and a cast saturates.
+fn nearest(value: f32) -> u32 {
+    (value + 12_582_912.0).to_bits()
+}
+
+/// The matrix of a quaternion of any length, with no square root. It is NaN for one of no length.
+fn turn(rotation: DQuat) -> DMat3 {
+    let (DQuat { x, y, z, w }, scale) = (rotation, 2.0 / rotation.length_squared());
+    let turned = [
+        [-y * y - z * z, x * y + w * z, x * z - w * y],
+        [x * y - w * z, -x * x - z * z, y * z + w * x],
+        [x * z + w * y, y * z - w * x, -x * x - y * y],
+    ];
+    DMat3::from_cols_array_2d(&turned) * scale + DMat3::IDENTITY
 }
 
 /// The Cholesky factor of the covariance, from the rows of R·S by Gram-Schmidt, which never squares a thin axis away.
+/// The square roots come last, where they do not wait for each other.
 fn factor(shape: DMat3) -> [f32; 6] {
     let [x, y, z] = [0, 1, 2].map(|row| shape.row(row));
-    let first = x.normalize_or_zero();
-    let (y_rest, z_rest) = (y - first * y.dot(first), z - first * z.dot(first));
-    let second = y_rest.normalize_or_zero();
-    let last = z_rest - second * z_rest.dot(second);
-    [x.length(), y.dot(first), y_rest.length(), z.dot(first), z_rest.dot(second), last.length()].map(|it| it as f32)
+    let inverse = |square: f64| if square > f64::MIN_POSITIVE { square.recip() } else { 0.0 };
+    let (xx, per_xx) = (x.length_squared(), inverse(x.length_squared()));
+    let (y_along, z_along) = (y.dot(x) * per_xx, z.dot(x) * per_xx);
+    let (y_rest, z_rest) = (y - x * y_along, z - x * z_along);
+    let (yy, z_across) = (y_rest.length_squared(), z_rest.dot(y_rest) * inverse(y_rest.length_squared()));
+    let [first, second, third] = [xx, yy, (z_rest - y_rest * z_across).length_squared()].map(f64::sqrt);
+    [first, y_along * first, second, z_along * first, z_across * second, third].map(|it| it as f32)
 }
 
-/// A bound on how far from its centre a stored splat shows.
-pub(super) fn reach(words: &[u32]) -> f32 {
+/// The square of a bound on how far from its centre a stored splat shows.
+pub(super) fn reach_squared(words: &[u32]) -> f32 {
     let variance: f32 = words[PLANE_FACTOR as usize..][..6].iter().map(|&word| f32::from_bits(word).powi(2)).sum();
     let headroom = (f32::from_bits(words[PLANE_OPACITY as usize]) - LOG2_MIN_ALPHA).max(0.0);
-    variance.sqrt() * (headroom / HALF_LOG2_E).sqrt()
+    variance * (headroom * HALF_LOG2_E.recip())
 }

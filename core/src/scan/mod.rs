@@ -55,7 +55,8 @@ pub struct Traits {
 pub struct Scan {
     /// How to draw them.
     pub traits: Traits,
-    planes: Vec<Plane>,
+    /// The planes, from the first aligned word. Words come zeroed from the system, so threads share the page faults.
+    words: Vec<u32>,
     chunks: Vec<Chunk>,
     len: usize,
     dropped: usize,
@@ -110,7 +111,7 @@ impl Scan {
     /// The batches of a run of chunks. The last chunk is filled up with splats that never show.
     pub fn planes(&self, chunks: std::ops::Range<usize>) -> &[Plane] {
         let per_chunk = planes_per_chunk(self.sh_degree);
-        &self.planes[chunks.start * per_chunk..chunks.end * per_chunk]
+        &bytemuck::pod_align_to(&self.words).1[chunks.start * per_chunk..chunks.end * per_chunk]
     }
 }
 

@@ -2,6 +2,7 @@
 //! its events, its clock and its files.
 
 mod pace;
+mod rest;
 mod status;
 mod subject;
 
@@ -11,10 +12,11 @@ use std::time::Duration;
 use glam::{DVec2, UVec2, Vec2};
 use pace::Pace;
 
+use rest::Rest;
 use status::Status;
 pub use subject::Subject;
 
-use crate::components::{Camera, Flight, Orbit, single};
+use crate::components::{Camera, Flight, Orbit, TestCard, single};
 use crate::scene::Scene;
 use crate::{
     Backend, BackendKind, Button, Engine, Event, Frame, Key, Label, Readback, RenderError, Runtime, Screen, Size,
@@ -57,6 +59,9 @@ pub struct Viewer {
     display_scale: f64,
     pace: Pace,
     status: Status,
+    rest: Rest,
+    /// Whether a button is down.
+    is_dragging: bool,
     /// What the screen's label says, if it is up to date.
     label_text: Option<String>,
     /// The host's clock, as far as the world has followed it.
@@ -81,6 +86,8 @@ impl Viewer {
             display_scale: 1.0,
             pace: Pace::default(),
             status: Status::default(),
+            rest: Rest::default(),
+            is_dragging: false,
             label_text: None,
             now: Duration::ZERO,
             last_press: None,
@@ -101,6 +108,7 @@ impl Viewer {
         (self.subject, self.pick) = (Some(subject), None);
         self.in_flight.iter_mut().for_each(|pick| *pick = None);
         self.status.hush();
+        self.rest.disturb();
         self.status.restart();
     }
 
@@ -108,11 +116,13 @@ impl Viewer {
     pub fn set_backend(&mut self, backend: Box<dyn Backend>) {
         self.engine.set_backend(backend);
         self.in_flight.clear();
+        self.rest.disturb();
         self.status.restart();
     }
 
     /// `size` is in the display's own pixels, of which `display_scale` make one of an ordinary display.
     pub fn resize(&mut self, size: UVec2, display_scale: f64) {
+        self.rest.disturb();
         if (size, display_scale) != (self.screen.size, self.display_scale) {
             (self.screen.size, self.display_scale, self.label_text) = (size, display_scale, None);
         }
@@ -121,12 +131,14 @@ impl Viewer {
     /// As [`Fit::size`].
     pub fn fix_size(&mut self, size: Option<Size>) {
         self.fixed_size = size;
+        self.rest.disturb();
     }
 
-    /// Forgets the frame rate, after a time in which no frames were wanted.
+    /// Carries on after a time in which no frames were drawn.
     pub fn wake(&mut self, now: Duration) {
         self.now = now;
-        self.status.restart();
+        self.status.skip_gap();
+        self.rest.disturb();
     }
 
     /// The backend, the figures, and whatever else has been asked for.
@@ -137,6 +149,7 @@ impl Viewer {
     /// Lines that stay on the label, below the figures.
     pub fn explain(&mut self, text: &str) {
         self.status.explanation = text.into();
+        self.rest.disturb();
     }
 
     /// Puts a line on the label for a few seconds.
@@ -157,15 +170,34 @@ impl Viewer {
         parts.into_iter().flatten().collect::<Vec<_>>().join(" - ")
     }
 
+    /// Whether another frame would show nothing new. The host may then wait until it has something to tell the viewer.
+    pub fn is_at_rest(&self) -> bool {
+        self.rest.has_begun() && !self.status.has_message()
+    }
+
     /// Moves the world on to a time on the host's clock.
     pub fn advance(&mut self, now: Duration) {
-        self.engine.step(now.saturating_sub(self.now).min(MAX_STEP));
+        let elapsed = now.saturating_sub(self.now).min(MAX_STEP);
+        self.engine.step(elapsed);
+        self.rest.watch(&self.engine.world, elapsed);
         self.now = self.now.max(now);
     }
 
     /// Takes an event in the screen's pixels, with the time at which it happened. However slow the frames are, a tap
     /// is then still a tap, and a key flies for as long as it was held.
     pub fn event(&mut self, event: Event, time: Duration) -> Option<Request> {
+        if matches!(event, Event::PointerMove(_))
+            && !self.is_dragging
+            && single::<TestCard>(&self.engine.world).is_none()
+        {
+            return None;
+        }
+        if self.is_at_rest() {
+            self.wake(time);
+        }
+        self.rest.disturb();
+        self.is_dragging =
+            matches!(event, Event::PointerDown(..)) || (self.is_dragging && !matches!(event, Event::PointerUp(..)));
         if !matches!(event, Event::PointerMove(_) | Event::Wheel(_)) {
             self.advance(time);
         }
@@ -233,6 +265,7 @@ impl Viewer {
         self.engine.screen =
             Some(if self.is_embedded { Screen::new(self.engine.size.sides()) } else { self.screen.clone() });
         self.engine.submit(if self.pick.is_some() { Readback::PixelsAndDepth } else { readback })?;
+        self.rest.count_frame();
         self.in_flight.push_back(self.pick.take().zip(single(&self.engine.world)));
         Ok(())
     }
@@ -242,7 +275,11 @@ impl Viewer {
         if !self.engine.collect(wait, frame)? {
             return Ok(false);
         }
+        let had_message = self.status.has_message();
         let time = self.status.record(frame, self.engine.runtime().now());
+        if had_message {
+            self.rest.disturb();
+        }
         if self.adapts() {
             self.pace.record(self.full_size(), frame.size, time);
         }

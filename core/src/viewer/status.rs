@@ -73,6 +73,15 @@ impl Status {
         (self.last_frame, self.running, self.shown) = Default::default();
     }
 
+    /// The time until the next frame was not spent on it.
+    pub(super) fn skip_gap(&mut self) {
+        self.last_frame = None;
+    }
+
+    pub(super) fn has_message(&self) -> bool {
+        self.message.is_some()
+    }
+
     pub(super) fn hush(&mut self) {
         self.message = None;
     }

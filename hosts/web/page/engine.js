@@ -106,7 +106,7 @@ function show(context) {
 
 function draw() {
   isScheduled = false;
-  if (!output || !isShown) return;
+  if (!output || !isShown || host.is_at_rest()) return;
   const { context } = output;
   try {
     host.draw(now());
@@ -128,6 +128,7 @@ function schedule() {
 
 /** @param {Order} order */
 async function obey(order) {
+  if (order.type !== "start" && order.type !== "input" && host.is_at_rest()) host.wake(now());
   switch (order.type) {
     case "start":
       start = order;

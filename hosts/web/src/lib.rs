@@ -137,6 +137,11 @@ impl Host {
         Ok(())
     }
 
+    /// Whether another frame would show nothing new.
+    pub fn is_at_rest(&self) -> bool {
+        self.viewer.is_at_rest()
+    }
+
     /// The last frame's width and height.
     pub fn size(&self) -> Vec<u32> {
         self.frame.size.sides().to_array().into()

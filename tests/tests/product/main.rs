@@ -14,4 +14,5 @@ mod scene_files;
 mod screen;
 mod splats;
 mod test_card;
+mod viewer;
 mod water;

@@ -112,9 +112,7 @@ impl Session<'_> {
     fn draw_until_done(&mut self, inbox: &Receiver<Order>) -> Result<Option<String>> {
         let (mut due, mut first_drawn) = (Instant::now(), None);
         loop {
-            // A count of frames goes on unseen. Otherwise a hidden window rests.
-            let rests = |session: &Self| session.is_hidden && session.args.frames.is_none();
-            while let Ok(order) = inbox.recv_timeout(if rests(self) {
+            while let Ok(order) = inbox.recv_timeout(if self.rests() {
                 Duration::MAX
             } else {
                 due.saturating_duration_since(Instant::now())
@@ -141,6 +139,11 @@ impl Session<'_> {
                 _ = self.window.send_event(Errand::SetTitle(title));
             }
         }
+    }
+
+    /// Those who ask for a count of frames, or for no vsync, are measuring, and get every frame.
+    fn rests(&self) -> bool {
+        self.args.frames.is_none() && (self.is_hidden || (self.viewer.is_at_rest() && !self.args.no_vsync))
     }
 
     /// A GPU's swapchain does the exact waiting, where the display lets it. softbuffer cannot.
@@ -183,6 +186,9 @@ impl Session<'_> {
 
     /// Gives false to quit.
     fn obey(&mut self, order: Order) -> Result<bool> {
+        if self.rests() && !matches!(order, Order::Event(..)) {
+            self.viewer.wake(self.clock(Instant::now()));
+        }
         match order {
             Order::Event(event, at) => match self.viewer.event(event, self.clock(at)) {
                 Some(Request::NextBackend) => self.open_next_backend()?,
@@ -195,11 +201,8 @@ impl Session<'_> {
                 None => {}
             },
             Order::Window { size, scale, period, is_hidden } => {
-                let was_hidden = self.is_hidden;
                 (self.period, self.is_hidden) = (period, is_hidden || size.min_element() == 0);
-                if was_hidden && !self.is_hidden {
-                    self.viewer.wake(self.clock(Instant::now()));
-                }
+
                 if size.min_element() > 0 {
                     self.viewer.resize(size, scale);
                 }
