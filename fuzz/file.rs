@@ -10,7 +10,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(mut scene) = library.scene("file") {
         // What is built in is slow to make, and holds no input.
         (scene.water, scene.bed) = (None, None);
-        scene.entities.retain(|it| [&it.scan, &it.texture].iter().all(|name| name.as_deref().is_none_or(|it| it == "file")));
+        scene
+            .entities
+            .retain(|it| [&it.scan, &it.texture].iter().all(|name| name.as_deref().is_none_or(|it| it == "file")));
         _ = scene.spawn(&mut library, true);
     }
 });

@@ -52,7 +52,10 @@ unsafe fn size_of_hosts<T: Extensible>(given: *const T) -> Result<usize> {
     let size = (!given.is_null()).then(|| unsafe { given.cast::<u32>().read_unaligned() } as usize);
     let is_sound =
         |size: &usize| (size_of::<u32>()..=MAX_STRUCT_BYTES).contains(size) && size.is_multiple_of(align_of::<T>());
-    size.filter(is_sound).ok_or_else(|| argument("a struct is NULL, or its `size` is not its sizeof"))
+    size.filter(is_sound).ok_or_else(|| {
+        let name = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default();
+        argument(format_args!("the {name} is NULL, or its `size` is not its sizeof"))
+    })
 }
 
 /// What an older host's struct lacks is zero. What a newer host's has in addition must be zero.

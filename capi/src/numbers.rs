@@ -30,7 +30,7 @@ pub const TM_ERROR_ABSENT: i32 = 7;
 /// Status: a fault in the library. The app may still be used, and destroyed.
 pub const TM_ERROR_PANIC: i32 = 8;
 
-/// Event: `detail` is ASCII for a printable key, or a TM_KEY_ number. Space pauses.
+/// Event: `detail` is ASCII for a printable key, or a TM_KEY_ number. Space pauses and the arrows pan; no other key acts.
 pub const TM_KEY_DOWN: i32 = 0;
 /// Event: `detail` is 0 for the first button, 1 for the middle and 2 for the second.
 pub const TM_POINTER_DOWN: i32 = 1;

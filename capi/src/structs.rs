@@ -15,7 +15,7 @@ pub struct tm_file {
     pub size: u32,
     /// The number of `bytes`.
     pub length: i32,
-    /// Its path. With `bytes`, the name by which messages and other files call it.
+    /// Its path; never NULL. With `bytes`, the name by which messages and other files call it.
     pub name: *const c_char,
     /// Its contents, or NULL to read it from disk.
     pub bytes: *const u8,
@@ -105,9 +105,9 @@ pub struct tm_camera {
     pub size: u32,
     /// The vertical field of view. When set, 0 leaves it alone.
     pub fov_degrees: f32,
-    /// Where it is. With water, above y = 0.
+    /// Where it is. With water it must be above y = 0, and is held at 0.05 or higher.
     pub eye: [f64; 3],
-    /// The point that it looks at, and orbits.
+    /// The point that it looks at.
     pub target: [f64; 3],
     /// Nothing nearer is drawn. When set, 0 leaves it alone.
     pub near_plane: f64,
@@ -143,7 +143,7 @@ pub struct tm_entity_desc {
     pub positions: *const f32,
     /// The same, or NULL for flat faces.
     pub normals: *const f32,
-    /// Three for each triangle, anticlockwise from outside.
+    /// A mesh needs three for each triangle, anticlockwise from outside.
     pub indices: *const u32,
     /// At most TM_MAX_BYTES / 12.
     pub vertex_count: i32,
@@ -151,7 +151,7 @@ pub struct tm_entity_desc {
     pub triangle_count: i32,
     /// 0xFFRRGGBB in sRGB, which multiplies a mesh's own. The default is white.
     pub colour: u32,
-    /// Over the water's. With one, a file or a shape floats.
+    /// Over the water's, from 0.05 to 0.99. With one, a file or a shape floats.
     pub density: f32,
     /// 1 to return at once and load `file` on other threads. TM_MESSAGE_LOADED tells the outcome.
     pub in_background: i32,

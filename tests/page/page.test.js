@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
@@ -148,6 +149,21 @@ test("scan fetches from the page's own origin only", async (t) => {
   assert.ok(requests.length > 3 && requests.every((url) => url.startsWith(isolated)));
   await (await visit(t, withoutGpu, `${isolated}?scan=<b>none</b>.ply`)).says("b>.ply: the server answers 404");
   await (await visit(t, withoutGpu, `${isolated}?app=<b>none</b>`)).says("<b>none</b>: no such app");
+});
+
+test("a picture opens with the scan that it names, and slips leave the controls true", async (t) => {
+  const { page, shows, says } = await visit(t, withoutGpu, `${isolated}?app=core&time=-1&threads=0&w=240&h=160`);
+  assert.match(await page.textContent("output"), /time must be/);
+  writeFileSync("still.toml", "version = 1\ncamera.eye = [3, 1, 2]\n[[entity]]\nscan = 'scan.ply'");
+  execFileSync(process.env.TIDEMARK, ["render", "still.toml", "-o", "still.png", ...SIZE]);
+  await page.setInputFiles("#files", ["scan.ply", "still.png"]);
+  await shows("still.png");
+  await page.keyboard.press("h");
+  await says("reset the view");
+  await page.context().route("**/table.toml", (route) => route.fulfill({ status: 404 }));
+  await page.selectOption("#subject", "scenes/table.toml");
+  await says("answers 404");
+  assert.equal(await page.inputValue("#subject"), "still.png");
 });
 
 test("another page embeds it in five lines", async (t) => {

@@ -23,6 +23,8 @@ pub(crate) fn run() -> Result<()> {
     let lines = [
         "cargo fmt --all --check",
         "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings",
+        "cargo fmt --manifest-path fuzz/Cargo.toml --check",
+        "cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings",
         "python3 -m ruff format --no-cache --check --line-length 120 capi",
         "python3 -m ruff check --no-cache capi",
         "python3 -m mypy --strict --cache-dir target/mypy capi/examples",

@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, Quat, Vec3, Vec4};
 use tidemark_core::Versioned;
 use tidemark_core::colour::Srgb;
-use tidemark_core::components::{Camera, Shape, Transform, camera_target, single};
+use tidemark_core::components::{Camera, Float, Shape, Transform, camera_target, single};
 use tidemark_core::mesh::{Material, Mesh, Vertex};
 use tidemark_core::scan::UpAxis;
 use tidemark_core::scene::{CameraSettings, Entity, Scale, Scene, ShapeKind};
@@ -17,14 +17,14 @@ use crate::structs::*;
 use crate::tm_app;
 
 /// Holds values to the ranges that a scene file's have.
-fn check(app: &tm_app, entity: Entity) -> Result<()> {
-    Scene { water: app.scene.water, entities: vec![entity], ..Scene::default() }.check().map_err(argument)
+fn check(entity: Entity) -> Result<()> {
+    Scene { entities: vec![entity], ..Scene::default() }.check().map_err(argument)
 }
 
-fn to_transform(app: &tm_app, given: &tm_transform) -> Result<Transform> {
+fn to_transform(given: &tm_transform) -> Result<Transform> {
     let (position, scale) =
         (DVec3::from(given.position), Vec3::from(given.scale.map(|it| if it == 0.0 { 1.0 } else { it })));
-    check(app, Entity { position: Some(position), scale: Some(Scale::ByAxis(scale)), ..Entity::default() })?;
+    check(Entity { position: Some(position), scale: Some(Scale::ByAxis(scale)), ..Entity::default() })?;
     let rotation = if given.rotation == [0.0; 4] { Some(Vec4::W) } else { Vec4::from(given.rotation).try_normalize() };
     Ok(Transform {
         position,
@@ -40,6 +40,9 @@ unsafe fn to_mesh(desc: &tm_entity_desc) -> Result<Mesh> {
         let normal = normals.get(index).map_or(Vec3::ZERO, |&it| Vec3::from(it).normalize_or_zero());
         Vertex { position: position.into(), normal, uv: Default::default(), colour: [255; 4] }
     };
+    if desc.indices.is_null() {
+        return Err(argument("a mesh needs indices"));
+    }
     let triangles = unsafe { memory::array(desc.indices.cast::<[u32; 3]>(), desc.triangle_count) }?;
     let mesh = Mesh::new(
         vectors(desc.positions)?.iter().enumerate().map(vertex).collect(),
@@ -53,7 +56,9 @@ unsafe fn to_mesh(desc: &tm_entity_desc) -> Result<Mesh> {
 unsafe fn to_content(app: &tm_app, desc: &tm_entity_desc) -> Result<Content> {
     let [_, red, green, blue] = if desc.colour == 0 { [255; 4] } else { desc.colour.to_be_bytes() };
     let (colour, float) = (Srgb([red, green, blue]), Some(desc.density).filter(|&it| it != 0.0));
-    check(app, Entity { shape: Some(ShapeKind::Box), float, ..Entity::default() })?;
+    if float.is_some_and(|it| app.scene.water.is_none() || !Float::DENSITIES.contains(&it)) {
+        return Err(argument(format_args!("density needs water, and must be within {:?}", Float::DENSITIES)));
+    }
     let up_axis = [2, -2, 3, -3].iter().position(|&it| it == desc.up_axis).map(|index| UpAxis::ALL[index]);
     if up_axis.is_none() && desc.up_axis != 0 {
         return Err(argument(format_args!("{} is not an up axis", desc.up_axis)));
@@ -124,7 +129,8 @@ pub unsafe extern "C" fn tm_get_camera(app: *mut tm_app, camera: *mut tm_camera)
     status(unsafe { enter(app, |app| memory::write(camera, || found(app))) })
 }
 
-/// Puts the camera there. It stops any turning, sway or path of its own. Events still move it.
+/// Puts the camera there. It stops any turning, sway or path of its own. Events still move it: in "water" a drag
+/// looks about and a tap drops a pebble, and in the others it orbits the target. The "core" app shows no entity.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tm_set_camera(app: *mut tm_app, camera: *const tm_camera) -> tm_status {
     let set = |app: &mut tm_app| {
@@ -152,7 +158,7 @@ pub unsafe extern "C" fn tm_set_camera(app: *mut tm_app, camera: *const tm_camer
 pub unsafe extern "C" fn tm_add(app: *mut tm_app, desc: *const tm_entity_desc, entity: *mut tm_entity) -> tm_status {
     let add = |app: &mut tm_app| unsafe {
         let desc = memory::read(desc)?;
-        let transform = to_transform(app, &memory::read_optional(desc.transform)?.unwrap_or(tm_transform::zeroed()))?;
+        let transform = to_transform(&memory::read_optional(desc.transform)?.unwrap_or(tm_transform::zeroed()))?;
         let (content, runtime) = (to_content(app, &desc)?, app.engine.runtime().clone());
         let handle = app.entities.add(content, transform, &mut app.engine.world, &runtime, &mut app.ring)?;
         memory::array_mut(entity, 1).into_iter().for_each(|out| out[0] = handle);
@@ -166,7 +172,7 @@ pub unsafe extern "C" fn tm_add(app: *mut tm_app, desc: *const tm_entity_desc, e
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tm_move(app: *mut tm_app, entity: tm_entity, transform: *const tm_transform) -> tm_status {
     let place = |app: &mut tm_app| {
-        let (id, transform) = (app.entities.id(entity)?, to_transform(app, &unsafe { memory::read(transform) }?)?);
+        let (id, transform) = (app.entities.id(entity)?, to_transform(&unsafe { memory::read(transform) }?)?);
         app.is_unsettled = app.engine.world.insert_one(id, transform).is_ok();
         Ok(())
     };

@@ -26,6 +26,8 @@ pub struct Look {
     pub eye: DVec3,
     /// Its yaw and pitch, as in [`Camera::orientation`].
     pub heading: DVec2,
+    /// How far ahead the point lies that it is said to look at.
+    pub distance: f64,
     press: Option<Press>,
     /// In radians a second.
     speed: DVec2,
@@ -48,7 +50,7 @@ pub struct Sway;
 impl Look {
     /// At rest.
     pub fn new(eye: DVec3, yaw: f64, pitch: f64) -> Self {
-        Self { eye, heading: DVec2::new(yaw, pitch), press: None, speed: DVec2::ZERO }
+        Self { eye, heading: DVec2::new(yaw, pitch), distance: 1.0, press: None, speed: DVec2::ZERO }
     }
 
     /// Gives the place of a tap, if the event ends one.

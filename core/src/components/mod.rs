@@ -105,12 +105,23 @@ pub fn camera_entity(world: &hecs::World) -> Option<hecs::Entity> {
     world.query::<hecs::With<hecs::Entity, &Camera>>().iter().next()
 }
 
-/// The point that the camera looks at: an orbit's or a path's target, or else one unit ahead.
+/// The point that the camera looks at: that of its path, or as far ahead as its controls say.
 pub fn camera_target(world: &hecs::World) -> DVec3 {
     let mut camera = single::<Camera>(world).unwrap_or_default();
     let (ahead, clock) = (camera.world_from_camera.z_axis, single::<Clock>(world).unwrap_or_default());
     let on_path = single::<CameraPath>(world).and_then(|path| path.place(clock.elapsed, &mut camera));
-    on_path.unwrap_or(camera.eye + ahead * single::<Orbit>(world).map_or(1.0, |orbit| orbit.distance))
+    let distance = single::<Orbit>(world).map(|it| it.distance).or(single::<Look>(world).map(|it| it.distance));
+    on_path.unwrap_or(camera.eye + ahead * distance.unwrap_or(1.0))
+}
+
+/// A line for the user, if the world's scans had splats that cannot be drawn. A damaged file may show only as that.
+pub fn dropped_splats(world: &hecs::World) -> Option<String> {
+    let scans: std::collections::HashMap<_, _> =
+        world.query::<&Splats>().iter().map(|it| (it.scan.generation(), (it.scan.dropped(), it.scan.len()))).collect();
+    let (dropped, kept) = scans.values().fold((0, 0), |sums, scan| (sums.0 + scan.0, sums.1 + scan.1));
+    (dropped > 0).then(|| {
+        format!("{dropped} of {} splats are left out: they hold a NaN, an infinity or no rotation", dropped + kept)
+    })
 }
 
 /// Unlike `clamp`, it turns NaN into a number.

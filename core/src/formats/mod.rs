@@ -176,6 +176,12 @@ fn read(name: &str, file: &mut dyn Source, siblings: Siblings<'_>, runtime: &Run
     }
 }
 
+/// Whether a file's first bytes say outright that it is a scan.
+pub(crate) fn has_scan_magic(start: &[u8]) -> bool {
+    [&b"\x1f\x8b\x08"[..], b"NGSP", b"PK\x03\x04", b"ply\n", b"ply\r"].iter().any(|magic| start.starts_with(magic))
+        || ksplat::is_header(start)
+}
+
 /// Whether a name from inside a file can only mean a file beside it.
 pub(crate) fn is_bare_name(name: &str) -> bool {
     !name.contains(['/', '\\', ':']) && !matches!(name, "" | "." | "..")

@@ -13,7 +13,11 @@ use crate::{Runtime, SendNatively, Versioned, apps};
 
 /// Opens a file on disk as a [`Library`] wants it.
 pub fn open_path(path: &std::path::Path) -> io::Result<Box<dyn File>> {
-    if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(Box::new(std::fs::File::open(path)?)) }
+    match path.metadata()? {
+        it if it.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        it if !it.is_file() => Err(io::Error::other("a pipe or a device cannot be read here: save it to a file first")),
+        _ => Ok(Box::new(std::fs::File::open(path)?)),
+    }
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -120,6 +124,8 @@ impl Library {
                 },
                 (false, _) => apps::model(name),
             })
+        } else if formats::has_scan_magic(&bytes) {
+            Ok(apps::splat(name))
         } else if ends_in(".toml") || start.lines().take(200).any(sets_version) {
             read(text::MAX_BYTES, &mut bytes)?;
             Scene::from_toml(name, &bytes).map(beside)

@@ -63,7 +63,9 @@ impl Scene {
             viewer.add(CameraPath { keyframes: settings.path.clone(), fov: camera.fov_y.to_degrees() });
         } else if settings.controls == Controls::Look {
             let (yaw, pitch) = Camera::heading(target - camera.eye);
-            viewer.add(Look::new(camera.eye, yaw, pitch));
+            let mut look = Look::new(camera.eye, yaw, pitch);
+            look.distance = camera.eye.distance(target);
+            viewer.add(look);
         } else {
             let mut orbit = Orbit::new(camera.eye, target);
             orbit.damped = settings.controls == Controls::Orbit;

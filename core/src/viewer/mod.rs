@@ -16,7 +16,7 @@ use rest::Rest;
 use status::Status;
 pub use subject::Subject;
 
-use crate::components::{Camera, Flight, Orbit, TestCard, single};
+use crate::components::{Camera, Flight, Orbit, TestCard, dropped_splats, single};
 use crate::scene::Scene;
 use crate::{
     Backend, BackendKind, Button, Engine, Event, Frame, Key, Label, Readback, RenderError, Runtime, Screen, Size,
@@ -108,6 +108,7 @@ impl Viewer {
         (self.subject, self.pick) = (Some(subject), None);
         self.in_flight.iter_mut().for_each(|pick| *pick = None);
         self.status.hush();
+        dropped_splats(&self.engine.world).into_iter().for_each(|line| self.say(&line));
         self.rest.disturb();
         self.status.restart();
     }

@@ -10,10 +10,11 @@ const MESSAGE_TIME: Duration = Duration::from_secs(6);
 
 /// What each key and button does.
 const CONTROLS: &str = "\
-drag          turn; on water, a tap drops a pebble
+drag          turn
 right drag    pan, as the arrows do
 wheel         zoom, as a middle drag does
 double click  orbit that point
+tap           in water, which has none of those: a pebble
 W A S D Q E   fly
 space         pause
 R             reset the view

@@ -1,7 +1,7 @@
 //! The command line. Scripts depend on these spellings.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand, value_parser};
@@ -10,7 +10,7 @@ use tidemark_backends::Choice;
 use tidemark_core::colour::Srgb;
 use tidemark_core::scan::UpAxis;
 use tidemark_core::scene::Scene;
-use tidemark_core::{BackendKind, Runtime, Size};
+use tidemark_core::{BackendKind, Runtime, Size, apps};
 
 use crate::profile::ProfileArgs;
 use crate::values::{self, Wanted};
@@ -32,6 +32,25 @@ pub(crate) struct Cli {
     pub(crate) command: Option<Command>,
     #[command(flatten)]
     pub(crate) view: ViewArgs,
+}
+
+impl Cli {
+    /// A mistyped command would pass for a subject, and the error would then be about the next word.
+    pub(crate) fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            let is_no_subject = |word: &String| {
+                word.chars().all(char::is_alphabetic)
+                    && !apps::NAMES.contains(&word.as_str())
+                    && !Path::new(word).exists()
+            };
+            if error.use_stderr()
+                && std::env::args_os().nth(1).and_then(|it| it.into_string().ok()).is_some_and(|it| is_no_subject(&it))
+            {
+                Command::augment_subcommands(clap::Command::new("tidemark")).get_matches();
+            }
+            error.exit()
+        })
+    }
 }
 
 #[derive(Subcommand)]

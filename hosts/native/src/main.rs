@@ -15,12 +15,11 @@ mod window;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
 use cli::{Cli, Command, UsageError};
 use files::Files;
 
 fn main() -> ExitCode {
-    let (cli, files) = (Cli::parse(), &Files::default());
+    let (cli, files) = (Cli::read(), &Files::default());
     let outcome = match &cli.command.unwrap_or(Command::View(cli.view)) {
         Command::View(args) => args.profile.run(files, || commands::view(args, files)),
         Command::Render(args) => args.profile.run(files, || commands::render(args, files)),

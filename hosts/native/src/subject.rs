@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use tidemark_core::components::dropped_splats;
 use tidemark_core::hecs::World;
 use tidemark_core::scene::{Library, Scene};
 use tidemark_core::{Runtime, apps};
@@ -42,6 +43,7 @@ impl Subject {
     /// Gives the scene with its camera filled in.
     pub(crate) fn spawn(mut self, is_still: bool) -> Result<(Scene, World)> {
         let world = self.scene.spawn(&mut self.library, is_still)?;
+        dropped_splats(&world).into_iter().for_each(crate::warn);
         Ok((self.scene, world))
     }
 }

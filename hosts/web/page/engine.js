@@ -68,14 +68,15 @@ async function changeBackend({ canvas, gpu, note }) {
 /** Input goes on while a file is fetched. @param {Extract<Order, { type: "open" }>} order */
 async function open({ id, subject }) {
   newestLoad = id;
-  const name = nameOf(subject);
+  let name = nameOf(subject);
   /** @param {string} verb @returns {(part: number) => void} */
   const progress = (verb) => (part) => id === newestLoad && tell({ type: "progress", text: `${verb} ${name}`, part });
   try {
     progress("Opening")(NaN);
-    const { find } = await locate(subject, progress("Fetching"));
+    const source = await locate(subject, progress("Fetching"));
+    name = source.name;
     if (id !== newestLoad) return tell({ type: "opened", id, name, failure: "" });
-    host.open(name, find, progress("Opening"), start.time);
+    host.open(name, source.find, progress("Opening"), start.time);
     host.wake(now());
     tell({ type: "opened", id, name });
   } catch (error) {

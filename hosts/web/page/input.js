@@ -61,6 +61,7 @@ export function listen(element, send) {
   };
 
   element.onkeydown = (event) => {
+    if (event.key === "F1") return (event.preventDefault(), send({ kind: "keydown", key: "?" }, event));
     const isArrow = event.key.startsWith("Arrow");
     if (event.ctrlKey || event.metaKey || event.altKey || !(isArrow || event.key.length === 1)) return;
     event.preventDefault();

@@ -6,15 +6,22 @@ const control = (id) => /** @type {HTMLInputElement & HTMLSelectElement} */ (doc
 const [subject, backend, size, smooth, files] = ["subject", "backend", "size", "smooth", "files"].map(control);
 
 const query = new URLSearchParams(location.search);
-/** @param {string} name */
-const number = (name) => (query.get(name) ? Number(query.get(name)) : undefined);
-const [scan, width, height] = [query.get("scan"), number("w"), number("h")];
+/** A number that is out of its range is left out, and the bar says so. @param {string} name @param {number} least @param {number} most */
+function number(name, least, most) {
+  const value = query.get(name) ? Number(query.get(name)) : undefined;
+  if (value === undefined || (value >= least && value <= most)) return value;
+  control("mistakes").append(`${name} must be from ${least} to ${most}. `);
+}
+const [scan, width, height] = [query.get("scan"), number("w", 1, 4096), number("h", 1, 4096)];
 
 if (width !== undefined || height !== undefined) {
-  const given = `${width ?? Math.round((Number(height) * 16) / 9)}x${height ?? Math.round((Number(width) * 9) / 16)}`;
+  const sides = [width ?? Math.min((Number(height) * 16) / 9, 4096), height ?? (Number(width) * 9) / 16];
+  const given = sides.map(Math.round).join("x");
   if (![...size.options].some((option) => option.value === given)) size.add(new Option(given));
   size.value = given;
 }
+
+let shownIndex = -1;
 
 /** Selects what is shown, under its own name if it is not in the list. @param {string} name */
 function showName(name) {
@@ -22,15 +29,18 @@ function showName(name) {
   if (!listed) control("own").textContent = name;
   (listed ?? /** @type {HTMLOptionElement} */ (document.getElementById("own"))).selected = true;
   document.title = `${name} - Tidemark`;
+  shownIndex = subject.selectedIndex;
+  viewer.focus();
 }
 
 const viewer = createViewer(control("viewer"), {
   subject: scan ? { url: scan } : { app: query.get("app") || "splat" },
   gpu: query.get("gpu") !== "0",
-  threads: number("threads"),
-  time: number("time"),
+  threads: number("threads", 0, 64),
+  time: number("time", 0, 1e9),
   size: size.value,
   onOpen: showName,
+  onRefused: () => (subject.selectedIndex = shownIndex),
   onBackend: (isGpu) => (backend.value = isGpu ? "gpu" : "cpu"),
 });
 

@@ -9,6 +9,7 @@ const PREFERRED = [
   /(^|\/)meta\.json$/,
   /\.gltf$/i,
   /\.(spz|ply|sog|k?splat|glb)$/i,
+  /\.json$/i,
   /\.png$/i,
   /^/,
 ];
@@ -64,12 +65,19 @@ async function fromUrl(address, progress) {
   return { name, find };
 }
 
+/** Such a PNG names the files that come with it. Any other is a texture. @param {Map<string, Blob>} files */
+async function pictureWithScene(files) {
+  for (const [name, blob] of files) {
+    if (/\.png$/i.test(name) && (await blob.slice(0, 256).text()).includes("Tidemark scene")) return name;
+  }
+}
+
 /** @param {import("./tidemark.js").Subject} subject */
 export function nameOf(subject) {
   if ("app" in subject) return subject.app;
   if ("url" in subject) {
     const last = subject.url.replace(/[?#].*/, "").replace(/.*\//, "");
-    return new URLSearchParams(`name=${last.replace(/[+&]/g, encodeURIComponent)}`).get("name") ?? last;
+    return new URLSearchParams(`name=${last.replace(/[+&]/g, encodeURIComponent)}`).get("name") || subject.url;
   }
   const names = [...subject.files.keys()].sort((a, b) => a.split("/").length - b.split("/").length);
   return PREFERRED.map((pattern) => names.find((name) => pattern.test(name))).find(Boolean) ?? "";
@@ -77,7 +85,7 @@ export function nameOf(subject) {
 
 /** @param {import("./tidemark.js").Subject} subject @param {(part: number) => void} progress @returns {Promise<Source>} */
 export async function locate(subject, progress) {
-  const name = nameOf(subject);
+  const name = ("files" in subject && (await pictureWithScene(subject.files))) || nameOf(subject);
   if ("app" in subject) return { name };
   if ("files" in subject) return { name, find: (wanted) => subject.files.get(normalised(wanted)) };
   return fromUrl(subject.url, progress).catch((error) => Promise.reject(new Error(`${name}: ${error.message}`)));

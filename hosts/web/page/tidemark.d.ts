@@ -27,6 +27,8 @@ export interface Options extends Partial<Settings> {
   time?: number;
   /** Hears of each subject that has opened, dropped files among them. */
   onOpen?(name: string): void;
+  /** Hears of each that has not. */
+  onRefused?(name: string): void;
   /** Hears whether WebGPU is drawing, whenever that is settled. */
   onBackend?(isGpu: boolean): void;
 }
@@ -35,6 +37,8 @@ export interface Viewer {
   /** Gives whether it opened. If not, the viewer says why and keeps what it showed. */
   open(subject: Subject): Promise<boolean>;
   set(settings: Partial<Settings>): void;
+  /** Gives it the keyboard. */
+  focus(): void;
   /** Ends its workers, and takes it off the page. */
   destroy(): void;
 }

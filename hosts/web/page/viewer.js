@@ -122,7 +122,7 @@ export function createViewer(element, options = {}) {
         return say(report.text, report.part);
       case "opened":
         if (report.failure !== "" && report.id === waiting.length - 1) say(report.failure ?? "");
-        if (report.failure === undefined) options.onOpen?.(report.name);
+        (report.failure === undefined ? options.onOpen : options.onRefused)?.(report.name);
         return waiting[report.id](report.failure === undefined);
       case "request":
         return report.request === "backend" ? changeBackend(!isGpu, "") : saveScreenshot(canvas);
@@ -174,5 +174,5 @@ export function createViewer(element, options = {}) {
     waiting.forEach((resolve) => resolve(false));
     shell.remove();
   }
-  return { open, set, destroy };
+  return { open, set, focus: () => stage.focus(), destroy };
 }

@@ -26,9 +26,9 @@ fn failure(error: JsValue) -> io::Error {
 pub(crate) fn library(find: Option<Function>, progress: Function, runtime: &Runtime) -> Library {
     Library::new(runtime, move |name| {
         let found = find.as_ref().map(|find| find.call1(&JsValue::NULL, &name.into())).transpose().map_err(failure)?;
-        let blob = found
-            .and_then(|it| it.dyn_into().ok())
-            .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "no such file"))?;
+        let blob = found.and_then(|it| it.dyn_into().ok()).ok_or_else(|| {
+            io::Error::new(io::ErrorKind::NotFound, "no such file; give it together with the one that names it")
+        })?;
         Ok(Box::new(BufReader::with_capacity(READ_BYTES, BlobFile { blob, position: 0, progress: progress.clone() })))
     })
 }

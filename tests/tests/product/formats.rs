@@ -173,6 +173,7 @@ fn a_sog_is_the_same_in_a_folder_and_in_a_repacked_zip() {
     let files = writers::sog_files(&cloud(4, 50, 0.05, 1), 1, 3);
     let in_folder = load_beside(&files[0].1, &files).unwrap().0;
     assert_eq!(rows(&load(&writers::zip(&files, "my scan/")).unwrap().0), rows(&in_folder));
+    assert_eq!(rows(&load(&writers::zip(&files, "my scan\\")).unwrap().0), rows(&in_folder));
     assert!(load_beside(&files[0].1, &files[..3]).unwrap_err().to_string().contains("scales"));
     let escaping = replaced(&files[0].1, "[\"quats\"]", "[\"../quats\"]");
     assert!(load_beside(&escaping, &files).unwrap_err().to_string().contains("not a file beside it"));

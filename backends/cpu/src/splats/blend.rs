@@ -116,13 +116,10 @@ impl Blender {
             self.fetch(simd, splats, job.footprints, corner.as_vec2());
             let (pairs, touched) = self.list_pairs(simd, splats, corner.as_vec2());
             for pairs in self.pairs[..pairs].chunks(PAIRS_IN_STEP) {
-                // Three short loops run faster than one, whose chain of dependent steps would stall the CPU.
+                // Two short loops run faster than one, whose chain of dependent steps would stall the CPU.
                 let alphas = &mut self.alphas[..pairs.len()];
                 for (out, &pair) in alphas.iter_mut().zip(pairs) {
-                    *out = *log2_alpha(simd, &self.round, pair);
-                }
-                for value in alphas.iter_mut() {
-                    *value = *alpha(f32x16::load_array(simd, *value));
+                    *out = *alpha(log2_alpha(simd, &self.round, pair));
                 }
                 for (alpha, &pair) in alphas.iter().zip(pairs) {
                     if let Some(depths) = tile.depths.first_chunk_mut::<BLOCKS>() {

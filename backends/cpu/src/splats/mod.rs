@@ -22,6 +22,9 @@ use crate::layer::{Layer, Tile};
 /// Runs of chunks for each thread: enough that they finish together.
 const RUNS_PER_THREAD: usize = 4;
 
+/// The footprints of a tile with no more splats than this fit the second cache.
+const WARMED_SPLATS: usize = 16 << 10;
+
 /// A footprint that never straddles two cache lines.
 #[repr(C, align(32))]
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
@@ -123,6 +126,7 @@ impl Renderer {
             let mut stopwatch = machine.runtime.stopwatch();
             tracing::trace_span!("sort").in_scope(|| {
                 grid.gather(bins, at, &mut worker.entries);
+                warm(footprints, &worker.entries);
                 dispatch!(machine.level, _simd => worker.sorter.sort(&mut worker.entries));
             });
             worker.sorting += stopwatch.lap();
@@ -139,5 +143,13 @@ impl Renderer {
             worker.blending += stopwatch.lap();
         });
         self.schedule.drain(..).for_each(|(_, index, tile)| layer.tiles[index] = tile);
+    }
+}
+
+/// Touches a tile's footprints while its entries are still in the order of memory, which the cache can read ahead. Blending
+/// then finds them there, in the order of depth.
+fn warm(footprints: &[Slot], entries: &[Entry]) {
+    if entries.len() <= WARMED_SPLATS {
+        std::hint::black_box(entries.iter().fold(0, |bits, entry| bits ^ footprints[entry.slot()].0.colour));
     }
 }

@@ -4,6 +4,7 @@ mod image;
 mod meta;
 mod streamed;
 
+use std::collections::BTreeMap;
 use std::f32::consts::{FRAC_PI_2, SQRT_2};
 use std::io::{self, Read};
 
@@ -29,20 +30,20 @@ type Members<'a> = &'a mut dyn FnMut(&str, u64) -> io::Result<Vec<u8>>;
 pub(super) fn read_zip(file: &mut dyn Source, runtime: &Runtime) -> Result<(Scan, Format), Cause> {
     let mut zip =
         zip::ZipArchive::new(file).map_err(|error| corrupt(format!("the zip is cut off or damaged: {error}")))?;
-    // Repacking often puts everything in a folder.
+    // Repacking often puts everything in a folder, and PowerShell writes that with backslashes.
+    let paths: BTreeMap<_, _> = zip.file_names().map(|path| (path.replace('\\', "/"), path.to_owned())).collect();
     let folder_of = |path: &str| {
         SOG_FILES
             .iter()
             .find_map(|name| path.strip_suffix(name).filter(|it| it.is_empty() || it.ends_with('/')))
             .map(String::from)
     };
-    let found = zip
-        .file_names()
-        .filter_map(|path| Some((folder_of(path)?, path.to_owned())))
-        .min_by_key(|(folder, _)| folder.len());
-    let (folder, path) = found.ok_or(Cause::Unknown("this zip has no meta.json, so it is not a SOG scan"))?;
+    let found = paths.keys().filter_map(|path| Some((folder_of(path)?, path))).min_by_key(|(folder, _)| folder.len());
+    let (folder, path) = found.ok_or(Cause::Unknown(
+        "this zip has no meta.json, so it is not a SOG scan; if it holds a scan of another kind, unzip it",
+    ))?;
     let mut member = |name: &str, most: u64| {
-        let mut member = zip.by_name(&format!("{folder}{name}"))?;
+        let mut member = zip.by_name(paths.get(&format!("{folder}{name}")).ok_or(io::ErrorKind::NotFound)?)?;
         let (packed, plain) = (member.compressed_size(), member.size());
         read_member(&mut member, if is_suspect(packed, plain) { 0 } else { most.min(plain) })
     };

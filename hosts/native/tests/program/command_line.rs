@@ -172,3 +172,18 @@ mod vulkan {
         assert!(shell.fails("render core -o a.png --backend vulkan --adapter abacus", 1).contains("abacus"));
     }
 }
+
+#[test]
+fn slips_are_named() {
+    let shell = Shell::new();
+    assert!(shell.fails("rendr scan.ply -o a.png", 2).contains("'render'"));
+    fs::copy(shell.0.path().join("scan.ply"), shell.0.path().join("wrong ending.TOML")).unwrap();
+    let named = |name| shell.command("render -o - --size 32x32").arg(name).output().unwrap();
+    assert_eq!(named("wrong ending.TOML").stdout, named("scan.ply").stdout);
+    // A download that stopped after its file was given its full length.
+    let mut half = shell.read("scan.ply");
+    let len = half.len();
+    half[len / 2..].fill(0);
+    fs::write(shell.0.path().join("half.ply"), half).unwrap();
+    assert!(String::from_utf8(named("half.ply").stderr).unwrap().contains("of 500 splats are left out"));
+}
