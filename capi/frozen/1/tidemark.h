@@ -9,7 +9,7 @@
 // Rules
 // - The interface only grows. TM_REVISION says how far, and tm_revision() how far the library has.
 // - No call unwinds, prints or calls back. A NULL handle or a bad argument fails, and changes nothing.
-// - A function that gives a tm_status leaves the cause of a failure in tm_error().
+// - A function that takes an app leaves the cause of a failure in tm_error().
 // - A struct starts with its size: zero it, set `size` to its sizeof, and fill in what you need. Zero means default.
 // - Text is UTF-8. No pointer is kept after the call that takes it, except a window's.
 // - Apps share nothing. One may move between threads, one call at a time. It owns its threads until tm_destroy().
@@ -62,7 +62,7 @@
 // Status: a fault in the library. The app may still be used, and destroyed.
 #define TM_ERROR_PANIC 8
 
-// Event: `detail` is ASCII for a printable key, or a TM_KEY_ number. Space pauses.
+// Event: `detail` is ASCII for a printable key, or a TM_KEY_ number. Space pauses and the arrows pan; no other key acts.
 #define TM_KEY_DOWN 0
 
 // Event: `detail` is 0 for the first button, 1 for the middle and 2 for the second.
@@ -251,7 +251,7 @@ typedef struct tm_file {
   uint32_t size;
   // The number of `bytes`.
   int32_t length;
-  // Its path. With `bytes`, the name by which messages and other files call it.
+  // Its path; never NULL. With `bytes`, the name by which messages and other files call it.
   const char *name;
   // Its contents, or NULL to read it from disk.
   const uint8_t *bytes;
@@ -360,9 +360,9 @@ typedef struct tm_camera {
   uint32_t size;
   // The vertical field of view. When set, 0 leaves it alone.
   float fov_degrees;
-  // Where it is. With water, above y = 0.
+  // Where it is. With water it must be above y = 0, and is held at 0.05 or higher.
   double eye[3];
-  // The point that it looks at, and orbits.
+  // The point that it looks at.
   double target[3];
   // Nothing nearer is drawn. When set, 0 leaves it alone.
   double near_plane;
@@ -394,7 +394,7 @@ typedef struct tm_entity_desc {
   const float *positions;
   // The same, or NULL for flat faces.
   const float *normals;
-  // Three for each triangle, anticlockwise from outside.
+  // A mesh needs three for each triangle, anticlockwise from outside.
   const uint32_t *indices;
   // At most TM_MAX_BYTES / 12.
   int32_t vertex_count;
@@ -402,7 +402,7 @@ typedef struct tm_entity_desc {
   int32_t triangle_count;
   // 0xFFRRGGBB in sRGB, which multiplies a mesh's own. The default is white.
   uint32_t colour;
-  // Over the water's. With one, a file or a shape floats.
+  // Over the water's, from 0.05 to 0.99. With one, a file or a shape floats.
   float density;
   // 1 to return at once and load `file` on other threads. TM_MESSAGE_LOADED tells the outcome.
   int32_t in_background;
@@ -517,7 +517,8 @@ tm_status tm_open(struct tm_app *app, const struct tm_file *file);
 // Where the camera is now.
 tm_status tm_get_camera(struct tm_app *app, struct tm_camera *camera);
 
-// Puts the camera there. It stops any turning, sway or path of its own. Events still move it.
+// Puts the camera there. It stops any turning, sway or path of its own. Events still move it: in "water" a drag
+// looks about and a tap drops a pebble, and in the others it orbits the target. The "core" app shows no entity.
 tm_status tm_set_camera(struct tm_app *app, const struct tm_camera *camera);
 
 // Adds a scan or a mesh, and puts its handle in `*entity` unless that is NULL.
