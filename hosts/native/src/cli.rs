@@ -67,6 +67,8 @@ pub(crate) enum Command {
     Info(InfoArgs),
     /// List each backend and adapter, or why it is unavailable
     Backends(BackendsArgs),
+    /// Print a script that completes commands and options in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Options that are each valid and do not go together. The exit status is 2.

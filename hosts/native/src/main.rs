@@ -27,6 +27,7 @@ fn main() -> ExitCode {
         Command::Graph(args) => commands::graph(args, files),
         Command::Info(args) => commands::info(args, files),
         Command::Backends(args) => commands::backends(args),
+        Command::Completions { shell } => commands::completions(*shell),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     warn(format_args!("{error:#}"));

@@ -39,6 +39,15 @@ fn a_frame_is_the_same_in_any_range() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn bash_completes_an_option() {
+    let script = String::from_utf8(Shell::new().ok("completions bash")).unwrap();
+    let typing = "COMP_WORDS=(tidemark render --up); COMP_CWORD=2; _tidemark tidemark --up render; echo $COMPREPLY";
+    let bash = std::process::Command::new("bash").args(["-c", &(script + typing)]).output().unwrap();
+    assert_eq!(bash.stdout, b"--up-axis\n");
+}
+
+#[test]
 fn negative_numbers_need_no_equals_sign() {
     let shell = Shell::new();
     let spaced = shell.ok("render scan.ply --size 64x48 -o - --eye -1,-2,3 --target -0.1,0,0 --up-axis -z");
