@@ -31,32 +31,41 @@ function ownUrl(name, base) {
   return url;
 }
 
-/** A file that another names. The loader cannot wait for a promise, and a worker may block. @param {URL} url */
-function fetchNow(url) {
+/** Unlike a stream from `fetch`, it reports progress without passing the bytes through this thread.
+ * @param {URL} url @param {boolean} isAsync */
+function download(url, isAsync) {
   const request = new XMLHttpRequest();
-  request.open("GET", url, false);
+  request.open("GET", url, isAsync);
   request.responseType = "blob";
-  request.send();
-  ownUrl(request.responseURL, url);
+  return request;
+}
+
+/** Nothing, if there is no such file. @param {XMLHttpRequest} request @returns {Blob | undefined} */
+function blobOf(request) {
+  if (request.status === 0) throw new Error("the download was cut off");
+  ownUrl(request.responseURL, location.href);
   if (request.status !== 200 && request.status !== 404) throw new Error(`the server answers ${request.status}`);
   return request.status === 200 ? request.response : undefined;
+}
+
+/** A file that another names. The loader cannot wait for a promise, and a worker may block. @param {URL} url */
+function fetchNow(url) {
+  const request = download(url, false);
+  request.send();
+  return blobOf(request);
 }
 
 /** @param {string} address @param {(part: number) => void} progress @returns {Promise<Source>} */
 async function fromUrl(address, progress) {
   const url = ownUrl(address, location.href);
   const name = nameOf({ url: address });
-  const response = await fetch(url, { mode: "same-origin" });
-  if (!response.ok || !response.body) throw new Error(`the server answers ${response.status}`);
-  const length = Number(response.headers.get("Content-Length") ?? NaN);
-  let received = 0;
-  const counter = new TransformStream({
-    transform(piece, out) {
-      progress(Math.min((received += piece.length) / length, 1));
-      out.enqueue(piece);
-    },
-  });
-  const blobs = new Map([[name, await new Response(response.body.pipeThrough(counter)).blob()]]);
+  // Only `fetch` can decline to follow a redirect to another origin.
+  await fetch(url, { method: "HEAD", mode: "same-origin" });
+  const request = download(url, true);
+  request.onprogress = ({ loaded, total }) => progress(total > 0 ? Math.min(loaded / total, 1) : NaN);
+  await new Promise((resolve) => Object.assign(request, { onloadend: resolve }).send());
+  if (request.status === 404) throw new Error("the server answers 404");
+  const blobs = new Map([[name, blobOf(request)]]);
   /** @param {string} wanted */
   function find(wanted) {
     if (!blobs.has(wanted)) blobs.set(wanted, fetchNow(ownUrl(escaped(wanted), url)));
