@@ -20,11 +20,14 @@ pub(crate) fn run() -> Result<()> {
             println!("Could not check {target}: rustup does not add it");
         }
     }
+    for outsider in ["fuzz", "profiling/peer"] {
+        let manifest = format!("--manifest-path {outsider}/Cargo.toml");
+        crate::run(&mut command(&format!("cargo fmt {manifest} --check")))?;
+        crate::run(&mut command(&format!("cargo clippy {manifest} --target-dir target -- -D warnings")))?;
+    }
     let lines = [
         "cargo fmt --all --check",
         "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings",
-        "cargo fmt --manifest-path fuzz/Cargo.toml --check",
-        "cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings",
         "python3 -m ruff format --no-cache --check --line-length 120 capi",
         "python3 -m ruff check --no-cache capi",
         "python3 -m mypy --strict --cache-dir target/mypy capi/examples",
