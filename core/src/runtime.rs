@@ -86,7 +86,8 @@ impl Runtime {
         let items = Mutex::new(items);
         let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
         let task = tracing::debug_span!(crate::trace::TASK);
-        let work = &|scratch: &mut S| task.in_scope(|| std::iter::from_fn(next).for_each(|item| job(scratch, item)));
+        let work =
+            &|scratch: &mut S| task.in_scope(|| std::iter::from_fn(next).for_each(|item| call(&job, scratch, item)));
         match &self.helpers {
             None => work(&mut own[0]),
             Some(helpers) => helpers.pool.in_place_scope(|scope| {
@@ -96,12 +97,29 @@ impl Runtime {
         }
     }
 
+    /// Runs two jobs, the first on a helper if there is one.
+    pub fn join<A: Send, B>(&self, first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+        let Some(helpers) = &self.helpers else { return (first(), second()) };
+        let mut result = None;
+        let other = helpers.pool.in_place_scope(|scope| {
+            scope.spawn(|_| result = Some(first()));
+            second()
+        });
+        (result.expect("a scope waits for its jobs"), other)
+    }
+
     /// Runs `job` on every item, and gives the results in the items' order.
     pub fn map<I: ExactSizeIterator + Send, T: Send>(&self, items: I, job: impl Fn(I::Item) -> T + Sync) -> Vec<T> {
         let mut results: Vec<_> = (0..items.len()).map(|_| None).collect();
         self.for_each(items.zip(&mut results), |(item, result)| *result = Some(job(item)));
         results.into_iter().flatten().collect()
     }
+}
+
+/// A browser moves to its optimised code only when a function is entered, so a job must not be part of the loop.
+#[inline(never)]
+fn call<S, T>(job: &impl Fn(&mut S, T), scratch: &mut S, item: T) {
+    job(scratch, item);
 }
 
 /// Times one thing after another. Without a timer every lap is zero.

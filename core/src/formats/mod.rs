@@ -217,9 +217,11 @@ pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
-/// Reads exactly `len` bytes. Memory follows the data that arrives, not the number that a header promised.
+/// Reads exactly `len` bytes.
 fn read_bytes(source: &mut dyn Read, len: u64) -> Result<Vec<u8>, Cause> {
-    let mut bytes = Vec::new();
+    // A file may lie about the length, so only this much is set aside on its word.
+    const TRUSTED_BYTES: u64 = 32 << 20;
+    let mut bytes = Vec::with_capacity(len.min(TRUSTED_BYTES) as usize);
     source.take(len).read_to_end(&mut bytes)?;
     if bytes.len() as u64 == len { Ok(bytes) } else { Err(Cause::CutOff) }
 }

@@ -222,19 +222,20 @@ fn read_streams(
     if table.clone().step_by(2).fold(table_offset, u64::saturating_add) > len {
         return Err(Cause::CutOff);
     }
-    let mut streams = Vec::new();
-    for size in header.array_sizes() {
-        let packed = match (size > 0).then(|| (table.next(), table.next())) {
-            None => Vec::new(),
-            Some((Some(packed), Some(plain))) if plain == size => read_bytes(source, packed)?,
-            Some(_) => return Err(corrupt("the SPZ table of streams does not match the number of splats")),
-        };
-        streams.push((packed, size));
-    }
-    // The SH, which come last, take longest.
-    let unpacked = runtime.map(streams.into_iter().rev(), |(packed, size)| unpack(&packed, size));
+    let mut read_stream = |size: u64| match (size > 0).then(|| (table.next(), table.next())) {
+        None => Ok(Vec::new()),
+        Some((Some(packed), Some(plain))) if plain == size => read_bytes(source, packed),
+        Some(_) => Err(corrupt("the SPZ table of streams does not match the number of splats")),
+    };
+    let [sizes @ .., sh_size] = header.array_sizes();
+    let streams = sizes.into_iter().map(|size| Ok((read_stream(size)?, size))).collect::<Result<Vec<_>, Cause>>()?;
+    // The SH come last, and take as long as the rest.
+    let (rest, sh) = runtime.join(
+        || runtime.map(streams.into_iter(), |(packed, size)| unpack(&packed, size)),
+        || unpack(&read_stream(sh_size)?, sh_size),
+    );
     let mut arrays = Arrays::default();
-    for (array, bytes) in arrays.iter_mut().rev().zip(unpacked) {
+    for (array, bytes) in arrays.iter_mut().zip(rest.into_iter().chain([sh])) {
         *array = bytes?;
     }
     Ok((arrays, extensions))

@@ -68,6 +68,21 @@ impl<'a> ScanBuilder<'a> {
     /// Orders the splats and packs them into batches.
     pub fn finish(self, traits: Traits) -> Scan {
         let len = self.blocks.iter().map(|block| block.centres.len()).sum::<usize>();
+        let plane_count = len.div_ceil(CHUNK_SPLATS as usize) * planes_per_chunk(self.sh_degree);
+        // WebAssembly's allocator writes every zero, which need not hold up the ordering.
+        let (mut words, (bulk, order)) =
+            self.runtime.join(|| vec![0; (plane_count + 1) * BATCH_SPLATS as usize], || self.order(len));
+
+        let runs = order.chunks(CHUNK_SPLATS as usize);
+        let planes = bytemuck::pod_align_to_mut::<u32, Plane>(&mut words).1;
+        let jobs = runs.zip(planes.chunks_mut(planes_per_chunk(self.sh_degree)));
+        let chunks = self.runtime.map(jobs, |(places, planes)| self.pack_chunk(places, bulk.centre, planes));
+        let (dropped, sh_degree) = (self.offered - len, self.sh_degree);
+        Scan { traits, words, chunks, len, dropped, sh_degree, origin: bulk.centre, bulk }
+    }
+
+    /// The bulk, and every place in Morton order around it.
+    fn order(&self, len: usize) -> (Bulk, Vec<u64>) {
         let sample = self.places().step_by(len / SAMPLE_SPLATS + 1).map(|place| self.stored(place));
         let bulk = Bulk::of(
             &sample.map(|(centre, words)| (centre, f64::from(reach_squared(words)).sqrt() / 2.0)).collect::<Vec<_>>(),
@@ -78,14 +93,7 @@ impl<'a> ScanBuilder<'a> {
             places.iter_mut().for_each(|place| *place |= morton(self.stored(*place).0, bulk) << PLACE_BITS);
         });
         sort_on_threads(&mut order, self.runtime);
-
-        let runs = order.chunks(CHUNK_SPLATS as usize);
-        let mut words = vec![0; (runs.len() * planes_per_chunk(self.sh_degree) + 1) * BATCH_SPLATS as usize];
-        let planes = bytemuck::pod_align_to_mut::<u32, Plane>(&mut words).1;
-        let jobs = runs.zip(planes.chunks_mut(planes_per_chunk(self.sh_degree)));
-        let chunks = self.runtime.map(jobs, |(places, planes)| self.pack_chunk(places, bulk.centre, planes));
-        let (dropped, sh_degree) = (self.offered - len, self.sh_degree);
-        Scan { traits, words, chunks, len, dropped, sh_degree, origin: bulk.centre, bulk }
+        (bulk, order)
     }
 
     fn places(&self) -> impl Iterator<Item = u64> {
