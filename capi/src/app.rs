@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tidemark_core::components::{Bed, Splats};
 use tidemark_core::scene::{Library, Scene};
-use tidemark_core::{Engine, Frame, Readback, Runtime, Screen, Size, Stages, Versioned, Wait, formats};
+use tidemark_core::{Engine, Frame, Readback, Runtime, Screen, Size, Stages, Versioned, Wait, formats, one_line};
 use tidemark_cpu::CpuBackend;
 
 use crate::boundary::{Failure, Result, absent};
@@ -61,7 +61,7 @@ impl Ring {
             kind,
             status,
             entity,
-            text: c_text(&text.replace(char::is_control, " ")),
+            text: c_text(&one_line(text)),
             ..tm_message::zeroed()
         });
     }

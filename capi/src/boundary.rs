@@ -2,9 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use tidemark_core::RenderError;
 use tidemark_core::formats::LoadError;
 use tidemark_core::scene::SceneError;
+use tidemark_core::{RenderError, one_line};
 
 use crate::numbers::*;
 use crate::structs::tm_status;
@@ -21,7 +21,7 @@ pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 
 impl Failure {
     pub(crate) fn new(status: tm_status, text: impl ToString) -> Self {
-        Self { status, text: text.to_string().replace(char::is_control, " ") }
+        Self { status, text: one_line(&text.to_string()) }
     }
 }
 

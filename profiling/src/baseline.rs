@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use tidemark_core::one_line;
 
 use crate::{Bench, Run, Spread};
 
@@ -88,8 +89,7 @@ impl EarlierRun {
     }
 
     fn changes(&self, run: &Run) -> Vec<Change> {
-        let change =
-            |name: &str, before_ms, now_ms| Change { name: name.replace(char::is_control, " "), before_ms, now_ms };
+        let change = |name: &str, before_ms, now_ms| Change { name: one_line(name), before_ms, now_ms };
         let (before, now) = (self.frame_ms, run.frame_ms);
         let whole = [
             ("frame, mean", before.mean, now.mean),

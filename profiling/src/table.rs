@@ -1,5 +1,7 @@
 //! Runs side by side, as text.
 
+use tidemark_core::one_line;
+
 use crate::{Bench, Comparison, Run};
 
 /// One column for each run, with the devices below.
@@ -12,7 +14,7 @@ pub fn table(bench: &Bench) -> String {
         row(label, &|run| time(run).map_or("-".into(), |time| format!("{time:.2}")))
     };
     let heading = |&Run { size: [width, height], frames, threads, load_ms, .. }: &Run| {
-        let subject = bench.subject.replace(char::is_control, " ");
+        let subject = one_line(&bench.subject);
         format!("{subject}: {width}x{height}, frames {frames}, threads {threads}, loaded in {load_ms:.0} ms\n\n")
     };
     let mut text = runs.first().map(heading).unwrap_or_default() + &row("", &|run| run.backend.into());

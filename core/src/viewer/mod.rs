@@ -20,7 +20,7 @@ use crate::components::{Camera, Flight, Orbit, TestCard, dropped_splats, single}
 use crate::scene::Scene;
 use crate::{
     Backend, BackendKind, Button, Engine, Event, Frame, Key, Label, Readback, RenderError, Runtime, Screen, Size,
-    Versioned, Wait,
+    Versioned, Wait, one_line,
 };
 
 /// After a longer stall the world carries on from where it was.
@@ -165,7 +165,7 @@ impl Viewer {
 
     /// The subject, the backend and the frame rate.
     pub fn title(&self) -> String {
-        let name = self.subject.as_ref().map(|it| it.name.replace(char::is_control, " "));
+        let name = self.subject.as_ref().map(|it| one_line(&it.name));
         let parts =
             [name, Some(self.engine.adapter().backend.to_string()), self.status.frame_rate(), Some("Tidemark".into())];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" - ")

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Adapter, DeviceKind, Frame, Size, Stages};
+use crate::{Adapter, DeviceKind, Frame, Size, Stages, one_line};
 
 /// Figures are means over this long, so that they can be read.
 const PERIOD: Duration = Duration::from_millis(500);
@@ -66,7 +66,7 @@ impl Status {
 
     /// With no time it stays until the next.
     pub(super) fn say(&mut self, text: &str, now: Option<Duration>) {
-        self.message = Some((text.replace(char::is_control, " "), now.map_or(Duration::MAX, |now| now + MESSAGE_TIME)));
+        self.message = Some((one_line(text), now.map_or(Duration::MAX, |now| now + MESSAGE_TIME)));
     }
 
     /// Forgets the figures, which were those of another backend or subject.

@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use cli::{Cli, Command, UsageError};
 use files::Files;
+use tidemark_core::one_line;
 
 fn main() -> ExitCode {
     let (cli, files) = (Cli::read(), &Files::default());
@@ -34,7 +35,7 @@ fn main() -> ExitCode {
     ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
 }
 
-/// One line on standard error. A file's name or contents must not break it, or steer the terminal.
+/// One line on standard error.
 fn warn(text: impl ToString) {
-    _ = writeln!(io::stderr(), "tidemark: {}", text.to_string().replace(char::is_control, " "));
+    _ = writeln!(io::stderr(), "tidemark: {}", one_line(&text.to_string()));
 }
