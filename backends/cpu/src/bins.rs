@@ -3,15 +3,17 @@
 //! The finest cells are the tiles. A splat goes to the finest grid in which it covers few cells, so the lists grow with
 //! the number of splats, however much of the screen each one fills.
 
+use fearless_simd::prelude::*;
 use glam::{U64Vec2, UVec2};
 use tidemark_core::Size;
 use tidemark_layout::splats::DEPTH_KEY_BITS;
 
 use crate::layer::tiles_in;
+use crate::simd::{Ints, LANES, Mask, lane_indices, set_bits};
 
 const GRIDS: usize = 3;
 /// log₂ of the parts along a cell's side. A part is a cell of the grid below, or a block of a tile.
-pub(crate) const PART_BITS: u32 = 3;
+const PART_BITS: u32 = 3;
 const LAST_PART: u32 = (1 << PART_BITS) - 1;
 /// A splat that covers more cells than this moves up a grid.
 const MAX_CELLS: u32 = 12;
@@ -25,7 +27,7 @@ pub(crate) struct Entry(u64);
 
 /// The first and last part on one axis of a cell.
 #[inline(always)]
-pub(crate) fn span<T: std::ops::Shl<u32, Output = T> + std::ops::BitOr<Output = T>>(first: T, last: T) -> T {
+fn span<T: std::ops::Shl<u32, Output = T> + std::ops::BitOr<Output = T>>(first: T, last: T) -> T {
     first | last << PART_BITS
 }
 
@@ -50,6 +52,12 @@ impl Entry {
     #[inline(always)]
     pub(crate) fn new(key: u32, spans: u32, slot: usize) -> Self {
         Self(u64::from(key) << (64 - DEPTH_KEY_BITS) | u64::from(spans) << SLOT_BITS | slot as u64)
+    }
+
+    /// The low and the high word of a batch of entries.
+    #[inline(always)]
+    fn halves<S: Simd>(keys: Ints<S>, spans: Ints<S>, slots: Ints<S>) -> [Ints<S>; 2] {
+        [spans << SLOT_BITS | slots, keys << (32 - DEPTH_KEY_BITS) | spans >> (32 - SLOT_BITS)]
     }
 
     #[inline(always)]
@@ -113,6 +121,32 @@ impl Grid {
     }
 }
 
+/// Where the splats of a batch land.
+#[derive(Clone, Copy)]
+pub(crate) struct Placed<S: Simd> {
+    pub(crate) visible: Mask<S>,
+    pub(crate) keys: Ints<S>,
+    /// The first and last block that each box touches: columns, then rows.
+    pub(crate) blocks: [[Ints<S>; 2]; 2],
+}
+
+/// Runs of blocks along one axis, cut where they leave a tile.
+struct Cut<S: Simd> {
+    /// The edges of tiles that each crosses.
+    crossings: Ints<S>,
+    /// Its [`span`] in its first tile, and in its last if that is another.
+    spans: [Ints<S>; 2],
+}
+
+impl<S: Simd> Cut<S> {
+    #[inline(always)]
+    fn new(first: Ints<S>, last: Ints<S>) -> Self {
+        let part = LAST_PART as i32;
+        let spans = [span(first & part, last.min(first | part) & part), (last & part) << PART_BITS];
+        Self { crossings: (last >> PART_BITS) - (first >> PART_BITS), spans }
+    }
+}
+
 impl Bins {
     /// Empties the lists. As the camera moves, each would otherwise keep the memory of its busiest frame.
     pub(crate) fn clear(&mut self, grid: &Grid) {
@@ -130,10 +164,32 @@ impl Bins {
         self.lists[tile].len()
     }
 
-    /// Adds a splat that lies within one tile.
+    /// Adds the visible splats of a batch. Nearly all touch at most 2×2 tiles, and take no branch of their own.
     #[inline(always)]
-    pub(crate) fn add_to_tile(&mut self, tile: usize, entry: Entry) {
-        self.lists[tile].push(entry);
+    pub(crate) fn add_batch<S: Simd>(&mut self, grid: &Grid, placed: &Placed<S>, first_slot: usize) {
+        let (Placed { visible, keys, blocks: [[left, right], [top, bottom]] }, simd) = (*placed, placed.keys.simd);
+        let (columns, rows) = (Cut::new(left, right), Cut::new(top, bottom));
+        let is_small = columns.crossings.max(rows.crossings).simd_le(1);
+        let slots = lane_indices(simd).to_int::<Ints<S>>() + first_slot as i32;
+        let first_tile = (top >> PART_BITS) * grid.tiles().x as i32 + (left >> PART_BITS);
+        let (mut queue, mut len) = ([[0; 5 * LANES]; 3], 0);
+        for (x, y) in [(0, 0), (1, 0), (0, 1), (1, 1)] {
+            let touches = visible & is_small & columns.crossings.simd_ge(x) & rows.crossings.simd_ge(y);
+            let spans = rows.spans[y as usize] << (2 * PART_BITS) | columns.spans[x as usize];
+            let [low, high] = Entry::halves(keys, spans, slots);
+            for (queue, words) in queue.iter_mut().zip([first_tile + (y * grid.tiles().x as i32 + x), low, high]) {
+                words.compress(touches).cast_unsigned().store_slice(&mut queue[len..][..LANES]);
+            }
+            len += touches.to_bitmask().count_ones() as usize;
+        }
+        for ((&tile, &low), &high) in queue[0][..len].iter().zip(&queue[1]).zip(&queue[2]) {
+            self.lists[tile as usize].push(Entry(u64::from(high) << 32 | u64::from(low)));
+        }
+        for lane in set_bits((visible & !is_small).to_bitmask()).map(|lane| lane % LANES) {
+            let (first, last) =
+                (UVec2::new(left[lane] as u32, top[lane] as u32), UVec2::new(right[lane] as u32, bottom[lane] as u32));
+            self.add(grid, first, last, keys[lane] as u32, first_slot + lane);
+        }
     }
 
     /// Adds a splat whose box runs from the block `first` to the block `last`.

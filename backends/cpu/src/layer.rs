@@ -1,11 +1,12 @@
 //! A layer in tiles of 8×8 blocks of 4×4 pixels: a tile stays in the first cache, and a mask of its blocks is one word.
 
+use fearless_simd::f32x4;
 use fearless_simd::prelude::*;
 use glam::UVec2;
 use tidemark_core::Size;
 use tidemark_layout::splats::DEPTH_TRANSMITTANCE;
 
-use crate::simd::{Floats, LANES, V3};
+use crate::simd::{Floats, LANES, V3, join};
 
 pub(crate) const BLOCK_SIDE: usize = 4;
 pub(crate) const BLOCK_PIXELS: usize = BLOCK_SIDE * BLOCK_SIDE;
@@ -70,7 +71,7 @@ pub(crate) fn locate(pixel: UVec2, width: u32) -> (usize, usize, usize) {
     (y / TILE_SIDE * columns + x / TILE_SIDE, block, y % BLOCK_SIDE * BLOCK_SIDE + x % BLOCK_SIDE)
 }
 
-/// Eight pixels of a row.
+/// A batch of pixels in a row.
 pub(crate) struct Pixels<S: Simd> {
     pub(crate) colour: V3<S>,
     pub(crate) transmittance: Floats<S>,
@@ -79,27 +80,24 @@ pub(crate) struct Pixels<S: Simd> {
 }
 
 impl Layer {
-    /// `None` where all eight are clear.
+    /// `None` where all are clear.
     #[inline(always)]
     pub(crate) fn read<S: Simd>(&self, simd: S, width: u32, batch: usize, y: usize) -> Option<Pixels<S>> {
         let (tile, block, pixel) = locate(UVec2::new((batch * LANES) as u32, y as u32), width);
         let (tile, row) = (&self.tiles[tile], pixel / BLOCK_SIDE);
-        let [left, right] = tile.blocks.get(block..)?.first_chunk()?;
-        let join = |left: &[f32; BLOCK_PIXELS], right: &[f32; BLOCK_PIXELS]| -> [f32; LANES] {
-            bytemuck::cast([left.as_chunks::<BLOCK_SIDE>().0[row], right.as_chunks().0[row]])
-        };
-        let transmittance = Floats::load_array(simd, join(&left.transmittance, &right.transmittance));
+        let blocks = tile.blocks.get(block..)?.first_chunk::<{ LANES / BLOCK_SIDE }>()?;
+        let transmittance = row_of(simd, row, |block| &blocks[block].transmittance);
         if transmittance.simd_eq(1.0).all_true() {
             return None;
         }
         let mut colour = [transmittance; 3];
         for (channel, values) in colour.iter_mut().enumerate() {
-            *values = Floats::load_array(simd, join(&left.colour[channel], &right.colour[channel]));
+            *values = row_of(simd, row, |block| &blocks[block].colour[channel]);
         }
-        let depth = tile.depths.get(block..block + 2).map_or([f32::INFINITY; LANES], |it| join(&it[0], &it[1]));
-        let depth = transmittance
-            .simd_lt(DEPTH_TRANSMITTANCE)
-            .select(Floats::load_array(simd, depth), Floats::splat(simd, f32::INFINITY));
+        let mut depth = Floats::splat(simd, f32::INFINITY);
+        if let Some(depths) = tile.depths.get(block..block + blocks.len()) {
+            depth = transmittance.simd_lt(DEPTH_TRANSMITTANCE).select(row_of(simd, row, |block| &depths[block]), depth);
+        }
         Some(Pixels { colour: colour.into(), transmittance, depth })
     }
 
@@ -111,4 +109,13 @@ impl Layer {
             if is_hidden { tile.depths[block][pixel] } else { f32::INFINITY }
         }));
     }
+}
+
+/// One row of blocks that stand side by side.
+#[inline(always)]
+fn row_of<'a, S: Simd>(simd: S, row: usize, block: impl Fn(usize) -> &'a [f32; BLOCK_PIXELS]) -> Floats<S> {
+    join(
+        #[inline(always)]
+        |lane| f32x4::load_array(simd, block(lane / BLOCK_SIDE).as_chunks().0[row]),
+    )
 }

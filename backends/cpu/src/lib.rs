@@ -33,6 +33,7 @@ pub struct CpuBackend {
     splats: splats::Renderer,
     ocean: water::Ocean,
     caustics: water::Caustics,
+    radiance: water::Radiance,
     convolver: Convolver,
     meshes: meshes::Renderer,
     presenter: present::Presenter,
@@ -69,6 +70,7 @@ impl CpuBackend {
             splats: splats::Renderer::default(),
             ocean: water::Ocean::default(),
             caustics: water::Caustics::default(),
+            radiance: water::Radiance::default(),
             convolver: Convolver::default(),
             meshes: meshes::Renderer::default(),
             presenter: present::Presenter::default(),
@@ -160,7 +162,7 @@ impl CpuBackend {
                 let (surface, caustics) = read_and_write(textures, *surface, *caustics);
                 self.caustics.draw(machine, surface, focus, caustics);
             }
-            Pass::Radiance(pass) => water::draw_radiance(machine, pass, textures, images),
+            Pass::Radiance(pass) => self.radiance.draw(machine, pass, textures, images),
             Pass::Shrink { source, params, out, .. } => {
                 lens::shrink(machine, params, read_and_write(images, *source, *out))
             }

@@ -1,6 +1,6 @@
 //! Filtering, with mip levels and taps from footprints that the caller works out.
 //!
-//! There is no gather. Whole texels are blended for two lanes at a time, and a transpose turns lanes into channels.
+//! There is no gather: each lane loads whole records, and a transpose turns those into planes.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x4};
@@ -10,29 +10,57 @@ use tidemark_layout::texture::{MIP_BLEND, Texel};
 use tidemark_layout::water::Swatch;
 
 use crate::Machine;
-use crate::simd::{Floats, Ints, LANES, V2, V3, lane_indices, log2, mix, saturate, swizzle, transpose_halves};
+use crate::simd::*;
 
-pub(crate) type Channels<S> = [Floats<S>; 4];
+pub(crate) type Channels<S, const N: usize = 4> = [Floats<S>; N];
 
-/// A form in which texels are kept.
-pub(crate) trait Stored: Copy {
-    fn load<S: Simd>(self, simd: S) -> f32x4<S>;
+/// Mips of `N` channels, laid out as `tidemark_layout::texture` says.
+pub(crate) trait Mips<const N: usize> {
+    /// The largest level.
+    fn top(&self) -> u32;
+
+    /// Blends the texels at `upper` with those after them, and with those `stride` further on.
+    fn blend<S: Simd>(&self, upper: &Ints<S>, stride: Ints<S>, part: V2<S>) -> Channels<S, N>;
 }
 
-impl Stored for Texel {
+impl Mips<4> for Texture {
     #[inline(always)]
-    fn load<S: Simd>(self, simd: S) -> f32x4<S> {
-        f32x4::load_array(simd, self)
+    fn top(&self) -> u32 {
+        Texture::top(self)
+    }
+
+    #[inline(always)]
+    fn blend<S: Simd>(&self, upper: &Ints<S>, stride: Ints<S>, part: V2<S>) -> Channels<S> {
+        blend_quads(self.texels(), *upper, *upper + stride, part)
     }
 }
 
-/// Square roots.
-impl Stored for [u8; 4] {
+/// Each byte is the square root of its channel.
+impl Mips<3> for Texture<[u8; 4]> {
     #[inline(always)]
-    fn load<S: Simd>(self, simd: S) -> f32x4<S> {
-        let roots =
-            f32x4::load_array(simd, [self[0].into(), self[1].into(), self[2].into(), self[3].into()]) * (1.0 / 255.0);
-        roots * roots
+    fn top(&self) -> u32 {
+        Texture::top(self)
+    }
+
+    #[inline(always)]
+    fn blend<S: Simd>(&self, upper: &Ints<S>, stride: Ints<S>, part: V2<S>) -> Channels<S, 3> {
+        let lower = *upper + stride;
+        let (upper, lower, texels) = (indices(upper), indices(&lower), self.texels());
+        let corners = from_records(
+            part.x.simd,
+            #[inline(always)]
+            |lane| bytemuck::cast([*pair(texels, upper[lane]), *pair(texels, lower[lane])]),
+        );
+        let mut channels = [part.x; 3];
+        for (channel, index) in channels.iter_mut().zip(0..) {
+            let mut squares = corners;
+            for square in &mut squares {
+                let root = byte(square.bitcast(), index);
+                *square = root * root;
+            }
+            *channel = blend_corners(squares, part) * (1.0 / (255.0 * 255.0));
+        }
+        channels
     }
 }
 
@@ -67,47 +95,82 @@ impl<S: Simd> Spot<S> {
 }
 
 #[inline(always)]
-pub(crate) fn mix_channels<S: Simd>(from: Channels<S>, to: Channels<S>, part: Floats<S>) -> Channels<S> {
-    [mix(from[0], to[0], part), mix(from[1], to[1], part), mix(from[2], to[2], part), mix(from[3], to[3], part)]
-}
-
-/// Blends the texels at `upper` and `lower` with those after them.
-#[inline(always)]
-pub(crate) fn blend_quads<S: Simd, T: Stored>(
-    texels: &[T],
-    upper: Ints<S>,
-    lower: Ints<S>,
-    part: V2<S>,
-) -> Channels<S> {
-    // Indices come back from memory faster than they can be taken out of a vector.
-    let indices = [*upper.cast_unsigned(), *lower.cast_unsigned()];
-    let ([upper, lower], mut blended) = (std::hint::black_box(&indices), [part.x; 4]);
-    for (lane, blended) in blended.iter_mut().enumerate() {
-        let (across, down) = (swizzle(part.x, [lane as u8; 4]), swizzle(part.y, [lane as u8; 4]));
-        let (upper, lower) = ([upper[lane], upper[lane + 4]], [lower[lane], lower[lane + 4]]);
-        *blended = mix(blend_pairs(texels, upper, across), blend_pairs(texels, lower, across), down);
+pub(crate) fn mix_channels<S: Simd, const N: usize>(
+    mut from: Channels<S, N>,
+    to: Channels<S, N>,
+    part: Floats<S>,
+) -> Channels<S, N> {
+    for (from, to) in from.iter_mut().zip(to) {
+        *from = mix(*from, to, part);
     }
-    transpose_halves(blended)
+    from
 }
 
-/// Two texels, each blended with the one after it.
+/// The upper two corners come first.
 #[inline(always)]
-fn blend_pairs<S: Simd, T: Stored>(texels: &[T], [low, high]: [u32; 2], part: Floats<S>) -> Floats<S> {
-    let (simd, low, high) =
-        (part.simd, &texels[low as usize..low as usize + 2], &texels[high as usize..high as usize + 2]);
-    let first = low[0].load(simd).combine(high[0].load(simd));
-    mix(first, low[1].load(simd).combine(high[1].load(simd)), part)
+pub(crate) fn blend_corners<S: Simd>([a, b, c, d]: [Floats<S>; 4], part: V2<S>) -> Floats<S> {
+    let rest = -part + 1.0;
+    a.mul_add(rest.x * rest.y, b * (part.x * rest.y)) + c.mul_add(rest.x * part.y, d * (part.x * part.y))
 }
 
+/// Indices come back from memory faster than they can be taken out of a vector.
 #[inline(always)]
-pub(crate) fn bilinear<S: Simd, T: Stored>(texture: &Texture<T>, uv: V2<S>, level: Ints<S>) -> Channels<S> {
+pub(crate) fn indices<S: Simd>(lanes: &Ints<S>) -> &[u32; LANES] {
+    std::hint::black_box(bytemuck::cast_ref(&**lanes))
+}
+
+/// A texel and the one after it.
+#[inline(always)]
+pub(crate) fn pair<T>(texels: &[T], index: u32) -> &[T; 2] {
+    &texels[index as usize..index as usize + 2].as_chunks().0[0]
+}
+
+/// Blends the texels at `upper` and `lower` with those after them. Whole texels are blended, and only the result is transposed.
+#[inline(always)]
+pub(crate) fn blend_quads<S: Simd>(texels: &[Texel], upper: Ints<S>, lower: Ints<S>, part: V2<S>) -> Channels<S> {
+    let (upper, lower, mut blended) = (indices(&upper), indices(&lower), [part.x; 4]);
+    for (first, blended) in blended.iter_mut().enumerate() {
+        let (across, down) = (swizzle(part.x, [first as u8; 4]), swizzle(part.y, [first as u8; 4]));
+        *blended =
+            mix(blend_pairs(texels, &upper[first..], across), blend_pairs(texels, &lower[first..], across), down);
+    }
+    transpose(blended)
+}
+
+/// The texels at every fourth index, each blended with the one after it.
+#[inline(always)]
+fn blend_pairs<S: Simd>(texels: &[Texel], indices: &[u32], part: Floats<S>) -> Floats<S> {
+    let mut sides = [part; 2];
+    for (side, texel) in sides.iter_mut().enumerate() {
+        *texel = join(
+            #[inline(always)]
+            |lane| f32x4::load_array(part.simd, pair(texels, indices[lane])[side]),
+        );
+    }
+    mix(sides[0], sides[1], part)
+}
+
+/// Taps at `K` places of one level. All are located before any is read, so that the loads need not wait.
+#[inline(always)]
+pub(crate) fn bilinear<S: Simd, const N: usize, const K: usize>(
+    texture: &impl Mips<N>,
+    places: [V2<S>; K],
+    level: Ints<S>,
+) -> [Channels<S, N>; K] {
     let side = Ints::splat(level.simd, 1) << level;
-    let at = uv.mul_add(side.to_float::<Floats<S>>(), -0.5);
-    let first = at.floor();
-    let (x, y) = (first.x.to_int::<Ints<S>>() & (side - 1), first.y.to_int::<Ints<S>>() & (side - 1));
     let start = (((side << level) - 1) & 0x5555_5555) + side + side - 2 + level;
-    let upper = start + (y << level) + y + x;
-    blend_quads(texture.texels(), upper, upper + side + 1, at - first)
+    let (mut uppers, mut parts) = ([level; K], places);
+    for (upper, part) in uppers.iter_mut().zip(&mut parts) {
+        let at = part.mul_add(side.to_float::<Floats<S>>(), -0.5);
+        let first = at.floor();
+        let (x, y) = (first.x.to_int::<Ints<S>>() & (side - 1), first.y.to_int::<Ints<S>>() & (side - 1));
+        (*upper, *part) = (start + x + y + (y << level), at - first);
+    }
+    let mut taps = [[places[0].x; N]; K];
+    for ((tap, upper), part) in taps.iter_mut().zip(std::hint::black_box(&uppers)).zip(parts) {
+        *tap = texture.blend(upper, side + 1, part);
+    }
+    taps
 }
 
 /// The level whose texels have a given side. It has a fraction only near the middle between two, so that most pixels
@@ -119,30 +182,48 @@ pub(crate) fn level_for<S: Simd>(side: Floats<S>, top: u32) -> Floats<S> {
 }
 
 #[inline(always)]
-pub(crate) fn trilinear<S: Simd, T: Stored>(texture: &Texture<T>, uv: V2<S>, level: Floats<S>) -> Channels<S> {
+pub(crate) fn trilinear<S: Simd, const N: usize>(
+    texture: &impl Mips<N>,
+    uv: V2<S>,
+    level: Floats<S>,
+) -> Channels<S, N> {
+    mean_of_taps(texture, [uv], level)
+}
+
+/// The mean of trilinear taps.
+#[inline(always)]
+fn mean_of_taps<S: Simd, const N: usize, const K: usize>(
+    texture: &impl Mips<N>,
+    places: [V2<S>; K],
+    level: Floats<S>,
+) -> Channels<S, N> {
     level.simd.vectorize(
         #[inline(always)]
         || {
-            let (finer, coarseness) = (level.ceil(), level.ceil() - level);
-            let sharp = bilinear(texture, uv, finer.to_int());
-            if coarseness.simd_eq(0.0).all_true() {
-                return sharp;
+            let (finer, coarseness) = (level.ceil().to_int::<Ints<S>>(), level.ceil() - level);
+            let levels = [(finer, 1.0 - coarseness), ((finer - 1).max(0), coarseness)];
+            let mut sums = [Floats::splat(level.simd, 0.0); N];
+            for &(level, weight) in &levels[..1 + usize::from(coarseness.simd_gt(0.0).any_true())] {
+                for tap in bilinear(texture, places, level) {
+                    for (sum, channel) in sums.iter_mut().zip(tap) {
+                        *sum = channel.mul_add(weight / K as f32, *sum);
+                    }
+                }
             }
-            mix_channels(sharp, bilinear(texture, uv, (finer.to_int::<Ints<S>>() - 1).max(0)), coarseness)
+            sums
         },
     )
 }
 
 /// Two trilinear taps along the spot, which part as it grows longer than it is wide.
 #[inline(always)]
-pub(crate) fn anisotropic<S: Simd, T: Stored>(texture: &Texture<T>, spot: Spot<S>) -> Channels<S> {
+pub(crate) fn anisotropic<S: Simd, const N: usize>(texture: &impl Mips<N>, spot: Spot<S>) -> Channels<S, N> {
     let level = level_for(spot.width.max(spot.length * 0.35), texture.top());
     let apart = spot.axis * (0.35 * (1.0 - spot.width / spot.length));
-    let (near, far) = (trilinear(texture, spot.centre - apart, level), trilinear(texture, spot.centre + apart, level));
-    mix_channels(near, far, Floats::splat(level.simd, 0.5))
+    mean_of_taps(texture, [spot.centre - apart, spot.centre + apart], level)
 }
 
-/// Stores as many of eight values as there is room for.
+/// Stores as many values as there is room for.
 #[inline(always)]
 pub(crate) fn store<T: Copy>(out: &mut [T], values: [T; LANES]) {
     match out.first_chunk_mut() {
@@ -155,13 +236,11 @@ pub(crate) fn store<T: Copy>(out: &mut [T], values: [T; LANES]) {
 #[inline(always)]
 pub(crate) fn store_channels<S: Simd>(out: &mut [Texel], channels: Channels<S>) {
     let mut texels = [[0.0; 4]; LANES];
-    for (lane, pair) in transpose_halves(channels).into_iter().enumerate() {
-        (texels[lane], texels[lane + 4]) = (*pair.split().0, *pair.split().1);
-    }
+    to_records(channels, |lane, texel| texels[lane] = texel);
     store(out, texels);
 }
 
-/// The centres of eight pixels of a row.
+/// The centres of a batch of pixels in a row.
 #[inline(always)]
 pub(crate) fn pixel_centres<S: Simd>(simd: S, batch: usize, y: usize) -> V2<S> {
     V2::new(lane_indices(simd) + (batch * LANES) as f32 + 0.5, Floats::splat(simd, y as f32 + 0.5))

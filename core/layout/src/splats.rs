@@ -1,14 +1,14 @@
 //! Gaussian splats: how a scan is stored, and what projection makes of it.
 //!
 //! A scan is a run of batches. A batch is a run of planes, and a plane holds one word for each of [`BATCH_SPLATS`]
-//! splats: one SIMD load on a CPU, and one memory sector on a GPU.
+//! splats: one SIMD load on a CPU, and two memory sectors on a GPU.
 
 use glam::{Vec2, Vec3};
 
 shared! {
     constants {
         /// Splats side by side in a plane.
-        pub const BATCH_SPLATS: u32 = 8;
+        pub const BATCH_SPLATS: u32 = 16;
         /// Neighbouring splats that are culled together.
         pub const CHUNK_SPLATS: u32 = 256;
 

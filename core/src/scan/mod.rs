@@ -27,7 +27,7 @@ pub const MAX_SPLATS: usize = if cfg!(target_arch = "wasm32") { 10_000_000 } els
 pub const MAX_SH_DEGREE: u32 = 3;
 
 /// One word for each splat of a batch.
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct Plane(pub [u32; BATCH_SPLATS as usize]);
 

@@ -1,7 +1,6 @@
 //! Shades each triangle of a pixel once, at the pixel's centre, and averages the samples as display colour.
 
 use fearless_simd::prelude::*;
-use fearless_simd::u32x8;
 use glam::{Mat3A, U8Vec4, UVec2, Vec2, Vec3, Vec3A, Vec4};
 use tidemark_core::graph::{FrameGraph, MeshesPass};
 use tidemark_core::mesh::{ColourMap, Material, Wrap};
@@ -61,7 +60,7 @@ fn fetch<'a>(scene: &Scene<'a>, number: u32) -> Fetched<'a> {
 }
 
 #[inline(always)]
-fn half<T: Copy>(pixels: &[T; BLOCK_PIXELS], index: usize) -> [T; LANES] {
+fn batch<T: Copy>(pixels: &[T; BLOCK_PIXELS], index: usize) -> [T; LANES] {
     pixels.as_chunks().0[index]
 }
 
@@ -72,15 +71,17 @@ pub(super) fn shade_tile<S: Simd>(simd: S, scene: &Scene<'_>, samples: &Samples,
     tile.depths.resize(BLOCKS, [f32::INFINITY; BLOCK_PIXELS]);
     let (origin, zero) = (corner.as_vec2() + 0.5 - scene.pass.seen.view.middle, Floats::splat(simd, 0.0));
     let mut last: Option<Fetched<'_>> = None;
-    for (block, part) in set_bits(samples.touched).flat_map(|block| [(block, 0), (block, 1)]) {
+    for (block, part) in
+        set_bits(samples.touched).flat_map(|block| (0..BLOCK_PIXELS / LANES).map(move |part| (block, part)))
+    {
         let [x, y] = &POSITIONS.0[block];
-        let at = V2::new(Floats::load_array(simd, half(x, part)), Floats::load_array(simd, half(y, part))) + origin;
-        let (mut nearest, mut left) = (zero, [u32x8::splat(simd, u32::MAX); 4]);
+        let at = V2::new(Floats::load_array(simd, batch(x, part)), Floats::load_array(simd, batch(y, part))) + origin;
+        let (mut nearest, mut left) = (zero, [Words::splat(simd, u32::MAX); 4]);
         for (sample, left) in left.iter_mut().enumerate() {
-            let nearness = Floats::load_array(simd, half(&samples.nearness[block][sample], part));
+            let nearness = Floats::load_array(simd, batch(&samples.nearness[block][sample], part));
             *left = nearness
                 .simd_gt(0.0)
-                .select(u32x8::load_array(simd, half(&samples.numbers[block][sample], part)), *left);
+                .select(Words::load_array(simd, batch(&samples.numbers[block][sample], part)), *left);
             nearest = nearest.max(nearness);
         }
         let (mut colour, mut uncovered) = (V3::simd_from(simd, 0.0), zero + 1.0);
@@ -90,7 +91,7 @@ pub(super) fn shade_tile<S: Simd>(simd: S, scene: &Scene<'_>, samples: &Samples,
             let mut share = zero;
             for left in &mut left {
                 share += left.simd_eq(number).select(zero + 0.25, zero);
-                *left = left.simd_eq(number).select(u32x8::splat(simd, u32::MAX), *left);
+                *left = left.simd_eq(number).select(Words::splat(simd, u32::MAX), *left);
             }
             last.take_if(|it| it.number != number);
             colour = shade(scene, last.get_or_insert_with(|| fetch(scene, number)), at).mul_add(share, colour);
@@ -171,7 +172,7 @@ fn texture_colour<S: Simd>(texture: &ColourMap, wrap: [Wrap; 2], uv: V2<S>, [acr
     let margin = length.max(0.5 / (1 << texture.top()) as f32).min(0.5);
     let centre = V2::new(wrapped(uv.x, wrap[0], margin), wrapped(uv.y, wrap[1], margin));
     let axis = V2::new(is_wide.select(across.x, down.x), is_wide.select(across.y, down.y));
-    V3::rgb(anisotropic(texture, Spot { centre, axis, length, width: lengths[0].min(lengths[1]) }))
+    V3::from(anisotropic(&**texture, Spot { centre, axis, length, width: lengths[0].min(lengths[1]) }))
 }
 
 /// The part of four texels' sixteen samples that have nothing between the point and the sun.

@@ -4,13 +4,14 @@ use std::f32::consts::{FRAC_PI_2, LOG2_E, PI, TAU};
 
 use fearless_simd::prelude::*;
 
-use super::{Floats, Ints};
+use super::{Floats, Ints, Words};
+
+/// Adding this leaves the nearest integer in the lowest bits.
+pub(crate) const ROUNDER: f32 = 12_582_912.0;
 
 /// 2ˣ within 0.011%, for x from −126 to 127.
 #[inline(always)]
 pub(crate) fn exp2<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
-    // Adding this leaves the nearest integer in the lowest bits.
-    const ROUNDER: f32 = 12_582_912.0;
     let rounded = x + ROUNDER;
     let rest = x - (rounded - ROUNDER);
     let power = rest.mul_add(0.055_008_93, 0.242_210_96).mul_add(rest, 0.693_282_9).mul_add(rest, 1.0);
@@ -82,9 +83,15 @@ pub(crate) fn ease<S: Simd>(from: f32, to: f32, x: Floats<S>) -> Floats<S> {
     part * part * part.mul_add(-2.0, 3.0)
 }
 
+/// One byte of each word.
+#[inline(always)]
+pub(crate) fn byte<S: Simd>(words: Ints<S>, index: u32) -> Floats<S> {
+    ((words >> (8 * index)) & 255).to_float()
+}
+
 /// Mixes the bits of three integers.
 #[inline(always)]
-pub(crate) fn hash<S: Simd>(x: Ints<S>, y: Ints<S>, z: u32) -> fearless_simd::u32x8<S> {
+pub(crate) fn hash<S: Simd>(x: Ints<S>, y: Ints<S>, z: u32) -> Words<S> {
     let mut bits = x.cast_unsigned() * 0x9e37_79b1 + y.cast_unsigned() * 0x85eb_ca77 + z.wrapping_mul(0xc2b2_ae3d);
     bits = (bits ^ (bits >> 16)) * 0x7feb_352d;
     bits = (bits ^ (bits >> 15)) * 0x846c_a68b;

@@ -1,10 +1,11 @@
 //! Gaussian splats, in two sweeps with no global sort.
 //!
-//! First, runs of chunks are projected eight splats at a time, and each splat is dropped into the bins that it covers.
+//! First, runs of chunks are projected a batch at a time, and each splat is dropped into the bins that it covers.
 //! Then each tile sorts its own bin and blends it from front to back, until none of its blocks lets light through.
 
 mod blend;
 mod project;
+mod round;
 mod sort;
 
 use std::time::Duration;
@@ -21,9 +22,6 @@ use crate::layer::{Layer, Tile};
 
 /// Runs of chunks for each thread: enough that they finish together.
 const RUNS_PER_THREAD: usize = 4;
-
-/// The footprints of a tile with no more splats than this fit the second cache.
-const WARMED_SPLATS: usize = 16 << 10;
 
 /// A footprint that never straddles two cache lines.
 #[repr(C, align(32))]
@@ -126,7 +124,7 @@ impl Renderer {
             let mut stopwatch = machine.runtime.stopwatch();
             tracing::trace_span!("sort").in_scope(|| {
                 grid.gather(bins, at, &mut worker.entries);
-                warm(footprints, &worker.entries);
+
                 dispatch!(machine.level, _simd => worker.sorter.sort(&mut worker.entries));
             });
             worker.sorting += stopwatch.lap();
@@ -143,13 +141,5 @@ impl Renderer {
             worker.blending += stopwatch.lap();
         });
         self.schedule.drain(..).for_each(|(_, index, tile)| layer.tiles[index] = tile);
-    }
-}
-
-/// Touches a tile's footprints while its entries are still in the order of memory, which the cache can read ahead. Blending
-/// then finds them there, in the order of depth.
-fn warm(footprints: &[Slot], entries: &[Entry]) {
-    if entries.len() <= WARMED_SPLATS {
-        std::hint::black_box(entries.iter().fold(0, |bits, entry| bits ^ footprints[entry.slot()].0.colour));
     }
 }

@@ -1,26 +1,27 @@
 //! Turns splats into footprints, a batch at a time, and bins them.
 
-use fearless_simd::mask32x8;
 use fearless_simd::prelude::*;
-use glam::{UVec2, Vec3};
+use glam::Vec3;
 use tidemark_core::scan::Plane;
 use tidemark_core::scan::sh::sh_basis;
 use tidemark_layout::splats::*;
 
 use super::Slot;
-use crate::bins::{Bins, Entry, Grid, PART_BITS, span};
+use crate::bins::{Bins, Grid, Placed};
 use crate::layer::BLOCK_SIDE;
-use crate::simd::{Floats, Ints, LANES, V3, log2, set_bits, transpose};
+use crate::simd::{Floats, Ints, LANES, V3, Words, log2, to_records};
 
 struct Batch<'a, S> {
     simd: S,
     planes: &'a [Plane],
+/// Which run of lanes it is, where a plane is wider than they are.
+part: usize,
 }
 
 impl<S: Simd> Batch<'_, S> {
     #[inline(always)]
     fn words(&self, plane: u32) -> Ints<S> {
-        Ints::load_array(self.simd, bytemuck::cast(self.planes[plane as usize]))
+        Words::load_array(self.simd, self.planes[plane as usize].0.as_chunks().0[self.part]).cast_signed()
     }
 
     #[inline(always)]
@@ -45,20 +46,13 @@ pub(super) fn chunk<S: Simd>(
     grid: &Grid,
     bins: &mut Bins,
 ) {
-    let batches = planes.chunks_exact(view.planes as usize).zip(out.as_chunks_mut::<LANES>().0);
-    for (index, (planes, out)) in batches.enumerate() {
-        if let Some(placed) = project(&Batch { simd, planes }, view, out) {
-            bin(&placed, first_slot + index * LANES, grid, bins);
+    const PARTS: usize = BATCH_SPLATS as usize / LANES;
+    for (index, out) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+        let planes = &planes[index / PARTS * view.planes as usize..][..view.planes as usize];
+        if let Some(placed) = project(&Batch { simd, planes, part: index % PARTS }, view, out) {
+bins.add_batch(grid, &placed, first_slot + index * LANES);
         }
     }
-}
-
-/// Where the splats of a batch land.
-struct Placed<S: Simd> {
-    visible: mask32x8<S>,
-    keys: Ints<S>,
-    /// The first and last block that each box touches: columns, then rows.
-    blocks: [[Ints<S>; 2]; 2],
 }
 
 #[inline(always)]
@@ -100,11 +94,9 @@ fn project<S: Simd>(batch: &Batch<'_, S>, view: &ScanView, out: &mut [Slot; LANE
     let inverse_yy = 1.0 / yy;
     let falloff = (yy * HALF_LOG2_E / determinant).sqrt();
     let colour = pack_colour(shade(batch, offset, view.sh_degree)).bitcast();
-    let fields =
-        [x, y, falloff, -xy * inverse_yy * falloff, (inverse_yy * HALF_LOG2_E).sqrt(), log2_opacity, colour, depth];
-    for (footprint, fields) in out.iter_mut().zip(transpose(fields)) {
-        *footprint = bytemuck::cast(*fields);
-    }
+    let halves = bytemuck::cast_mut::<_, [[[f32; 4]; 2]; LANES]>(out);
+    to_records([x, y, falloff, -xy * inverse_yy * falloff], |lane, half| halves[lane][0] = half);
+    to_records([(inverse_yy * HALF_LOG2_E).sqrt(), log2_opacity, colour, depth], |lane, half| halves[lane][1] = half);
     let keys = ((depth.bitcast::<Ints<S>>() - view.depth_base as i32) >> view.depth_shift).max(0);
     let blocks = [[block(columns[0]), block(columns[1])], [block(rows[0]), block(rows[1])]];
     Some(Placed { visible, keys: keys.min((1 << DEPTH_KEY_BITS) - 1), blocks })
@@ -158,7 +150,7 @@ fn shade<S: Simd>(batch: &Batch<'_, S>, offset: V3<S>, sh_degree: u32) -> V3<S> 
 
 #[inline(always)]
 fn add_band<S: Simd, const BAND: u32>(batch: &Batch<'_, S>, basis: &[Floats<S>; 15], sum: &mut [Floats<S>; 3]) {
-    let batch = Batch { simd: batch.simd, planes: &batch.planes[..planes(BAND)] };
+    let batch = Batch { planes: &batch.planes[..planes(BAND)], ..*batch };
     for index in BAND * BAND - 1..BAND * (BAND + 2) {
         for (byte, sum) in (3 * index..).zip(sum.iter_mut()) {
             *sum = basis[index as usize].mul_add(batch.signed(PLANE_SH + byte / 4, byte % 4 * 8, 8), *sum);
@@ -177,23 +169,4 @@ fn pack_colour<S: Simd>(colour: V3<S>) -> Ints<S> {
         packed |= value.mul_add(steps, 0.5).min(1023.0).to_int::<Ints<S>>().max(0) << (10 * channel as u32);
     }
     packed
-}
-
-#[inline(always)]
-fn bin<S: Simd>(placed: &Placed<S>, first_slot: usize, grid: &Grid, bins: &mut Bins) {
-    let ([[left, right], [top, bottom]], part) = (placed.blocks, (1 << PART_BITS) - 1);
-    let in_one_tile = (((left ^ right) | (top ^ bottom)) >> PART_BITS).simd_eq(0);
-    let tiles = (top >> PART_BITS) * grid.tiles().x as i32 + (left >> PART_BITS);
-    let spans = span(top & part, bottom & part) << (2 * PART_BITS) | span(left & part, right & part);
-    for lane in set_bits((placed.visible & in_one_tile).to_bitmask()).map(|lane| lane % LANES) {
-        bins.add_to_tile(
-            tiles[lane] as usize,
-            Entry::new(placed.keys[lane] as u32, spans[lane] as u32, first_slot + lane),
-        );
-    }
-    for lane in set_bits((placed.visible & !in_one_tile).to_bitmask()).map(|lane| lane % LANES) {
-        let (first, last) =
-            (UVec2::new(left[lane] as u32, top[lane] as u32), UVec2::new(right[lane] as u32, bottom[lane] as u32));
-        bins.add(grid, first, last, placed.keys[lane] as u32, first_slot + lane);
-    }
 }

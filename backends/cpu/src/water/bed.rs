@@ -79,7 +79,7 @@ fn stones<S: Simd>(scene: &Scene<'_>, spot: Spot<S>, tile_metres: f32) -> Ground
 fn shifted<S: Simd>(scene: &Scene<'_>, spot: Spot<S>, tile_metres: f32, shift: Floats<S>) -> Ground<S> {
     let spot = spot.mapped(Vec2::X / tile_metres, V2::new(sin(shift * 3.0), sin(shift * 7.0)));
     let blurred = trilinear(scene.stones, spot.centre, level_for(spot.side() * 6.0, scene.view.bed_level));
-    Ground { colour: V3::rgb(anisotropic(scene.stones, spot)), relief: V3::rgb(blurred).dot(BRIGHTNESS) }
+    Ground { colour: V3::from(anisotropic(scene.stones, spot)), relief: V3::from(blurred).dot(BRIGHTNESS) }
 }
 
 /// Grains and ridges fade out as they become too small for the pixel.

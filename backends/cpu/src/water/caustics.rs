@@ -3,8 +3,8 @@
 //! Only green light is traced. Red and blue land within a millimetre of the same pattern shifted along the sun's
 //! direction, so they are read from it with that shift.
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, i32x8};
 use glam::{IVec2, Vec2};
 use tidemark_core::Texture;
 use tidemark_layout::texture::Texel;
@@ -18,7 +18,9 @@ const CELLS: usize = OCEAN_SIDE as usize;
 /// Rows of the raster that one thread takes at a time. They fit its second cache.
 const BAND_ROWS: usize = 64;
 /// Columns after each row's end, which catch what wraps round.
-const OVERHANG: usize = MAX_CAUSTIC_SPAN as usize + LANES;
+const OVERHANG: usize = MAX_CAUSTIC_SPAN as usize + COLUMNS;
+/// Texels of a row that are covered at once. Few triangles are wider.
+const COLUMNS: usize = 8;
 const TEXEL: i32 = 1 << SUBTEXEL_BITS;
 
 /// Where the light through each vertex of one row lands, in parts of a texel. The first vertex comes again at the end.
@@ -63,7 +65,7 @@ fn caustics_land<S: Simd>(simd: S, ocean: &Texture, focus: &Focus, row: usize, o
     let tile = (TEXEL * (2 << focus.level)) as f32;
     for (batch, (x, y)) in out.x.as_chunks_mut().0.iter_mut().zip(out.y.as_chunks_mut().0).enumerate() {
         let uv = V2::new(lane_indices(simd) + (batch * LANES) as f32, Floats::splat(simd, row as f32)) / CELLS as f32;
-        let [height, slope_x, slope_z, _] = bilinear(ocean, uv, Ints::splat(simd, OCEAN_LEVEL as i32));
+        let [[height, slope_x, slope_z, _]] = bilinear(ocean, [uv], Ints::splat(simd, OCEAN_LEVEL as i32));
         let normal = V3::new(-slope_x, Floats::splat(simd, 1.0), -slope_z).normalize();
         let ray = V3::simd_from(simd, -focus.sun).refract(normal, WATER_INDEX);
         let moved = (ray.xz() * ((height + focus.depth) / (-ray.y).max(0.1)) - focus.offset) * (tile / TILE_METRES);
@@ -128,7 +130,7 @@ fn edge<S: Simd>(from: Points<S>, to: Points<S>, at: Points<S>, sign: Ints<S>) -
     [value, -dy << SUBTEXEL_BITS, dx << SUBTEXEL_BITS]
 }
 
-/// Adds eight triangles to the rows of a band that they touch.
+/// Adds a batch of triangles to the rows of a band that they touch.
 #[inline(always)]
 fn cover<S: Simd>([a, b, c]: [Points<S>; 3], band: &mut Band<'_>) {
     let (simd, side, span) = (a.x.simd, band.side, MAX_CAUSTIC_SPAN as i32);
@@ -156,17 +158,17 @@ fn cover<S: Simd>([a, b, c]: [Points<S>; 3], band: &mut Band<'_>) {
     let (first_texel, row_count) = (first_row * stride as i32 + (left & (side - 1)), end_row - first_row);
 
     for lane in crate::simd::set_bits(shows.to_bitmask()).map(|lane| lane % LANES) {
-        for column in (0..columns[lane]).step_by(LANES) {
-            let steps = lane_indices(simd).to_int::<Ints<S>>() + column;
+        for column in (0..columns[lane]).step_by(COLUMNS) {
+            let steps = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]) + column;
             let mut values = [steps; 3];
             for (values, [first, right, _]) in values.iter_mut().zip(&edges) {
                 *values = steps * right[lane] + first[lane];
             }
             let mut at = (first_texel[lane] + column) as usize;
             for _ in 0..row_count[lane] {
-                let texels = &mut band.texels[at..at + LANES];
+                let texels = &mut band.texels[at..at + COLUMNS];
                 let inside = !((values[0] | values[1] | values[2]) >> 31);
-                (Ints::from_slice(simd, texels) + (inside & light[lane])).store_slice(texels);
+                (i32x8::from_slice(simd, texels) + (inside & light[lane])).store_slice(texels);
                 values = [values[0] + edges[0][2][lane], values[1] + edges[1][2][lane], values[2] + edges[2][2][lane]];
                 at += stride;
             }

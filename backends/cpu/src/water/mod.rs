@@ -10,12 +10,13 @@ mod sky;
 mod surface;
 mod surround;
 mod surroundings;
+mod tables;
 mod underwater;
 
 pub(crate) use caustics::Caustics;
 pub(crate) use mask::mask_radiance;
 pub(crate) use ocean::Ocean;
-pub(crate) use radiance::draw_radiance;
+pub(crate) use radiance::Radiance;
 pub(crate) use surround::surround;
 use tidemark_core::Texture;
 use tidemark_layout::water::{NOISE_SIDE, WaterView};
@@ -23,10 +24,11 @@ use tidemark_layout::water::{NOISE_SIDE, WaterView};
 /// All that shading reads.
 struct Scene<'a> {
     view: &'a WaterView,
-    ocean: &'a Texture,
+    heights: &'a tables::Heights,
+    slopes: &'a tables::Slopes,
     ripples: Option<&'a Texture>,
-    caustics: &'a Texture,
-    stones: &'a Texture,
+    caustics: &'a tables::Colours,
+    stones: &'a tables::Colours,
     surroundings: Option<&'a crate::lens::Image>,
     lattice: &'a [[u8; 4]; (NOISE_SIDE * NOISE_SIDE) as usize],
 }

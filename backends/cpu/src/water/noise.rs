@@ -4,26 +4,34 @@ use fearless_simd::prelude::*;
 use tidemark_layout::water::NOISE_SIDE;
 
 use super::Scene;
-use crate::simd::{Floats, Ints, LANES, V2, mix};
+use crate::simd::{Floats, Ints, LANES, V2, byte, mix};
 
 /// From 0 to 1.
 #[inline(always)]
 pub(super) fn noise<S: Simd>(scene: &Scene<'_>, at: V2<S>) -> Floats<S> {
     let (cell, last) = (at.floor(), NOISE_SIDE as i32 - 1);
     let index = (cell.y.to_int::<Ints<S>>() << NOISE_SIDE.ilog2()) | (cell.x.to_int::<Ints<S>>() & last);
-    let mut corners = [0; LANES];
-    for (corners, index) in corners.iter_mut().zip(*std::hint::black_box(&*index)) {
-        *corners = i32::from_le_bytes(scene.lattice[index as usize % scene.lattice.len()]);
-    }
-    let (corners, part) = (Ints::load_array(at.x.simd, corners), at - cell);
+    let (corners, part) = (look_up(scene, index), at - cell);
     let eased = part * part * part.mul_add(-2.0, 3.0);
     mix(mix(byte(corners, 0), byte(corners, 1), eased.x), mix(byte(corners, 2), byte(corners, 3), eased.x), eased.y)
         * (1.0 / 255.0)
 }
 
+/// Most noise is so coarse that a whole batch falls in the cells of its two ends.
 #[inline(always)]
-pub(super) fn byte<S: Simd>(words: Ints<S>, index: u32) -> Floats<S> {
-    ((words >> (8 * index)) & 255).to_float()
+fn look_up<S: Simd>(scene: &Scene<'_>, indices: Ints<S>) -> Ints<S> {
+    let corners = |index: i32| i32::from_le_bytes(scene.lattice[index as usize % scene.lattice.len()]);
+    let (first, last) = (indices[0], indices[LANES - 1]);
+    if (indices.simd_eq(first) | indices.simd_eq(last)).all_true() {
+        return indices
+            .simd_eq(first)
+            .select(Ints::splat(indices.simd, corners(first)), Ints::splat(indices.simd, corners(last)));
+    }
+    let mut each = [0; LANES];
+    for (each, &index) in each.iter_mut().zip(std::hint::black_box(&*indices)) {
+        *each = corners(index);
+    }
+    Ints::load_array(indices.simd, each)
 }
 
 /// Four octaves.

@@ -13,6 +13,7 @@ use super::Scene;
 use super::sky::{haze, sky, sun_disc};
 use super::surface::{Hit, meet_surface};
 use super::surroundings::{look_into, sunlit};
+use super::tables::{Colours, Heights, Slopes};
 use super::underwater::upwelling;
 use crate::Machine;
 use crate::lens::Image;
@@ -22,26 +23,49 @@ use crate::texture::{pixel_centres, store_channels};
 /// Rows that one thread takes at a time, so that it finds the last row's texels in its cache.
 const BAND_ROWS: usize = 4;
 
-/// Writes each pixel's depth to its fourth channel.
-pub(crate) fn draw_radiance(machine: &Machine, pass: &RadiancePass, textures: &[Texture], images: &mut [Image]) {
-    let (earlier, rest) = images.split_at_mut(pass.radiance.index());
-    let out = &mut rest[0];
-    let scene = Scene {
-        view: &pass.view,
-        ocean: &textures[pass.surface.index()],
-        ripples: pass.ripples.as_deref(),
-        caustics: &textures[pass.caustics.index()],
-        stones: &pass.bed,
-        surroundings: pass.surroundings.map(|image| &earlier[image.index()]),
-        lattice: pass.noise.first_chunk().expect("a whole table of noise"),
-    };
-    let width = pass.view.size.x as usize;
-    machine.runtime.for_each(out.texels_mut().chunks_mut(BAND_ROWS * width).enumerate(), |(band, rows)| {
-        let _span = tracing::trace_span!("radiance").entered();
-        for (y, row) in (band * BAND_ROWS..).zip(rows.chunks_mut(width)) {
-            dispatch!(machine.level, simd => shade_row(simd, &scene, y, row));
+/// The most that caustics multiply sunlight. Few texels reach a third of it.
+const BRIGHTEST_CAUSTIC: f32 = 32.0;
+
+/// The tables, which last from frame to frame.
+#[derive(Default)]
+pub(crate) struct Radiance {
+    heights: Heights,
+    slopes: Slopes,
+    caustics: Colours,
+    stones: Colours,
+    /// Of the bed that `stones` holds.
+    generation: Option<u64>,
+}
+
+impl Radiance {
+    /// Writes each pixel's depth to its fourth channel.
+    pub(crate) fn draw(&mut self, machine: &Machine, pass: &RadiancePass, textures: &[Texture], images: &mut [Image]) {
+        self.heights.fill(machine, &textures[pass.surface.index()]);
+        self.slopes.fill(machine, &textures[pass.surface.index()]);
+        self.caustics.fill(machine, &textures[pass.caustics.index()], BRIGHTEST_CAUSTIC);
+        if self.generation.replace(pass.bed.generation()) != Some(pass.bed.generation()) {
+            self.stones.fill(machine, &pass.bed, 1.0);
         }
-    });
+        let (earlier, rest) = images.split_at_mut(pass.radiance.index());
+        let out = &mut rest[0];
+        let scene = Scene {
+            view: &pass.view,
+            heights: &self.heights,
+            slopes: &self.slopes,
+            ripples: pass.ripples.as_deref(),
+            caustics: &self.caustics,
+            stones: &self.stones,
+            surroundings: pass.surroundings.map(|image| &earlier[image.index()]),
+            lattice: pass.noise.first_chunk().expect("a whole table of noise"),
+        };
+        let width = pass.view.size.x as usize;
+        machine.runtime.for_each(out.texels_mut().chunks_mut(BAND_ROWS * width).enumerate(), |(band, rows)| {
+            let _span = tracing::trace_span!("radiance").entered();
+            for (y, row) in (band * BAND_ROWS..).zip(rows.chunks_mut(width)) {
+                dispatch!(machine.level, simd => shade_row(simd, &scene, y, row));
+            }
+        });
+    }
 }
 
 #[inline(always)]

@@ -4,10 +4,11 @@
 
 use fearless_simd::prelude::*;
 use glam::{Vec2, vec2};
-use tidemark_core::Texture;
+
 use tidemark_layout::water::{CREST_CURVATURE, OCEAN_LEVEL, OCEAN_SIDE, RIPPLE_LEVEL, RIPPLE_METRES, TILE_METRES};
 
 use super::Scene;
+use super::tables::Slopes;
 use crate::simd::*;
 use crate::texture::{Channels, Spot, anisotropic, bilinear, level_for, mix_channels, trilinear};
 
@@ -36,23 +37,23 @@ pub(super) fn meet_surface<S: Simd>(scene: &Scene<'_>, ray: V3<S>, angle: Floats
     let level = level_for(spot.side() * TILE_METRES.recip(), OCEAN_LEVEL);
     for _ in 0..3 {
         spot.centre = ray.mul_add(distance, eye).xz();
-        let height = trilinear(scene.ocean, spot.centre * TILE_METRES.recip(), level)[0]
+        let height = trilinear(scene.heights, spot.centre * TILE_METRES.recip(), level)[0]
             + ripples(scene, spot.centre, spot.side())[0];
         distance = (eye.y - height).max(0.01) * per_drop;
     }
     let point = ray.mul_add(distance, eye);
     spot.centre = point.xz();
 
-    let (first, first_variance) = slopes(smooth(scene.ocean, spot.mapped(Vec2::X / TILE_METRES, 0.0)));
-    let (second, second_variance) = slopes(smooth(scene.ocean, spot.mapped(SECOND_TURN / (0.41 * TILE_METRES), 0.37)));
+    let (first, first_variance) = slopes(smooth(scene.slopes, spot.mapped(Vec2::X / TILE_METRES, 0.0)));
+    let (second, second_variance) = slopes(smooth(scene.slopes, spot.mapped(SECOND_TURN / (0.41 * TILE_METRES), 0.37)));
     let fine = spot.mapped(THIRD_TURN / (0.13 * TILE_METRES), 0.71);
-    let (third, _) = slopes(trilinear(scene.ocean, fine.centre, level_for(fine.side(), OCEAN_LEVEL)));
+    let third = V2::from(trilinear(scene.slopes, fine.centre, level_for(fine.side(), OCEAN_LEVEL)));
     let rings = ripples(scene, spot.centre, spot.side());
     let curvature = (-rings[3]).max(0.0);
     let slope = first
         + second.rotate(SECOND_TURN * vec2(0.1, -0.1))
         + third.rotate(THIRD_TURN * vec2(0.13, -0.13)) * exp(distance * -0.18)
-        + slopes(rings).0;
+        + V2::new(rings[1], rings[2]);
 
     // A facet that would face away is turned until it is just seen.
     let normal = V3::new(-slope.x, Floats::splat(angle.simd, 1.0), -slope.y).normalize();
@@ -68,7 +69,7 @@ pub(super) fn meet_surface<S: Simd>(scene: &Scene<'_>, ray: V3<S>, angle: Floats
 }
 
 #[inline(always)]
-fn slopes<S: Simd>([_, x, z, square]: Channels<S>) -> (V2<S>, Floats<S>) {
+fn slopes<S: Simd>([x, z, square]: Channels<S, 3>) -> (V2<S>, Floats<S>) {
     let slope = V2::new(x, z);
     (slope, (square - slope.dot(slope)).max(0.0))
 }
@@ -88,7 +89,7 @@ pub(super) fn ripples<S: Simd>(scene: &Scene<'_>, at: V2<S>, side: Floats<S>) ->
 
 /// Where texels are larger than the pixel, a cubic B-spline keeps their facets out of the glints.
 #[inline(always)]
-fn smooth<S: Simd>(ocean: &Texture, spot: Spot<S>) -> Channels<S> {
+fn smooth<S: Simd>(ocean: &Slopes, spot: Spot<S>) -> Channels<S, 3> {
     let minified = saturate(spot.side().mul_add(OCEAN_SIDE as f32, -0.75));
     if minified.simd_eq(1.0).all_true() {
         return anisotropic(ocean, spot);
@@ -99,7 +100,7 @@ fn smooth<S: Simd>(ocean: &Texture, spot: Spot<S>) -> Channels<S> {
 
 /// Sixteen texels, by four bilinear taps.
 #[inline(always)]
-fn b_spline<S: Simd>(ocean: &Texture, uv: V2<S>) -> Channels<S> {
+fn b_spline<S: Simd>(ocean: &Slopes, uv: V2<S>) -> Channels<S, 3> {
     uv.x.simd.vectorize(
         #[inline(always)]
         || {
@@ -112,15 +113,9 @@ fn b_spline<S: Simd>(ocean: &Texture, uv: V2<S>) -> Channels<S> {
             let before = (cell + 0.5 - first / (-after + 6.0)) * (OCEAN_SIDE as f32).recip();
             let beyond = (cell + 1.5 + last / after) * (OCEAN_SIDE as f32).recip();
             let (level, part) = (Ints::splat(t.x.simd, OCEAN_LEVEL as i32), after * (1.0 / 6.0));
-            let mut rows = [[t.x; 4]; 2];
-            for (row, y) in rows.iter_mut().zip([before.y, beyond.y]) {
-                *row = mix_channels(
-                    bilinear(ocean, V2::new(before.x, y), level),
-                    bilinear(ocean, V2::new(beyond.x, y), level),
-                    part.x,
-                );
-            }
-            mix_channels(rows[0], rows[1], part.y)
+            let corners = [before, V2::new(beyond.x, before.y), V2::new(before.x, beyond.y), beyond];
+            let [a, b, c, d] = bilinear(ocean, corners, level);
+            mix_channels(mix_channels(a, b, part.x), mix_channels(c, d, part.x), part.y)
         },
     )
 }

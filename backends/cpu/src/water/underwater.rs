@@ -8,7 +8,7 @@ use tidemark_layout::water::{MOTE_CELLS, SKYLIGHT, SUBMERGED_KNEE, SUNLIGHT, TIL
 
 use super::Scene;
 use super::bed::{bed, bed_depth};
-use super::noise::byte;
+
 use super::surface::{Hit, ripples};
 use super::surroundings::{look_into, reach_at, sunlit};
 use crate::simd::*;
@@ -85,7 +85,7 @@ fn caustics<S: Simd>(
 ) -> V3<S> {
     let slant = V2::simd_from(column.simd, scene.view.sunbeam.xz() / -scene.view.sunbeam.y);
     let shift = slant * (((relief - 0.35) * 0.05 - pattern_depth) * TILE_METRES.recip());
-    let waves = V3::rgb(anisotropic(scene.caustics, spot.widened(2.0).mapped(Vec2::X / TILE_METRES, shift)));
+    let waves = V3::from(anisotropic(scene.caustics, spot.widened(2.0).mapped(Vec2::X / TILE_METRES, shift)));
     let curvature = ripples(scene, spot.centre - slant * column, spot.side())[3];
     waves * sunlit(scene, spot.centre - slant * column)
         / (column * curvature).mul_add(0.12, 1.0).max(1.0 / 3.0).min(1.0 / 0.45)
