@@ -43,7 +43,8 @@ fn noise(at: IVec2, size: i32) -> f32 {
         let point = (at.div_euclid(IVec2::splat(size)) + IVec2::new(dx, dy)) * size;
         Random::new((index(point) as u32 + size as u32).wrapping_mul(0x9e37_79b9)).between(-1.0, 1.0)
     };
-    let t = (at.rem_euclid(IVec2::splat(size)).as_vec2() / size as f32).map(|t| t * t * (3.0 - 2.0 * t));
+    let t =
+        (at.rem_euclid(IVec2::splat(size)).as_vec2() / size as f32).map(|t| glam::FloatExt::smoothstep(t, 0.0, 1.0));
     let rows = Vec2::new(corner(0, 0), corner(0, 1)).lerp(Vec2::new(corner(1, 0), corner(1, 1)), t.x);
     rows.x + (rows.y - rows.x) * t.y
 }

@@ -1,32 +1,23 @@
 //! Chooses a backend and an adapter at run time.
 //!
 //! ```
-//! use tidemark_core::scene::Library;
-//! use tidemark_core::{BackendKind, Engine, Frame, Readback, Runtime, apps};
-//!
-//! let runtime = Runtime::native(2)?;
-//! let mut scene = apps::named("scene").expect("a built-in app");
-//! let world = scene.spawn(&mut Library::without_files(&runtime), false)?;
-//! let choice = tidemark_backends::Choice { backend: Some(BackendKind::Cpu), adapter: None };
-//! let mut engine = Engine::new(world, scene.size, tidemark_backends::open(&choice, &runtime)?, runtime.clone());
-//!
-//! let mut frame = Frame::default();
-//! engine.step(std::time::Duration::from_millis(16));
-//! engine.draw(Readback::Pixels, &mut frame)?;
-//! assert_eq!(frame.pixels.len(), 640 * 360);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+#![doc = include_str!("../examples/frame.rs")]
 //! ```
 
 #![forbid(unsafe_code)]
 
 mod cpu_window;
 
+use std::path::PathBuf;
+
 use cpu_window::CpuWindow;
+use etcetera::BaseStrategy;
 use pollster::block_on;
 use tidemark_core::{Adapter, Backend, BackendKind, DeviceKind, RenderError, Runtime};
 use tidemark_cpu::CpuBackend;
 use tidemark_gpu::{Device, GpuBackend};
 pub use tidemark_gpu::{Handles, Window};
+pub use tidemark_wgpu::is_caught;
 
 /// What a user asked for.
 #[derive(Clone, Debug, Default)]
@@ -80,6 +71,14 @@ impl Prepared {
     }
 }
 
+/// Where compiled pipelines are kept: the folder that `TIDEMARK_CACHE` names, or nowhere if that is empty.
+fn cache_folder() -> Option<PathBuf> {
+    match std::env::var_os("TIDEMARK_CACHE") {
+        Some(folder) => (!folder.is_empty()).then(|| folder.into()),
+        None => Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("tidemark")),
+    }
+}
+
 /// wgpu does not tell, so Vulkan is asked for both.
 fn memory_bytes(adapter: &str) -> Option<u64> {
     tidemark_vulkan::adapters(None).ok()?.iter().find(|it| it.description.name == adapter).map(|it| it.memory_bytes())
@@ -97,7 +96,9 @@ fn candidates(kind: BackendKind) -> Result<Vec<Candidate>, RenderError> {
         }
         BackendKind::Vulkan => {
             let adapters = tidemark_vulkan::adapters(None)?.into_iter();
-            adapters.map(|it| Candidate::gpu(it.description.clone(), move || it.open())).collect()
+            adapters
+                .map(|it| Candidate::gpu(it.description.clone(), move || it.open(cache_folder().as_deref())))
+                .collect()
         }
     };
     found.sort_by_key(|candidate| candidate.adapter.kind);

@@ -1,25 +1,22 @@
 //! What a handle points to.
 
-use std::collections::VecDeque;
 use std::ffi::CString;
 use std::io::Cursor;
 use std::time::Duration;
 
 use tidemark_core::components::{Bed, Splats};
 use tidemark_core::scene::{Library, Scene};
-use tidemark_core::{Engine, Frame, Readback, Runtime, Screen, Size, Stages, Versioned, Wait, formats, one_line};
+use tidemark_core::{Engine, Frame, Readback, Runtime, Screen, Size, Stages, Wait, formats};
 use tidemark_cpu::CpuBackend;
 
 use crate::boundary::{Failure, Result, absent};
 use crate::entities::Entities;
-use crate::memory::{Extensible, c_text};
+
 use crate::numbers::*;
 use crate::platform::{self, Choice, Window};
+use crate::ring::Ring;
 use crate::splat_arrays::SplatArrays;
-use crate::structs::{tm_entity, tm_message};
 use crate::water_parts::WaterParts;
-
-const RING_MESSAGES: usize = 64;
 
 /// A world, a backend and their threads.
 pub struct tm_app {
@@ -41,34 +38,6 @@ pub struct tm_app {
     window: Option<Window>,
     /// Whether the backend must be opened again before it draws.
     is_broken: bool,
-}
-
-#[derive(Default)]
-pub(crate) struct Ring {
-    messages: VecDeque<tm_message>,
-    lost: u32,
-}
-
-impl Ring {
-    pub(crate) fn push(&mut self, kind: i32, entity: tm_entity, outcome: Result<&str, &Failure>) {
-        if self.messages.len() == RING_MESSAGES {
-            self.messages.pop_front();
-            self.lost = self.lost.saturating_add(1);
-        }
-        let (status, text) =
-            outcome.map_or_else(|failure| (failure.status, failure.text.as_str()), |text| (TM_OK, text));
-        self.messages.push_back(tm_message {
-            kind,
-            status,
-            entity,
-            text: c_text(&one_line(text)),
-            ..tm_message::zeroed()
-        });
-    }
-
-    pub(crate) fn pop(&mut self) -> Option<tm_message> {
-        Some(tm_message { lost: std::mem::take(&mut self.lost), ..self.messages.pop_front()? })
-    }
 }
 
 impl tm_app {
@@ -115,33 +84,26 @@ impl tm_app {
         self.engine.seek(Duration::from_secs_f64(scene.time));
         self.scene = Scene { entities: Vec::new(), ..scene };
         self.entities.forget_all();
+        self.ring.log_dropped_splats(&self.engine.world);
         Ok(())
     }
 
     /// A JPEG replaces the water's bed. A scan replaces the first scan, and a camera that was fitted is fitted again.
     pub(crate) fn take_asset(&mut self, bytes: &[u8]) -> Result<()> {
+        const NAME: &str = "the asset";
         let (runtime, world) = (self.engine.runtime().clone(), &mut self.engine.world);
         if bytes.starts_with(&[0xff, 0xd8]) {
             let bed = world.query_mut::<&mut Bed>().into_iter().next().ok_or_else(|| absent("water"))?;
-            *bed = formats::load_bed("the asset", Cursor::new(bytes), &runtime)?;
+            *bed = formats::load_bed(NAME, Cursor::new(bytes), &runtime)?;
         } else {
             let splats =
                 world.query_mut::<&mut Splats>().into_iter().next().ok_or_else(|| absent("scan to replace"))?;
-            let scan = formats::load(
-                "the asset",
-                Cursor::new(bytes),
-                &|_| Err(std::io::ErrorKind::NotFound.into()),
-                &runtime,
-            )?
-            .0;
-            if scan.is_empty() {
-                return Err(Failure::new(TM_ERROR_FILE, "the asset has no splats that can be drawn"));
-            }
-            *splats = Splats::new(Versioned::new(scan));
+            *splats = Splats::new(Library::in_memory(&runtime, [(NAME.into(), bytes.into())].into()).scan(NAME)?);
+            self.ring.log_dropped_splats(world);
             Scene { size: self.engine.size, ..self.scene.clone() }.spawn_camera(world, false);
             self.is_unsettled = true;
         }
-        self.ring.push(TM_MESSAGE_LOADED, 0, Ok("the asset"));
+        self.ring.push(TM_MESSAGE_LOADED, 0, Ok(NAME));
         Ok(())
     }
 

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use tidemark_core::Runtime;
-use tidemark_core::components::{Parent, Placement, Shape, Transform};
+use tidemark_core::components::{Parent, Placement, Shape, Transform, dropped_splats};
 use tidemark_core::hecs::{self, World};
 use tidemark_core::scene::{Entity, Library};
 
-use crate::app::Ring;
 use crate::boundary::{Failure, Result, argument, guard};
-use crate::memory::Source;
 use crate::numbers::*;
 use crate::platform::{self, Task};
+use crate::ring::Ring;
+use crate::source::Source;
 use crate::structs::tm_entity;
 
 pub(crate) enum Content {
@@ -26,7 +26,13 @@ pub(crate) enum Content {
 }
 
 /// An entity whose files are all in its library.
-struct Loaded(Entity, Library);
+struct Loaded {
+    entity: Entity,
+    /// The splats of a glTF file that has meshes too.
+    part: Option<Entity>,
+    library: Library,
+    dropped: Option<String>,
+}
 
 pub(crate) struct Entities {
     ids: HashMap<tm_entity, hecs::Entity>,
@@ -121,21 +127,31 @@ impl Drop for Entities {
 fn load(entity: Entity, source: Source, runtime: &Runtime) -> Result<Loaded> {
     let (name, (scene, mut library)) = (source.name.clone(), source.scene(runtime)?);
     let is_it = |file: &Option<String>| file.as_ref() == Some(&name);
-    let entity = match &scene.entities[..] {
+    let (entity, part) = match &scene.entities[..] {
         [Entity { scan, model, .. }] if is_it(scan) || is_it(model) => {
-            Entity { scan: scan.clone(), model: model.clone(), ..entity }
+            (Entity { scan: scan.clone(), model: model.clone(), ..entity }, None)
+        }
+        [Entity { scan, .. }, Entity { model, .. }] if is_it(scan) && is_it(model) => {
+            let part = Entity { scan: scan.clone(), up_axis: entity.up_axis, ..Entity::default() };
+            (Entity { model: model.clone(), ..entity }, Some(part))
         }
         _ => return Err(Failure::new(TM_ERROR_FILE, format_args!("{name}: this is a whole scene, for tm_open"))),
     };
     let mut scratch = World::new();
-    entity.spawn_at(scratch.spawn(()), &mut scratch, &mut library)?;
-    Ok(Loaded(entity, library))
+    part.iter().chain([&entity]).try_for_each(|it| it.spawn_at(scratch.spawn(()), &mut scratch, &mut library))?;
+    Ok(Loaded { entity, part, library, dropped: dropped_splats(&scratch) })
 }
 
 impl Loaded {
     fn finish(mut self, handle: tm_entity, id: hecs::Entity, world: &mut World, ring: &mut Ring) -> Result<()> {
-        fill(id, &self.0, world, &mut self.1)?;
-        ring.push(TM_MESSAGE_LOADED, handle, Ok(&self.0.scan.or(self.0.model).unwrap_or_default()));
+        fill(id, &self.entity, world, &mut self.library)?;
+        if let Some(part) = self.part {
+            let child = world.spawn(());
+            part.spawn_at(child, world, &mut self.library)?;
+            _ = world.insert_one(child, Parent(id));
+        }
+        self.dropped.iter().for_each(|line| ring.push(TM_MESSAGE_LOG, handle, Ok(line)));
+        ring.push(TM_MESSAGE_LOADED, handle, Ok(&self.entity.scan.or(self.entity.model).unwrap_or_default()));
         Ok(())
     }
 }

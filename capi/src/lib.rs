@@ -17,6 +17,8 @@ mod entities;
 mod memory;
 pub mod numbers;
 mod platform;
+mod ring;
+mod source;
 mod splat_arrays;
 pub mod structs;
 mod water_parts;

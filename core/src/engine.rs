@@ -90,16 +90,22 @@ impl Engine {
 
     /// Describes the frame that shows the world as it stands.
     pub fn graph(&mut self, readback: Readback) -> FrameGraph {
+        self.pack(readback);
+        let graph = self.packed.graph.clone();
+        self.packed.graph.clear();
+        graph
+    }
+
+    fn pack(&mut self, readback: Readback) {
         let mut stopwatch = self.runtime.stopwatch();
         systems::sort(&self.world, self.size, &mut self.packed);
         self.stages.add("sort", stopwatch.lap());
         if systems::glare(&mut self.world, self.size, &self.runtime) {
             self.stages.add("glare", stopwatch.lap());
         }
-        let mut graph = systems::pack(&self.world, &mut self.packed, readback);
+        let graph = systems::pack(&self.world, &mut self.packed, readback);
         self.screen.iter().for_each(|screen| graph.present(screen));
         self.stages.add("pack", stopwatch.lap());
-        graph
     }
 
     /// Starts drawing the world as it stands.
@@ -107,9 +113,10 @@ impl Engine {
         if self.is_busy() {
             return Err(RenderError::Busy);
         }
-        let graph = self.graph(readback);
-        let stages = std::mem::take(&mut self.stages);
-        self.backend.submit(&graph)?;
+        self.pack(readback);
+        let (stages, submitted) = (std::mem::take(&mut self.stages), self.backend.submit(&self.packed.graph));
+        self.packed.graph.clear();
+        submitted?;
 
         let id = self.next_id;
         self.next_id.0 += 1;

@@ -17,6 +17,10 @@ pub enum Event {
     PointerUp(Vec2, Button),
     /// The wheel turned by this many notches, positive toward the user.
     Wheel(f32),
+    /// Two fingers are now this many times as far apart.
+    Pinch(f32),
+    /// The button that was down has gone, and made no tap.
+    PointerCancel,
 }
 
 impl Event {
@@ -26,15 +30,16 @@ impl Event {
             Self::PointerDown(at, button) => Self::PointerDown(to(at), button),
             Self::PointerMove(at) => Self::PointerMove(to(at)),
             Self::PointerUp(at, button) => Self::PointerUp(to(at), button),
-            Self::KeyDown(_) | Self::KeyUp(_) | Self::Wheel(_) => self,
+            Self::KeyDown(_) | Self::KeyUp(_) | Self::Wheel(_) | Self::Pinch(_) | Self::PointerCancel => self,
         }
     }
 
-    pub(crate) fn is_finite(&self) -> bool {
+    pub(crate) fn is_sound(&self) -> bool {
         match *self {
             Self::PointerDown(at, _) | Self::PointerMove(at) | Self::PointerUp(at, _) => at.is_finite(),
             Self::Wheel(notches) => notches.is_finite(),
-            Self::KeyDown(_) | Self::KeyUp(_) => true,
+            Self::Pinch(ratio) => ratio.is_finite() && ratio > 0.0,
+            Self::KeyDown(_) | Self::KeyUp(_) | Self::PointerCancel => true,
         }
     }
 }

@@ -7,6 +7,24 @@
 //! All lasting state is in a [`hecs::World`] of [`components`]. The [`systems`] move it on and pack it into a
 //! [`graph::FrameGraph`], which a [`Backend`] draws. An [`Engine`] is a world and a backend; an app, from [`apps`], is
 //! a [`scene::Scene`] that is built in, and a scene spawns entities.
+//!
+//! A frame, as far as the core takes it. `tidemark-backends` has the example that draws one.
+//!
+//! ```
+//! use tidemark_core::scene::Library;
+//! use tidemark_core::{Readback, Runtime, apps, systems};
+//!
+//! let (runtime, mut scene) = (Runtime::default(), apps::named("scene")?);
+//! let mut world = scene.spawn(&mut Library::without_files(&runtime), false)?;
+//! let mut packed = systems::Packed::default();
+//!
+//! systems::step(&mut world, std::time::Duration::from_millis(16), &runtime);
+//! systems::sort(&world, scene.size, &mut packed);
+//! systems::glare(&mut world, scene.size, &runtime);
+//! let graph = systems::pack(&world, &mut packed, Readback::Pixels);
+//! assert_eq!(graph.passes.last().map(|pass| pass.name()), Some("composite"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
@@ -28,6 +46,7 @@ mod runtime;
 pub mod scan;
 pub mod scene;
 mod screen;
+mod size;
 pub mod systems;
 mod text;
 mod texture;
@@ -40,10 +59,11 @@ pub mod water;
 pub use backend::{Adapter, Backend, BackendKind, DeviceKind, RenderError, SendNatively, Wait};
 pub use engine::Engine;
 pub use event::{Button, Event, Key};
-pub use frame::{Frame, FrameId, Readback, Size, SizeError, Stages, fnv1a};
-pub use hecs;
+pub use frame::{Frame, FrameId, Readback, Stages, fnv1a};
 pub use runtime::{Helpers, Runtime, Stopwatch, Timer};
 pub use screen::{Label, Screen};
+pub use size::{Size, SizeError};
 pub use text::one_line;
 pub use texture::{Texture, box_taps};
 pub use versioned::Versioned;
+pub use {glam, hecs};

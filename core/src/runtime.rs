@@ -37,9 +37,10 @@ impl Drop for Joined {
 }
 
 impl Runtime {
-    /// The system's timer, and `threads` threads, of which the caller's is one.
+    /// The system's timer, and `threads` threads, of which the caller's is one. 0 is one for each core.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn native(threads: usize) -> Result<Self, rayon::ThreadPoolBuildError> {
+        let threads = if threads == 0 { std::thread::available_parallelism().map_or(1, usize::from) } else { threads };
         let pool = || {
             let mut started = Vec::new();
             let spawn = |helper: rayon::ThreadBuilder| {
@@ -109,6 +110,12 @@ impl Runtime {
     }
 
     /// Runs `job` on every item, and gives the results in the items' order.
+    ///
+    /// ```
+    /// let runtime = tidemark_core::Runtime::native(2)?;
+    /// assert_eq!(runtime.map(1..5, |side| side * side), [1, 4, 9, 16]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn map<I: ExactSizeIterator + Send, T: Send>(&self, items: I, job: impl Fn(I::Item) -> T + Sync) -> Vec<T> {
         let mut results: Vec<_> = (0..items.len()).map(|_| None).collect();
         self.for_each(items.zip(&mut results), |(item, result)| *result = Some(job(item)));

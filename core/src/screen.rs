@@ -41,7 +41,7 @@ impl Screen {
     }
 
     /// The point of a picture that lies at a point of the screen.
-    pub fn to_picture(&self, picture: Size, at: Vec2) -> Vec2 {
+    pub(crate) fn to_picture(&self, picture: Size, at: Vec2) -> Vec2 {
         let (corner, extent) = self.place(picture);
         (at - corner.as_vec2()) * picture.sides().as_vec2() / extent.as_vec2()
     }

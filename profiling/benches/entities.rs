@@ -9,7 +9,7 @@ const ENTITIES: u32 = 100_000;
 const FRAMES: u32 = 200;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let runtime = Runtime::native(std::thread::available_parallelism()?.get())?;
+    let runtime = Runtime::native(0)?;
     let entity = |index: u32| Entity {
         shape: Some(ShapeKind::Box),
         position: Some([index % 50, index / 50 % 50, index / 2500].map(|cell| 2.0 * f64::from(cell)).into()),
@@ -26,6 +26,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         systems::sort(&world, scene.size, &mut packed);
         stages.add("sort", stopwatch.lap());
         std::hint::black_box(systems::pack(&world, &mut packed, Readback::Nothing));
+        packed.graph.clear();
         stages.add("pack", stopwatch.lap());
     }
     stages.iter().for_each(|(name, total)| println!("{name} {:.2?}", total / FRAMES));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize, Serializer};
-use tidemark_core::{DeviceKind, Engine, Frame, Readback, RenderError, Runtime, Stages};
+use tidemark_core::{DeviceKind, Engine, Frame, Readback, RenderError, Stages};
 
 use crate::{Comparison, Machine};
 
@@ -123,7 +123,8 @@ fn milliseconds(time: Duration) -> f64 {
 }
 
 /// Warms up, then draws `frames` frames, 1/60 s apart on the clock, waiting for each. `progress` is called after each.
-pub fn measure(engine: &mut Engine, runtime: &Runtime, frames: usize, progress: impl Fn()) -> Result<Run, RenderError> {
+pub fn measure(engine: &mut Engine, frames: usize, progress: impl Fn()) -> Result<Run, RenderError> {
+    let runtime = engine.runtime().clone();
     let (mut frame, mut stopwatch) = (Frame::default(), runtime.stopwatch());
     engine.draw(Readback::Pixels, &mut frame)?;
     let (first_frame_ms, picture) = (milliseconds(stopwatch.lap()), std::mem::take(&mut frame.pixels));

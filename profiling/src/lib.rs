@@ -24,6 +24,27 @@ pub fn psnr(a: &[[u8; 4]], b: &[[u8; 4]]) -> f64 {
     10.0 * (255.0 * 255.0 / mean_square).log10()
 }
 
+/// What [`difference`] multiplies by.
+const DIFFERENCE_GAIN: u8 = 16;
+
+/// An opaque picture of how far two are apart, made bright enough to see.
+pub fn difference(a: &[[u8; 4]], b: &[[u8; 4]]) -> Vec<[u8; 4]> {
+    let apart = |(a, b): (&[u8; 4], &[u8; 4])| {
+        let [red, green, blue] = [0, 1, 2].map(|it| a[it].abs_diff(b[it]).saturating_mul(DIFFERENCE_GAIN));
+        [red, green, blue, 255]
+    };
+    a.iter().zip(b).map(apart).collect()
+}
+
+/// RGBA pixels as a PNG file.
+pub fn png_bytes([width, height]: [u32; 2], pixels: &[[u8; 4]]) -> Result<Vec<u8>, png::EncodingError> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.write_header()?.write_image_data(pixels.as_flattened())?;
+    Ok(bytes)
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -7,6 +7,7 @@
 
 pub mod display;
 pub mod exact;
+pub mod faults;
 pub mod generate;
 mod pictures;
 mod process;

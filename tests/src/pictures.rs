@@ -5,7 +5,7 @@ use std::io::BufReader;
 use std::path::Path;
 
 use tidemark_core::Size;
-use tidemark_profiling::psnr;
+use tidemark_profiling::{difference, png_bytes, psnr};
 
 /// An RGB or RGBA picture, made opaque.
 pub fn read_png(path: &Path) -> (Size, Vec<[u8; 4]>) {
@@ -22,17 +22,11 @@ pub fn assert_psnr(name: &str, size: Size, found: &[[u8; 4]], expected: &[[u8; 4
     if db >= least_db {
         return;
     }
-    let apart = |(a, b): (&[u8; 4], &[u8; 4])| {
-        [0, 1, 2, 3].map(|it| if it == 3 { 255 } else { a[it].abs_diff(b[it]).saturating_mul(16) })
-    };
-    let difference: Vec<_> = found.iter().zip(expected).map(apart).collect();
+    let difference = difference(found, expected);
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/failed");
     fs::create_dir_all(&folder).unwrap();
     for (role, pixels) in [("found", found), ("expected", expected), ("difference", &difference)] {
-        let file = File::create(folder.join(format!("{name}.{role}.png"))).unwrap();
-        let mut encoder = png::Encoder::new(file, size.width(), size.height());
-        encoder.set_color(png::ColorType::Rgba);
-        encoder.write_header().unwrap().write_image_data(pixels.as_flattened()).unwrap();
+        fs::write(folder.join(format!("{name}.{role}.png")), png_bytes(size.sides().into(), pixels).unwrap()).unwrap();
     }
     panic!("{name}: {db:.1} dB, under {least_db}; the pictures are in {}", folder.display());
 }

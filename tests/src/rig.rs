@@ -52,9 +52,14 @@ pub struct Rig {
 }
 
 impl Rig {
+    /// For backends of this kind.
+    pub fn new(kind: BackendKind) -> Self {
+        Self { kind, validation: std::env::var_os("TIDEMARK_VALIDATE").map(|_| Validation::default()) }
+    }
+
     /// Runs a test. With `TIDEMARK_VALIDATE` set, Vulkan must stay silent under synchronization validation.
     pub fn run(kind: BackendKind, test: fn(&Self)) {
-        let rig = Self { kind, validation: std::env::var_os("TIDEMARK_VALIDATE").map(|_| Validation::default()) };
+        let rig = Self::new(kind);
         test(&rig);
         let messages = rig.validation_messages();
         assert!(messages.is_empty(), "{}", messages.join("\n\n"));
@@ -73,7 +78,7 @@ impl Rig {
             return Box::new(pollster::block_on(best.open()).unwrap());
         }
         let adapters = tidemark_vulkan::adapters(self.validation.as_ref()).unwrap();
-        Box::new(adapters.iter().min_by_key(|adapter| adapter.description.kind).unwrap().open().unwrap())
+        Box::new(adapters.iter().min_by_key(|adapter| adapter.description.kind).unwrap().open(None).unwrap())
     }
 
     /// The backend as a user gets it.

@@ -8,6 +8,7 @@ use glam::{U64Vec2, UVec2};
 use tidemark_core::Size;
 use tidemark_layout::splats::DEPTH_KEY_BITS;
 
+use crate::at_least;
 use crate::layer::tiles_in;
 use crate::simd::{Ints, LANES, Mask, lane_indices, set_bits};
 
@@ -89,6 +90,8 @@ pub(crate) struct Grid {
 #[derive(Default)]
 pub(crate) struct Bins {
     lists: Vec<Vec<Entry>>,
+    /// The most entries that they have lately held. The layers of a frame take turns with them.
+    peak: usize,
 }
 
 impl Grid {
@@ -152,10 +155,11 @@ impl Bins {
     pub(crate) fn clear(&mut self, grid: &Grid) {
         const SPARE_ENTRIES: usize = 1 << 19;
         let (used, held) = self.lists.iter().fold((0, 0), |(used, held), it| (used + it.len(), held + it.capacity()));
-        if held > 4 * used + SPARE_ENTRIES {
+        self.peak = used.max(self.peak - self.peak / 16);
+        if held > 4 * self.peak + SPARE_ENTRIES {
             self.lists.iter_mut().for_each(|list| list.shrink_to(2 * list.len()));
         }
-        self.lists.resize_with(grid.first_list[GRIDS], Vec::new);
+        at_least(&mut self.lists, grid.first_list[GRIDS]);
         self.lists.iter_mut().for_each(Vec::clear);
     }
 

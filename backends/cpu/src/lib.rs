@@ -25,8 +25,22 @@ use tidemark_core::graph::{Depth, FrameGraph, Handle, Pass};
 use tidemark_core::lens::Convolver;
 use tidemark_core::{Adapter, Backend, BackendKind, DeviceKind, Frame, Readback, RenderError, Runtime, Texture, Wait};
 use tidemark_layout::present::Present;
+use tidemark_layout::texture::Texel;
 
 /// Draws on the host's threads. A frame is finished when `submit` returns.
+///
+/// ```
+/// use tidemark_core::scene::Library;
+/// use tidemark_core::{Engine, Frame, Readback, Runtime, apps};
+/// use tidemark_cpu::CpuBackend;
+///
+/// let (runtime, mut frame) = (Runtime::default(), Frame::default());
+/// let world = apps::named("scene")?.spawn(&mut Library::without_files(&runtime), true)?;
+/// let mut engine = Engine::new(world, "96x64".parse()?, Box::new(CpuBackend::new(runtime.clone())), runtime);
+/// engine.draw(Readback::PixelsAndDepth, &mut frame)?;
+/// assert!(frame.depth.iter().any(|depth| depth.is_finite()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct CpuBackend {
     adapter: Adapter,
     machine: Machine,
@@ -34,6 +48,7 @@ pub struct CpuBackend {
     ocean: water::Ocean,
     caustics: water::Caustics,
     radiance: water::Radiance,
+    lines: Vec<Vec<Texel>>,
     convolver: Convolver,
     meshes: meshes::Renderer,
     presenter: present::Presenter,
@@ -71,6 +86,7 @@ impl CpuBackend {
             ocean: water::Ocean::default(),
             caustics: water::Caustics::default(),
             radiance: water::Radiance::default(),
+            lines: Vec::new(),
             convolver: Convolver::default(),
             meshes: meshes::Renderer::default(),
             presenter: present::Presenter::default(),
@@ -102,7 +118,7 @@ impl CpuBackend {
     }
 
     /// What the last frame wrote to one of its images.
-    pub fn image(&self, handle: Handle<tidemark_core::graph::Image>) -> &[tidemark_layout::texture::Texel] {
+    pub fn image(&self, handle: Handle<tidemark_core::graph::Image>) -> &[Texel] {
         self.images[handle.index()].texels()
     }
 
@@ -164,7 +180,7 @@ impl CpuBackend {
             }
             Pass::Radiance(pass) => self.radiance.draw(machine, pass, textures, images),
             Pass::Shrink { source, params, out, .. } => {
-                lens::shrink(machine, params, read_and_write(images, *source, *out))
+                lens::shrink(machine, params, &mut self.lines, read_and_write(images, *source, *out))
             }
             Pass::Blur { source, params, out } => lens::blur(machine, params, read_and_write(images, *source, *out)),
             Pass::Glare { source, spectrum, out } => {
@@ -183,6 +199,12 @@ impl CpuBackend {
         stages.add(pass.name(), stopwatch.lap());
         Ok(())
     }
+}
+
+/// The first `len` items. Any after them keep their memory, for the next pass that needs more.
+fn at_least<T: Default>(items: &mut Vec<T>, len: usize) -> &mut [T] {
+    items.resize_with(len.max(items.len()), T::default);
+    &mut items[..len]
 }
 
 /// A pass reads only what was declared before the resource that it writes.

@@ -8,6 +8,8 @@ use crate::{BufferId, NewBuffer};
 
 /// A buffer that no frame asks for goes after this many.
 const IDLE_FRAMES: u64 = 8;
+/// More than a change of view asks for.
+const LARGE_BYTES: u64 = 64 << 20;
 
 /// A buffer's purpose, and numbers that tell several with one purpose apart.
 pub(crate) type Key = (&'static str, [u64; 2]);
@@ -68,6 +70,15 @@ impl Pool {
         self.buffers.values().filter(|it| it.last_frame == self.frame).map(|it| it.bytes).sum()
     }
 
+    /// Call it once a frame has asked for all its buffers. If it makes large ones, as a new scan does, those that it
+    /// does not use go first: two scans that each fit a device may not fit together.
+    pub(crate) fn make_room(&mut self) {
+        if self.created.iter().map(|it| it.bytes).sum::<u64>() > LARGE_BYTES {
+            let unused = self.buffers.extract_if(|_, buffer| buffer.last_frame != self.frame);
+            self.released.extend(unused.map(|(_, buffer)| buffer.id));
+        }
+    }
+
     /// Call it once the device has taken a recording.
     pub fn frame_submitted(&mut self) {
         self.frame += 1;
@@ -119,6 +130,18 @@ mod tests {
         let id = pool.get(KEY, 1000).unwrap().id;
         (0..=IDLE_FRAMES).for_each(|_| pool.frame_submitted());
         assert_eq!(pool.released, [id]);
+    }
+
+    #[test]
+    fn a_large_new_buffer_pushes_out_the_unused_at_once() {
+        let mut pool = Pool::new(1 << 30);
+        let old = pool.get(KEY, 1000).unwrap().id;
+        pool.frame_submitted();
+        for (bytes, released) in [(1000, vec![]), (2 * LARGE_BYTES, vec![old])] {
+            pool.get(("other", [bytes, 0]), bytes).unwrap();
+            pool.make_room();
+            assert_eq!(pool.released, released);
+        }
     }
 
     #[test]

@@ -136,6 +136,7 @@ impl<'p, 'a> Recorder<'p, 'a> {
         let params = std::mem::take(&mut self.params);
         self.upload_owned(buffer, params);
         let Self { pool, uploads, zones, downloads, tuning, shown, .. } = self;
+        pool.make_room();
         let (released, created) = (pool.released.clone(), pool.created.clone());
         Ok(Recording { shape: tuning.shape, released, created, uploads, zones, downloads, shown })
     }

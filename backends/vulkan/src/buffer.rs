@@ -30,7 +30,11 @@ impl Buffer {
         let requirements = unsafe { context.device.get_buffer_memory_requirements(handle.raw) };
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let request = AllocationCreateDesc { name, requirements, location, linear: true, allocation_scheme };
-        let memory = context.allocator().allocate(&request);
+        let mut allocator = context.allocator();
+        // Only one kind of memory is tried, and an integrated GPU may have little of its own.
+        let in_host_memory = AllocationCreateDesc { location: MemoryLocation::GpuToCpu, ..request };
+        let memory = allocator.allocate(&request).or_else(|_| allocator.allocate(&in_host_memory));
+        drop(allocator);
         let memory = memory.map_err(|cause| Error::Other(format!("no room for {bytes} bytes of {name}: {cause}")))?;
         let buffer = Self { handle, memory, bytes };
         // SAFETY: the memory meets the buffer's requirements, and nothing else is bound to that part of it.

@@ -73,6 +73,10 @@ impl Context {
             buffer_device_address: false,
             allocation_sizes: AllocationSizes::new(MEMORY_BLOCK_BYTES, MEMORY_BLOCK_BYTES),
         })?;
+        let mut allocations = vk::PhysicalDeviceMaintenance3Properties::default();
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut allocations);
+        // SAFETY: the instance and the device both have Vulkan 1.1.
+        unsafe { instance.raw.get_physical_device_properties2(physical, &mut properties) };
         Ok(Self {
             allocator: Mutex::new(allocator),
             device,
@@ -81,7 +85,7 @@ impl Context {
             has_swapchains,
             queue,
             queue_family,
-            max_buffer_bytes: limits.max_storage_buffer_range.into(),
+            max_buffer_bytes: allocations.max_memory_allocation_size.min(limits.max_storage_buffer_range.into()),
             timestamp_bits,
             tick_ns: limits.timestamp_period,
         })
@@ -116,6 +120,7 @@ objects!(
     DescriptorSetLayout => destroy_descriptor_set_layout,
     Fence => destroy_fence,
     Pipeline => destroy_pipeline,
+    PipelineCache => destroy_pipeline_cache,
     PipelineLayout => destroy_pipeline_layout,
     QueryPool => destroy_query_pool,
     Semaphore => destroy_semaphore,

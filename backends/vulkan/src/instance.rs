@@ -1,12 +1,11 @@
-//! The loader, the instance, validation, and the physical devices that will do.
+//! The loader, the instance and validation.
 
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ash::{ext, khr, vk};
-use tidemark_core::{Adapter, BackendKind, DeviceKind, RenderError};
 
-use crate::{Context, Error, Result, VulkanDevice};
+use crate::{Error, Result};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
@@ -66,7 +65,7 @@ pub(crate) fn offers(extensions: &[vk::ExtensionProperties], name: &CStr) -> boo
 }
 
 impl Instance {
-    fn new(validation: Option<&Validation>) -> Result<Self> {
+    pub(crate) fn new(validation: Option<&Validation>) -> Result<Self> {
         // SAFETY: this loads the system's Vulkan loader, whose initialisers are sound to run.
         let loader = unsafe { ash::Entry::load() }.map_err(|_| Error::Other("no Vulkan loader is installed".into()))?;
         let application = vk::ApplicationInfo::default().application_name(c"tidemark").api_version(vk::API_VERSION_1_1);
@@ -117,82 +116,5 @@ impl Drop for Instance {
             }
             self.raw.destroy_instance(None);
         }
-    }
-}
-
-/// A physical device that can run the kernels.
-pub struct VulkanAdapter {
-    /// What it is.
-    pub description: Adapter,
-    pub(crate) instance: Arc<Instance>,
-    pub(crate) physical: vk::PhysicalDevice,
-    pub(crate) limits: vk::PhysicalDeviceLimits,
-    pub(crate) queue_family: u32,
-    pub(crate) timestamp_bits: u32,
-}
-
-fn unavailable(cause: impl ToString) -> RenderError {
-    RenderError::Unavailable(BackendKind::Vulkan, cause.to_string())
-}
-
-/// Every device that will do, or why there is none.
-pub fn adapters(validation: Option<&Validation>) -> Result<Vec<VulkanAdapter>, RenderError> {
-    let instance = Arc::new(Instance::new(validation).map_err(unavailable)?);
-    // SAFETY: the instance is alive.
-    let devices = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
-    let found: Vec<_> = devices.into_iter().filter_map(|physical| VulkanAdapter::new(&instance, physical)).collect();
-    if found.is_empty() {
-        return Err(unavailable("no device has Vulkan 1.1 with a compute queue and robust buffer access"));
-    }
-    Ok(found)
-}
-
-impl VulkanAdapter {
-    fn new(instance: &Arc<Instance>, physical: vk::PhysicalDevice) -> Option<Self> {
-        // SAFETY: this instance listed the device.
-        let (properties, features, families) = unsafe {
-            (
-                instance.raw.get_physical_device_properties(physical),
-                instance.raw.get_physical_device_features(physical),
-                instance.raw.get_physical_device_queue_family_properties(physical),
-            )
-        };
-        let version = properties.api_version;
-        if version < vk::API_VERSION_1_1 || features.robust_buffer_access == vk::FALSE {
-            return None;
-        }
-        // The family that also draws is the one that presents, and copies images of any size.
-        let computing = (0..).zip(families).filter(|(_, it)| it.queue_flags.contains(vk::QueueFlags::COMPUTE));
-        let (queue_family, family) =
-            computing.min_by_key(|(_, it)| !it.queue_flags.contains(vk::QueueFlags::GRAPHICS))?;
-        let description = Adapter {
-            backend: BackendKind::Vulkan,
-            name: properties.device_name_as_c_str().ok()?.to_string_lossy().into(),
-            kind: match properties.device_type {
-                vk::PhysicalDeviceType::DISCRETE_GPU => DeviceKind::Discrete,
-                vk::PhysicalDeviceType::INTEGRATED_GPU => DeviceKind::Integrated,
-                vk::PhysicalDeviceType::CPU => DeviceKind::Software,
-                _ => DeviceKind::OtherGpu,
-            },
-            driver: format!("Vulkan {}.{}", vk::api_version_major(version), vk::api_version_minor(version)),
-        };
-        let (instance, limits, timestamp_bits) = (Arc::clone(instance), properties.limits, family.timestamp_valid_bits);
-        Some(Self { description, instance, physical, limits, queue_family, timestamp_bits })
-    }
-
-    /// A discrete GPU's own memory, or all that another kind can use.
-    pub fn memory_bytes(&self) -> u64 {
-        // SAFETY: this instance listed the device.
-        let memory = unsafe { self.instance.raw.get_physical_device_memory_properties(self.physical) };
-        let counts = |heap: &&vk::MemoryHeap| {
-            self.description.kind != DeviceKind::Discrete || heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL)
-        };
-        memory.memory_heaps_as_slice().iter().filter(counts).map(|heap| heap.size).sum()
-    }
-
-    /// Makes a logical device.
-    pub fn open(&self) -> Result<VulkanDevice, RenderError> {
-        let context = Context::new(self).map_err(|cause| unavailable(format!("{}: {cause}", self.description.name)))?;
-        Ok(VulkanDevice::new(self.description.clone(), context))
     }
 }

@@ -11,10 +11,13 @@ use tidemark_layout::dispatch::Shape;
 use tidemark_shaders::Kernel;
 
 use crate::context::{Context, Owned};
+use crate::pipeline_cache::PipelineCache;
 use crate::{Buffers, Error, Result};
 
-#[derive(Default)]
-pub(crate) struct Kernels(HashMap<Kernel, Built>);
+pub(crate) struct Kernels {
+    built: HashMap<Kernel, Built>,
+    cache: PipelineCache,
+}
 
 struct Built {
     sets: HashMap<Vec<BufferId>, DescriptorSet>,
@@ -34,6 +37,10 @@ fn descriptor_type(binding: u32) -> vk::DescriptorType {
 }
 
 impl Kernels {
+    pub(crate) fn new(cache: PipelineCache) -> Self {
+        Self { built: HashMap::new(), cache }
+    }
+
     /// What a dispatch binds.
     pub(crate) fn get(
         &mut self,
@@ -42,9 +49,9 @@ impl Kernels {
         shape: Shape,
         dispatch: &Dispatch,
     ) -> Result<(vk::Pipeline, vk::PipelineLayout, vk::DescriptorSet)> {
-        let built = match self.0.entry(dispatch.kernel) {
+        let built = match self.built.entry(dispatch.kernel) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Built::new(context, dispatch.kernel, shape)?),
+            Entry::Vacant(new) => new.insert(Built::new(context, &self.cache, dispatch.kernel, shape)?),
         };
         if !built.sets.contains_key(&dispatch.buffers) {
             built.sets.insert(
@@ -57,13 +64,14 @@ impl Kernels {
 
     /// Gives up the sets that name a buffer.
     pub(crate) fn forget(&mut self, buffer: BufferId) -> Vec<DescriptorSet> {
-        let sets = self.0.values_mut().flat_map(|built| built.sets.extract_if(|buffers, _| buffers.contains(&buffer)));
+        let sets =
+            self.built.values_mut().flat_map(|built| built.sets.extract_if(|buffers, _| buffers.contains(&buffer)));
         sets.map(|(_, set)| set).collect()
     }
 }
 
 impl Built {
-    fn new(context: &Arc<Context>, kernel: Kernel, shape: Shape) -> Result<Self> {
+    fn new(context: &Arc<Context>, cache: &PipelineCache, kernel: Kernel, shape: Shape) -> Result<Self> {
         let (device, stage) = (&context.device, vk::ShaderStageFlags::COMPUTE);
         let binding = |number| {
             let binding = vk::DescriptorSetLayoutBinding::default().binding(number).descriptor_count(1);
@@ -83,7 +91,7 @@ impl Built {
             let module = Owned::new(context, device.create_shader_module(&info, None)?);
             let stage = vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module.raw).name(&name);
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.raw);
-            let pipelines = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            let pipelines = device.create_compute_pipelines(cache.raw(), &[info], None);
             let pipeline = Owned::new(context, pipelines.map_err(|(_, error)| error)?[0]);
             Ok(Self { sets: HashMap::new(), pipeline, layout, set_layout })
         }

@@ -5,23 +5,28 @@
 
 #![allow(unsafe_code, reason = "every Vulkan call is unsafe")]
 
+mod adapter;
 mod buffer;
 mod context;
 mod frame;
 mod instance;
 mod kernels;
+mod pipeline_cache;
 mod swapchain;
 
 use std::collections::{HashMap, VecDeque};
+use std::path::Path;
 use std::sync::Arc;
 
+pub use adapter::{VulkanAdapter, adapters};
 use ash::vk;
 use buffer::Buffer;
 use context::Context;
 use frame::FrameSlot;
 use gpu_allocator::MemoryLocation;
-pub use instance::{Validation, VulkanAdapter, adapters};
+pub use instance::Validation;
 use kernels::Kernels;
+use pipeline_cache::PipelineCache;
 use swapchain::Swapchain;
 use tidemark_core::{Adapter, RenderError, Wait};
 use tidemark_gpu::{BufferId, Device, Finished, Recording, ScreenLayout, Window};
@@ -53,9 +58,11 @@ pub struct VulkanDevice {
 }
 
 impl VulkanDevice {
-    fn new(adapter: Adapter, context: Context) -> Self {
-        let (buffers, kernels, in_flight, idle) = Default::default();
-        Self { adapter, context: Arc::new(context), swapchain: None, buffers, kernels, in_flight, idle }
+    fn new(adapter: &VulkanAdapter, cache_folder: Option<&Path>) -> Result<Self> {
+        let context = Arc::new(Context::new(adapter)?);
+        let (kernels, (buffers, in_flight, idle)) =
+            (Kernels::new(PipelineCache::new(&context, cache_folder)?), Default::default());
+        Ok(Self { adapter: adapter.description.clone(), context, swapchain: None, buffers, kernels, in_flight, idle })
     }
 
     fn error(&self, cause: Error) -> RenderError {

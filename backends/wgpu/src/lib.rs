@@ -3,14 +3,18 @@
 #![forbid(unsafe_code)]
 
 mod adapters;
+mod failures;
 mod frame;
 mod kernels;
 mod surface;
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 pub use adapters::{WgpuAdapter, adapters};
+use failures::Failures;
+pub use failures::is_caught;
 use frame::FrameSlot;
 use kernels::Kernels;
 use surface::Surface;
@@ -29,21 +33,14 @@ pub struct WgpuDevice {
     kernels: Kernels,
     in_flight: VecDeque<FrameSlot>,
     idle: Vec<FrameSlot>,
-    /// The first thing that went wrong. wgpu reports errors to a callback, and would otherwise panic.
-    failure: Arc<Mutex<Option<String>>>,
+    failures: Arc<Failures>,
 }
 
 impl WgpuDevice {
     fn new(adapter: WgpuAdapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        let failure = Arc::new(Mutex::new(None));
-        let report = |failure: Arc<Mutex<Option<String>>>| {
-            move |text: String| _ = failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(text)
-        };
-        let (on_error, on_loss) = (report(failure.clone()), report(failure.clone()));
-        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error(error.to_string())));
-        device.set_device_lost_callback(move |_, cause| on_loss(format!("the device was lost: {cause}")));
+        let failures = Failures::of(&device);
         let (buffers, kernels, in_flight, idle) = Default::default();
-        Self { surface: None, adapter, device, queue, buffers, kernels, in_flight, idle, failure }
+        Self { surface: None, adapter, device, queue, buffers, kernels, in_flight, idle, failures }
     }
 
     /// As [`Device::attach`], for anything that wgpu presents in, such as a canvas.
@@ -59,8 +56,7 @@ impl WgpuDevice {
     }
 
     fn check(&self) -> Result<(), RenderError> {
-        let failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner).take();
-        failure.map_or(Ok(()), |cause| Err(self.error(cause)))
+        self.failures.check().map_err(|cause| self.error(cause))
     }
 
     fn update_buffers(&mut self, recording: &Recording<'_>) {
@@ -121,7 +117,7 @@ impl Device for WgpuDevice {
         slot.submission = self.queue.submit([encoder.finish()]);
         if let Some((surface, shown)) = self.surface.as_mut().zip(recording.shown) {
             surface
-                .show(&self.device, &self.queue, &self.buffers[&shown.buffer], shown)
+                .show(&self.device, &self.queue, &self.failures, &self.buffers[&shown.buffer], shown)
                 .map_err(|cause| self.error(cause))?;
         }
         self.check()?;
@@ -135,8 +131,10 @@ impl Device for WgpuDevice {
             Wait::No => wgpu::PollType::Poll,
             Wait::Yes => wgpu::PollType::Wait { submission_index: slot.submission.clone(), timeout: None },
         };
-        self.device.poll(poll).map_err(|error| self.error(error))?;
+        // See `is_caught`.
+        let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(poll)));
         self.check()?;
+        polled.map_err(|_| self.error("waiting for a frame failed"))?.map_err(|error| self.error(error))?;
         let is_finished = slot.read(self.queue.get_timestamp_period(), read).map_err(|cause| self.error(cause))?;
         if is_finished {
             self.idle.extend(self.in_flight.pop_front());

@@ -3,6 +3,8 @@
 use tidemark_gpu::{ScreenLayout, Shown};
 use wgpu::{CurrentSurfaceTexture as Current, PresentMode, TextureFormat as Format};
 
+use crate::failures::Failures;
+
 /// The bytes are display values already, so a copy suits either kind of format.
 const FORMATS: [Format; 4] = [Format::Bgra8Unorm, Format::Rgba8Unorm, Format::Bgra8UnormSrgb, Format::Rgba8UnormSrgb];
 
@@ -44,10 +46,11 @@ impl Surface {
         &mut self,
         device: &wgpu::Device,
         queue: &wgpu::Queue,
+        failures: &Failures,
         buffer: &wgpu::Buffer,
         shown: Shown,
-    ) -> Result<(), &'static str> {
-        let Some(target) = self.acquire(device, shown.size.into())? else { return Ok(()) };
+    ) -> Result<(), String> {
+        let Some(target) = self.acquire(device, failures, shown.size.into())? else { return Ok(()) };
         let layout =
             wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4 * shown.stride), rows_per_image: None };
         let mut encoder = device.create_command_encoder(&Default::default());
@@ -64,19 +67,23 @@ impl Surface {
     fn acquire(
         &mut self,
         device: &wgpu::Device,
+        failures: &Failures,
         size: (u32, u32),
-    ) -> Result<Option<wgpu::SurfaceTexture>, &'static str> {
+    ) -> Result<Option<wgpu::SurfaceTexture>, String> {
         for _ in 0..2 {
             if !self.is_configured || size != (self.config.width, self.config.height) {
                 (self.config.width, self.config.height) = size;
+                self.is_configured = false;
                 self.surface.configure(device, &self.config);
+                // wgpu panics if asked for an image of a surface that it could never configure.
+                failures.check()?;
             }
             let current = self.surface.get_current_texture();
             self.is_configured = !matches!(current, Current::Suboptimal(_) | Current::Outdated);
             match current {
                 Current::Success(target) | Current::Suboptimal(target) => return Ok(Some(target)),
                 Current::Outdated => {}
-                Current::Lost => return Err("the window's surface was lost"),
+                Current::Lost => return Err("the window's surface was lost".into()),
                 // The device's error handler has the cause of a failed validation.
                 Current::Timeout | Current::Occluded | Current::Validation => break,
             }

@@ -70,7 +70,11 @@ pub unsafe extern "C" fn tm_draw(app: *mut tm_app, target: *const tm_target) -> 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tm_attach(app: *mut tm_app, window: *const tm_window) -> tm_status {
     status(unsafe {
-        enter(app, |app| app.set_window(memory::read_optional(window)?.map(|it| platform::window(&it)).transpose()?))
+        enter(app, |app| {
+            let given = memory::read_optional(window).and_then(|it| it.map(|it| platform::window(&it)).transpose());
+            let attached = app.set_window(given.as_ref().ok().cloned().flatten());
+            given.and(attached)
+        })
     })
 }
 

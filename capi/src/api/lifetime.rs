@@ -8,9 +8,10 @@ use tidemark_core::scene::Library;
 use tidemark_core::{BackendKind, Size, apps};
 
 use crate::boundary::{Failure, Result, absent, argument, enter, guard, status};
-use crate::memory::{self, Extensible, Source};
+use crate::memory::{self, Extensible};
 use crate::numbers::*;
 use crate::platform::{self, Choice};
+use crate::source::Source;
 use crate::structs::*;
 use crate::tm_app;
 
@@ -49,8 +50,7 @@ unsafe fn create(desc: &tm_desc) -> Result<*mut tm_app> {
     let (mut scene, library) = if desc.file.is_null() {
         let name = name.map(String::from).or_else(|| platform::variable("TIDEMARK_APP").filter(|it| !it.is_empty()));
         let name = name.as_deref().unwrap_or("water");
-        let unknown = || argument(format_args!("{name:?} is not an app; they are {}", apps::NAMES.join(", ")));
-        (apps::named(name).ok_or_else(unknown)?, Library::without_files(&runtime))
+        (apps::named(name).map_err(argument)?, Library::without_files(&runtime))
     } else if name.is_some() {
         return Err(argument("give an app or a file, not both"));
     } else {

@@ -11,8 +11,9 @@ use tidemark_core::water::{self, Ripples};
 
 use crate::boundary::{Result, absent, argument, enter, status};
 use crate::entities::Content;
-use crate::memory::{self, Extensible, Source};
+use crate::memory::{self, Extensible};
 use crate::numbers::*;
+use crate::source::Source;
 use crate::structs::*;
 use crate::tm_app;
 

@@ -19,7 +19,6 @@ pub(crate) fn variable(name: &str) -> Option<String> {
 
 /// 0 is one for each core.
 pub(crate) fn runtime(threads: usize) -> Result<Runtime> {
-    let threads = NonZero::new(threads).or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
     Runtime::native(threads).map_err(no_threads)
 }
 

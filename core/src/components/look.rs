@@ -74,7 +74,8 @@ impl Look {
                     return Some(at.as_dvec2());
                 }
             }
-            Event::KeyDown(_) | Event::KeyUp(_) | Event::Wheel(_) => {}
+            Event::PointerCancel => self.press = None,
+            Event::KeyDown(_) | Event::KeyUp(_) | Event::Wheel(_) | Event::Pinch(_) => {}
         }
         None
     }

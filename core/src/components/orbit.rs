@@ -71,17 +71,18 @@ impl Orbit {
         let sides = size.sides().as_dvec2();
         match event {
             Event::PointerDown(at, button) => self.drag = Some((button, at.as_dvec2() / sides)),
-            Event::PointerUp(..) => self.drag = None,
+            Event::PointerUp(..) | Event::PointerCancel => self.drag = None,
             Event::PointerMove(at) => {
                 let Some((button, last)) = &mut self.drag else { return };
                 let moved = at.as_dvec2() - std::mem::replace(last, at.as_dvec2() / sides) * sides;
                 match button {
                     Button::First => self.coming_turn += DVec2::new(moved.x, -moved.y) * TAU / f64::from(size.height()),
                     Button::Second => self.pan(moved, camera, size),
-                    Button::Middle => self.zoom(moved.y / 100.0),
+                    Button::Middle => self.zoom(ZOOM_STEP.powf(moved.y / 100.0)),
                 }
             }
-            Event::Wheel(notches) => self.zoom(notches.into()),
+            Event::Wheel(notches) => self.zoom(ZOOM_STEP.powf(notches.into())),
+            Event::Pinch(ratio) => self.zoom(ratio.into()),
             Event::KeyDown(Key::Up) => self.pan(DVec2::Y * ARROW_PAN_PX, camera, size),
             Event::KeyDown(Key::Down) => self.pan(DVec2::NEG_Y * ARROW_PAN_PX, camera, size),
             Event::KeyDown(Key::Left) => self.pan(DVec2::X * ARROW_PAN_PX, camera, size),
@@ -101,15 +102,15 @@ impl Orbit {
     }
 
     /// Circles another point from now on. It glides to the middle of the picture, and keeps its depth.
-    pub fn aim(&mut self, point: DVec3, camera: &Camera) {
+    pub(crate) fn aim(&mut self, point: DVec3, camera: &Camera) {
         let forward = camera.world_from_camera.z_axis;
         self.distance = forward.dot(point - camera.eye);
         self.target = camera.eye + forward * self.distance;
         self.coming_pan = point - self.target;
     }
 
-    fn zoom(&mut self, steps_away: f64) {
-        let distance = self.distance * ZOOM_STEP.powf(-steps_away);
+    fn zoom(&mut self, magnification: f64) {
+        let distance = self.distance / magnification;
         self.distance = distance.max(self.first_distance / ZOOM_RANGE).min(self.first_distance * ZOOM_RANGE);
     }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use glam::DVec3;
+use glam::FloatExt;
 use serde::{Deserialize, Serialize};
 
 use super::Camera;
@@ -64,7 +65,7 @@ impl CameraPath {
         let t = if span > 0.0 { ((time - keys[from].time) / span).clamp(0.0, 1.0) } else { 0.0 };
         let [eye, target, fov] = [0, 1, 2].map(|part| {
             let bend = (velocity(from, part) * (1.0 - t) - velocity(to, part) * t) * (span * t * (1.0 - t));
-            values(&keys[from])[part].lerp(values(&keys[to])[part], t * t * (3.0 - 2.0 * t)) + bend
+            values(&keys[from])[part].lerp(values(&keys[to])[part], t.smoothstep(0.0, 1.0)) + bend
         });
         camera.look_at(eye, target);
         camera.fov_y = fov.x.clamp(0.01, 179.0).to_radians();

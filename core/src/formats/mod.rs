@@ -13,7 +13,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use glam::{Vec3, Vec4};
 pub use gltf::load_model;
-pub(crate) use gltf::model_contents;
+pub(crate) use gltf::{is_gltf, model_contents};
 pub use image::{load_bed, load_colour_map};
 pub(crate) use sog::SOG_FILES;
 

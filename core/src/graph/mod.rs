@@ -93,9 +93,13 @@ fn declare<T, D>(resources: &mut Vec<D>, description: D) -> Handle<T> {
 }
 
 impl FrameGraph {
-    /// A graph with no passes.
-    pub fn new(size: Size, readback: Readback) -> Self {
-        Self { size, readback, ..Self::default() }
+    /// Drops the passes and their resources, so that the world may change its arrays in place.
+    pub fn clear(&mut self) {
+        self.passes.clear();
+        self.depth = None;
+        [&mut self.layers, &mut self.solids, &mut self.shadow_maps].into_iter().for_each(Vec::clear);
+        self.textures.clear();
+        self.images.clear();
     }
 
     /// A new image, for a pass to write.
@@ -119,7 +123,7 @@ impl FrameGraph {
         shadows: Option<Handle<ShadowMap>>,
     ) -> Handle<Solid> {
         let solid = declare(&mut self.solids, size);
-        self.passes.push(Pass::Meshes(Box::new(MeshesPass { seen, lighting, shadows, solid })));
+        self.passes.push(Pass::Meshes(MeshesPass { seen, lighting, shadows, solid }));
         solid
     }
 
@@ -127,7 +131,7 @@ impl FrameGraph {
     pub fn splats(
         &mut self,
         size: Size,
-        scans: Vec<ScanDraw>,
+        scans: Versioned<Vec<ScanDraw>>,
         solid: Option<Handle<Solid>>,
         keep_depth: bool,
     ) -> Handle<Layer> {

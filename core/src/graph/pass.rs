@@ -61,7 +61,7 @@ pub struct ScanDraw {
 #[derive(Clone, Debug)]
 pub struct SplatsPass {
     /// The scans.
-    pub scans: Vec<ScanDraw>,
+    pub scans: Versioned<Vec<ScanDraw>>,
     /// Read: meshes that stand among them.
     pub solid: Option<Handle<Solid>>,
     /// Whether the layer needs depth.
@@ -118,13 +118,14 @@ pub struct GradePass {
 /// One result. A frame ends with a pass that writes its picture, and then with `Present` if there is a screen.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "each variant's text covers its fields")]
+#[allow(clippy::large_enum_variant, reason = "a box would be allocated in every frame")]
 pub enum Pass {
     /// The test card, as the picture.
     TestCard(Card),
     /// The depths of meshes as the sun sees them, into `map`.
     Shadows { seen: MeshDraws, map: Handle<ShadowMap> },
     /// Meshes, into a solid.
-    Meshes(Box<MeshesPass>),
+    Meshes(MeshesPass),
     /// Scans, with any solid, into a layer.
     Splats(SplatsPass),
     /// A layer over a plain colour, as the picture.
@@ -138,7 +139,7 @@ pub enum Pass {
     /// Writes to `out` what `layer` lets through of the radiance in `source`, and gives it the nearer depth of the two.
     Mask { source: Handle<Image>, layer: Handle<Layer>, params: Mask, out: Handle<Image> },
     /// Shades the water.
-    Radiance(Box<RadiancePass>),
+    Radiance(RadiancePass),
     /// Shrinks `source` into `out`, as part of the named effect.
     Shrink { effect: &'static str, source: Handle<Image>, params: Shrink, out: Handle<Image> },
     /// Blurs `source` into `out`.

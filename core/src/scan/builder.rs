@@ -24,6 +24,25 @@ struct Block {
 }
 
 /// Makes a [`Scan`] on all of a runtime's threads.
+///
+/// ```
+/// use tidemark_core::glam::{DVec3, Vec3};
+/// use tidemark_core::scan::{ScanBuilder, Splat};
+/// use tidemark_core::scene::Library;
+/// use tidemark_core::{Runtime, apps};
+///
+/// let runtime = Runtime::default();
+/// let bead = Splat { scale: Vec3::splat(0.1), opacity: 1.0, colour: Vec3::X, ..Splat::default() };
+/// let mut builder = ScanBuilder::new(0, &runtime);
+/// builder.extend(10, |index| Splat { centre: DVec3::X * index as f64, ..bead });
+/// let scan = builder.finish(Default::default());
+/// assert_eq!(scan.bounds(), [DVec3::ZERO, DVec3::X * 9.0]);
+///
+/// let mut library = Library::without_files(&runtime);
+/// library.insert_scan("beads", scan);
+/// let world = apps::splat("beads").spawn(&mut library, false)?;
+/// # Ok::<(), tidemark_core::scene::SceneError>(())
+/// ```
 pub struct ScanBuilder<'a> {
     runtime: &'a Runtime,
     sh_degree: u32,

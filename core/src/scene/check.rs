@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use glam::DVec3;
 
-use super::{CameraSettings, Entity, Scale, Scene};
+use super::{CameraSettings, Entity, Scene, SceneError};
 use crate::components::{Float, Lens, Light, Parent, Water};
 
 /// Lengths, angles and times are within this of zero, which keeps all arithmetic on them finite.
@@ -53,7 +53,8 @@ impl Table {
     ) -> Result<(), Mistake> {
         self.finite("eye", eye)?;
         self.finite("target", target)?;
-        self.within("fov", fov, 0.01..=179.0)?;
+        // As an `f32`, which is how the C ABI holds it.
+        self.within("fov", fov.map(|fov| fov as f32), 0.01..=179.0)?;
         self.require(eye.is_none() || eye != target, "target", || "the eye and the target are the same point".into())?;
         let is_dry = !has_water || eye.is_none_or(|eye| eye.y > 0.0);
         self.require(is_dry, "eye", || "the eye must be above the water, whose surface is y = 0".into())
@@ -172,12 +173,9 @@ pub(super) fn suggestion<'a>(word: &str, choices: impl Iterator<Item = &'a str>)
     nearest.map_or(String::new(), |(_, choice)| format!("; did you mean `{choice}`?"))
 }
 
-impl Scale {
-    /// The factors along x, y and z.
-    pub fn by_axis(self) -> glam::Vec3 {
-        match self {
-            Self::Uniform(factor) => glam::Vec3::splat(factor),
-            Self::ByAxis(factors) => factors,
-        }
+impl Scene {
+    /// Finds mistakes in a scene that was made or changed in code.
+    pub fn check(&self) -> Result<(), SceneError> {
+        check(self).map_err(|mistake| SceneError::Invalid { place: String::new(), cause: mistake.cause })
     }
 }

@@ -68,6 +68,12 @@ pub(super) fn frame(scene: &mut Scene, world: &World) -> (Camera, DVec3) {
             (eye, settings.target.unwrap_or(eye + Camera::orientation(0.0, WADER_PITCH).z_axis))
         }
     };
+    // Only one of the two was given, and it fell on the other's default.
+    let target = match subject {
+        _ if eye != target => target,
+        Some((_, radius)) => eye - FROM_SUBJECT.normalize() * radius,
+        None => eye + Camera::orientation(0.0, WADER_PITCH).z_axis,
+    };
     let tilted = |degrees: f64| Camera::orientation(Camera::heading(target - eye).0, degrees.to_radians()).z_axis;
     let target = settings.pitch.take().map_or(target, |degrees| eye + tilted(degrees) * eye.distance(target));
     (settings.eye, settings.target) = (Some(eye), Some(target));

@@ -1,12 +1,12 @@
 //! The files that a scene names, each loaded once.
 
 use std::collections::HashMap;
-use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::io::{self, Cursor};
 use std::sync::Arc;
 
-use super::{BUILT_IN, Scene, SceneError, ShapeKind, text};
+use super::{BUILT_IN, ShapeKind};
 use crate::components::{Bed, Placement, Shape};
-use crate::formats::{self, Cause, File, Format, LoadError, SOG_FILES, without_bom};
+use crate::formats::{self, Cause, File, Format, LoadError, SOG_FILES};
 use crate::mesh::{ColourMap, Mesh};
 use crate::scan::Scan;
 use crate::{Runtime, SendNatively, Versioned, apps};
@@ -27,9 +27,18 @@ type Open = Box<dyn Fn(&str) -> io::Result<Box<dyn File>>>;
 pub(super) type Model = Vec<(Shape, Placement)>;
 
 /// Loads files by name, and keeps them, so that entities and worlds share them.
+///
+/// ```
+/// use tidemark_core::Runtime;
+/// use tidemark_core::scene::{Library, open_path};
+///
+/// let mut library = Library::new(&Runtime::default(), |name| open_path(name.as_ref()));
+/// let world = library.scene("missing.spz").and_then(|mut scene| scene.spawn(&mut library, false));
+/// assert!(world.is_err_and(|error| error.to_string().starts_with("missing.spz: ")));
+/// ```
 pub struct Library {
     pub(super) runtime: Runtime,
-    open: Open,
+    pub(super) open: Open,
     scans: HashMap<String, Versioned<Scan>>,
     models: HashMap<String, Model>,
     textures: HashMap<String, ColourMap>,
@@ -37,7 +46,7 @@ pub struct Library {
 }
 
 /// With its last separator.
-fn folder(name: &str) -> &str {
+pub(super) fn folder(name: &str) -> &str {
     name.rfind(['/', '\\']).map_or("", |at| &name[..=at])
 }
 
@@ -68,70 +77,6 @@ impl Library {
     /// Gives a name to a scan that is already in memory.
     pub fn insert_scan(&mut self, name: &str, scan: Scan) {
         self.scans.insert(name.into(), Versioned::new(scan));
-    }
-
-    /// The scene that shows any file: a scene file, a PNG that carries one, a model or a scan. The names in it
-    /// are made relative to where `name` is relative to.
-    pub fn scene(&self, name: &str) -> Result<Scene, SceneError> {
-        let mut file = match (self.open)(name) {
-            Err(error) if error.kind() == io::ErrorKind::IsADirectory => return Ok(apps::splat(name)),
-            file => file.map_err(|error| LoadError::new(name, error))?,
-        };
-        let mut bytes = Vec::new();
-        let mut read = |len: usize, bytes: &mut Vec<u8>| {
-            file.by_ref().take(len as u64).read_to_end(bytes).map_err(|error| LoadError::new(name, error))
-        };
-        read(1 << 16, &mut bytes)?;
-        let (start, ends_in) =
-            (String::from_utf8_lossy(without_bom(&bytes)).into_owned(), |ending| name.to_lowercase().ends_with(ending));
-        let sets_version = |line: &str| {
-            line.trim_start().strip_prefix("version").is_some_and(|rest| rest.trim_start().starts_with('='))
-        };
-        let beside = |mut scene: Scene| {
-            let is_relative = |file: &&mut String| !file.starts_with(['/', '\\']) && file.get(1..2) != Some(":");
-            scene
-                .files_mut()
-                .filter(is_relative)
-                .for_each(|file| *file = format!("{}{}", folder(name), file.replace('\\', "/")));
-            scene
-        };
-        let is_json = start.trim_start().starts_with('{');
-        if bytes.starts_with(b"\x89PNG") {
-            file.rewind().map_err(|error| LoadError::new(name, error))?;
-            let mut scene = beside(Scene::from_png(name, BufReader::new(file))?);
-            let is_missing =
-                |file: &&mut String| (self.open)(file).is_err_and(|it| it.kind() == io::ErrorKind::NotFound);
-            if let Some(file) = scene.files_mut().find(is_missing) {
-                return Err(LoadError::new(
-                    name,
-                    Cause::Corrupt(format!("its scene needs {file} beside it, which is missing")),
-                )
-                .into());
-            }
-            Ok(scene)
-        } else if start.starts_with("glTF")
-            || (is_json
-                && (ends_in(".gltf")
-                    || start.contains("\"accessors\"")
-                    || start.contains("\"bufferViews\"")
-                    || start.contains("\"meshes\"")))
-        {
-            Ok(match formats::model_contents(&mut file).map_err(|cause| LoadError::new(name, cause))? {
-                (true, false) => apps::splat(name),
-                (true, true) => Scene {
-                    entities: [apps::splat(name).entities, apps::model(name).entities].concat(),
-                    ..apps::model(name)
-                },
-                (false, _) => apps::model(name),
-            })
-        } else if formats::has_scan_magic(&bytes) {
-            Ok(apps::splat(name))
-        } else if ends_in(".toml") || start.lines().take(200).any(sets_version) {
-            read(text::MAX_BYTES, &mut bytes)?;
-            Scene::from_toml(name, &bytes).map(beside)
-        } else {
-            Ok(apps::splat(name))
-        }
     }
 
     /// Opens the files beside `name`.

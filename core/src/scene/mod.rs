@@ -3,6 +3,7 @@
 mod check;
 mod framing;
 mod library;
+mod recognise;
 mod spawn;
 mod text;
 
@@ -172,8 +173,18 @@ pub struct Entity {
 
 impl Scene {
     /// The name of every file that it needs.
-    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
+    pub(crate) fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let of_entities = self.entities.iter_mut().flat_map(|it| [&mut it.scan, &mut it.model, &mut it.texture]);
         of_entities.chain([&mut self.bed]).flatten().filter(|name| !name.starts_with(BUILT_IN))
+    }
+}
+
+impl Scale {
+    /// The factors along x, y and z.
+    pub fn by_axis(self) -> glam::Vec3 {
+        match self {
+            Self::Uniform(factor) => glam::Vec3::splat(factor),
+            Self::ByAxis(factors) => factors,
+        }
     }
 }

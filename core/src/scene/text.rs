@@ -24,6 +24,17 @@ fn invalid(name: &str, cause: impl ToString) -> SceneError {
 
 impl Scene {
     /// Reads and checks a scene file. `name` is only for messages.
+    ///
+    /// ```
+    /// use tidemark_core::scene::Scene;
+    ///
+    /// let pond = Scene::from_toml("pond.toml", b"version = 1\n[water]\n[[entity]]\nshape = 'sphere'\nfloat = 0.5")?;
+    /// assert_eq!(pond.entities[0].float, Some(0.5));
+    ///
+    /// let mistake = Scene::from_toml("pond.toml", b"version = 1\n[water]\ndeph = 2").unwrap_err();
+    /// assert_eq!(mistake.to_string(), "pond.toml:3: unknown key `deph`; did you mean `depth`?");
+    /// # Ok::<(), tidemark_core::scene::SceneError>(())
+    /// ```
     pub fn from_toml(name: &str, bytes: &[u8]) -> Result<Self, SceneError> {
         if bytes.len() > MAX_BYTES {
             return Err(invalid(name, format_args!("a scene file may have at most {} MiB", MAX_BYTES >> 20)));
@@ -64,11 +75,6 @@ impl Scene {
         Ok(scene)
     }
 
-    /// Finds mistakes in a scene that was made or changed in code.
-    pub fn check(&self) -> Result<(), SceneError> {
-        check(self).map_err(|mistake| SceneError::Invalid { place: String::new(), cause: mistake.cause })
-    }
-
     /// The text of a scene file.
     pub fn to_toml(&self) -> String {
         format!("version = {VERSION}\n{}", toml::to_string(self).expect("every field has a form in TOML"))
@@ -94,7 +100,7 @@ impl Scene {
     }
 
     /// Reads the scene that a PNG carries. `name` is only for messages.
-    pub fn from_png(name: &str, file: impl BufRead + Seek) -> Result<Self, SceneError> {
+    pub(super) fn from_png(name: &str, file: impl BufRead + Seek) -> Result<Self, SceneError> {
         let damaged = |error| invalid(name, format_args!("the PNG is cut off or damaged ({error})"));
         let mut reader =
             png::Decoder::new_with_limits(file, png::Limits { bytes: 2 * MAX_BYTES }).read_info().map_err(damaged)?;

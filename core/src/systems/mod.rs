@@ -10,10 +10,12 @@ pub use pack::pack;
 pub use sort::{DepthOrder, first_scan, sort};
 pub use step::{input, seek, step};
 
-/// What [`sort()`] leaves for [`pack()`], and arrays that both reuse from frame to frame. It is only a cache.
+/// What [`sort()`] leaves for [`pack()`], and the memory that both reuse from frame to frame. It is only a cache.
 #[derive(Default)]
 pub struct Packed {
     size: crate::Size,
     views: sort::Views,
     meshes: pack::MeshTable,
+    /// Clear it once it is drawn, or the next step must copy the arrays that it shares.
+    pub graph: crate::graph::FrameGraph,
 }

@@ -197,12 +197,12 @@ impl Viewer {
             self.wake(time);
         }
         self.rest.disturb();
-        self.is_dragging =
-            matches!(event, Event::PointerDown(..)) || (self.is_dragging && !matches!(event, Event::PointerUp(..)));
-        if !matches!(event, Event::PointerMove(_) | Event::Wheel(_)) {
+        self.is_dragging = matches!(event, Event::PointerDown(..))
+            || (self.is_dragging && !matches!(event, Event::PointerUp(..) | Event::PointerCancel));
+        if !matches!(event, Event::PointerMove(_) | Event::Wheel(_) | Event::Pinch(_)) {
             self.advance(time);
         }
-        if matches!(event, Event::PointerDown(..) | Event::Wheel(_))
+        if matches!(event, Event::PointerDown(..) | Event::Wheel(_) | Event::Pinch(_))
             || matches!(event, Event::KeyDown(key) if Flight::key(key).is_some())
         {
             subject::leave_path(&mut self.engine.world);

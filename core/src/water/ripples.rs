@@ -78,7 +78,7 @@ impl Ripples {
     }
 
     /// Wakes the water, and moves the window no farther than it must. Calm water enters.
-    fn make_room(&mut self, at: DVec2) -> bool {
+    pub(crate) fn make_room(&mut self, at: DVec2) -> bool {
         if !at.abs().cmplt(DVec2::splat(MAX_METRES)).all() {
             return false;
         }
@@ -108,9 +108,13 @@ impl Ripples {
         self.was_tapped
     }
 
-    /// Wakes the water for what floats on it. The window moves only if it was calm.
-    pub(crate) fn keep_awake(&mut self, at: DVec2) {
-        if self.ticks_left > 0 || self.make_room(at) {
+    pub(crate) fn is_calm(&self) -> bool {
+        self.ticks_left == 0
+    }
+
+    /// For what floats on water that is awake.
+    pub(crate) fn keep_awake(&mut self) {
+        if !self.is_calm() {
             self.ticks_left = LIFE;
         }
     }

@@ -193,9 +193,7 @@ pub(crate) struct Threads {
 
 impl Threads {
     pub(crate) fn runtime(&self) -> Result<Runtime> {
-        let threads =
-            self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
-        Runtime::native(threads).with_context(|| format!("cannot start {threads} threads"))
+        Runtime::native(self.threads.unwrap_or(0).into()).context("cannot start threads")
     }
 }
 

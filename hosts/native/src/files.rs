@@ -1,7 +1,7 @@
 //! Files on disk. Whatever was read is remembered, so that no output replaces an input.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -59,10 +59,10 @@ impl Files {
     /// Writes beside `path` and then renames, so that a failure leaves what was there.
     pub(crate) fn replace(&self, path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let target = self.target(path)?;
-        let written = beside(&target).and_then(|mut file| {
-            let mut out = BufWriter::new(file.as_file_mut());
-            write(&mut out).and_then(|()| out.flush())?;
-            drop(out);
+        // Encoded first, so that Ctrl-C has next to no time in which to leave the file beside it.
+        let mut bytes = Vec::new();
+        let written = write(&mut bytes).and_then(|()| beside(&target)).and_then(|mut file| {
+            file.as_file_mut().write_all(&bytes)?;
             Ok(file.persist(&target).map(drop)?)
         });
         written.context(path.display().to_string())

@@ -20,6 +20,12 @@ use files::Files;
 use tidemark_core::one_line;
 
 fn main() -> ExitCode {
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !tidemark_backends::is_caught(panic) {
+            print_panic(panic);
+        }
+    }));
     let (cli, files) = (Cli::read(), &Files::default());
     let outcome = match &cli.command.unwrap_or(Command::View(cli.view)) {
         Command::View(args) => args.profile.run(files, || commands::view(args, files)),

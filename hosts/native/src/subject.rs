@@ -25,11 +25,11 @@ impl Subject {
         let subject = named.as_deref().unwrap_or(subject);
         let (name, library) = (subject.to_string_lossy(), files.library(subject, runtime));
         let scene = match apps::named(&name) {
-            Some(app) => app,
-            None if subject.extension().is_none() && subject.components().count() == 1 && !subject.exists() => {
-                bail!("{name}: no such file or app (the apps are {})", apps::NAMES.join(", "))
+            Ok(app) => app,
+            Err(no_app) if subject.extension().is_none() && subject.components().count() == 1 && !subject.exists() => {
+                bail!("{no_app}, and no such file")
             }
-            None => library.scene(&name)?,
+            Err(_) => library.scene(&name)?,
         };
         Ok(Self { scene, library })
     }

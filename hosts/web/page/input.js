@@ -2,8 +2,6 @@
 
 /** A wheel's notch, in each of its modes: pixels, lines and pages. */
 const NOTCH = [100, 3, 1];
-/** What one notch leaves of the distance. */
-const ZOOM_STEP = 0.95;
 const PAN_BUTTON = 2;
 
 /** @param {HTMLElement} element @param {(input: import("./messages.js").Input, event: Event) => void} send */
@@ -29,9 +27,9 @@ export function listen(element, send) {
   /** A finger that comes or goes ends one drag and starts another. @param {PointerEvent} event @param {() => void} change */
   function regrip(event, change) {
     const before = pointers.size;
-    // A release far away is no tap, as the end of a pinch must not be.
+    // The end of a pinch is no tap.
     const isPlain = before === 1 && event.type === "pointerup" && button !== PAN_BUTTON;
-    if (before > 0) send({ kind: "pointerup", ...(isPlain ? grip() : { x: -1e6, y: -1e6 }), detail: button }, event);
+    if (before > 0) send({ kind: isPlain ? "pointerup" : "pointercancel", ...grip(), detail: button }, event);
     change();
     button = before === 0 ? event.button : PAN_BUTTON;
     if (pointers.size > 0) send({ kind: "pointerdown", ...grip(), detail: button }, event);
@@ -51,7 +49,7 @@ export function listen(element, send) {
     pointers.set(event.pointerId, place(event));
     const { x, y, span } = grip();
     send({ kind: "pointermove", x, y }, event);
-    if (before > 0 && span > 0) send({ kind: "wheel", detail: Math.log(span / before) / Math.log(ZOOM_STEP) }, event);
+    if (before > 0 && span > 0) send({ kind: "pinch", detail: span / before }, event);
   };
   element.oncontextmenu = (event) => event.preventDefault();
   element.onwheel = (event) => {

@@ -2,7 +2,7 @@
 import type { Subject } from "./tidemark.js";
 
 export interface Input {
-  kind: "pointerdown" | "pointermove" | "pointerup" | "wheel" | "keydown" | "keyup";
+  kind: "pointerdown" | "pointermove" | "pointerup" | "pointercancel" | "wheel" | "pinch" | "keydown" | "keyup";
   x?: number;
   y?: number;
   detail?: number;

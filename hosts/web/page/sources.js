@@ -77,7 +77,7 @@ async function fromUrl(address, progress) {
 /** Such a PNG names the files that come with it. Any other is a texture. @param {Map<string, Blob>} files */
 async function pictureWithScene(files) {
   for (const [name, blob] of files) {
-    if (/\.png$/i.test(name) && (await blob.slice(0, 256).text()).includes("Tidemark scene")) return name;
+    if (/\.png$/i.test(name) && (await blob.text()).includes("Tidemark scene")) return name;
   }
 }
 

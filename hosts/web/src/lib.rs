@@ -77,8 +77,7 @@ impl Host {
     ) -> Result<(), JsError> {
         let is_app = find.is_none();
         let library = files::library(find, progress, &self.runtime());
-        let unknown = || JsError::new(&format!("{name}: no such app (the apps are {})", apps::NAMES.join(", ")));
-        let mut scene = if is_app { apps::named(name).ok_or_else(unknown)? } else { library.scene(name)? };
+        let mut scene = if is_app { apps::named(name)? } else { library.scene(name)? };
         scene.time = still.unwrap_or(scene.time);
         self.viewer.open(Subject::load(name, scene, library, still.is_some())?);
         Ok(())
@@ -95,7 +94,8 @@ impl Host {
         Ok(())
     }
 
-    /// Takes an event by its name in the DOM. `detail` is a button's number or a wheel's notches. Gives "backend" or
+    /// Takes an event by its name in the DOM. `detail` is a button's number, a wheel's notches or a pinch's ratio.
+    /// Gives "backend" or
     /// "screenshot" if the user has asked for that.
     pub fn event(&mut self, kind: &str, x: f32, y: f32, detail: f32, key: &str, time: f64) -> Option<String> {
         let (at, button) =
@@ -111,6 +111,8 @@ impl Host {
             "pointerdown" => Event::PointerDown(at, button?),
             "pointermove" => Event::PointerMove(at),
             "pointerup" => Event::PointerUp(at, button?),
+            "pointercancel" => Event::PointerCancel,
+            "pinch" => Event::Pinch(detail),
             "wheel" => Event::Wheel(detail),
             "keydown" => Event::KeyDown(key?),
             "keyup" => Event::KeyUp(key?),

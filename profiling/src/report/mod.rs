@@ -5,10 +5,7 @@ mod charts;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::{Bench, Comparison, Machine, Run};
-
-/// Differences are multiplied by this, so that one step shows.
-const DIFFERENCE_GAIN: u8 = 16;
+use crate::{Bench, Comparison, DIFFERENCE_GAIN, Machine, Run, difference, png_bytes};
 
 /// The page.
 pub fn report(bench: &Bench) -> Result<String, png::EncodingError> {
@@ -86,11 +83,7 @@ fn changes(comparison: &Comparison) -> Markup {
 }
 
 fn pictures(run: &Run, reference: &[[u8; 4]]) -> Result<Markup, png::EncodingError> {
-    let apart = |(a, b): (&[u8; 4], &[u8; 4])| {
-        let [red, green, blue] = [0, 1, 2].map(|it| a[it].abs_diff(b[it]).saturating_mul(DIFFERENCE_GAIN));
-        [red, green, blue, 255]
-    };
-    let difference: Vec<_> = run.picture.iter().zip(reference).map(apart).collect();
+    let difference = difference(&run.picture, reference);
     Ok(html! { figure {
         figcaption { (name(run)) }
         img src=(data_url(run.size, &run.picture)?) alt="The picture at clock 0";
@@ -99,10 +92,6 @@ fn pictures(run: &Run, reference: &[[u8; 4]]) -> Result<Markup, png::EncodingErr
     } })
 }
 
-fn data_url([width, height]: [u32; 2], pixels: &[[u8; 4]]) -> Result<String, png::EncodingError> {
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width, height);
-    encoder.set_color(png::ColorType::Rgba);
-    encoder.write_header()?.write_image_data(pixels.as_flattened())?;
-    Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(bytes)))
+fn data_url(size: [u32; 2], pixels: &[[u8; 4]]) -> Result<String, png::EncodingError> {
+    Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png_bytes(size, pixels)?)))
 }

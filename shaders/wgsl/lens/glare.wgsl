@@ -68,7 +68,8 @@ fn glare_rows_back(@builtin(workgroup_id) group: vec3u, @builtin(local_invocatio
         }
         transform(len, INVERSE, thread);
         for (var x = thread; x < shape.size.x; x += FFT_THREADS) {
-            colours[x][channel] = max(fft_line[x].x, 0);
+            // DirectX's older compiler cannot store to a component that is chosen at run time.
+            colours[x] = select(colours[x], vec3f(max(fft_line[x].x, 0)), vec3u(0, 1, 2) == vec3u(channel));
         }
     }
     for (var x = thread; x < shape.size.x; x += FFT_THREADS) {

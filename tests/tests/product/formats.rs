@@ -48,7 +48,8 @@ pub(crate) fn refusal(bytes: &[u8]) -> String {
 /// Each splat's words.
 pub(crate) fn rows(scan: &Scan) -> Vec<Vec<u32>> {
     let batches = scan.planes(0..scan.chunks().len()).chunks(planes(scan.sh_degree()));
-    let rows = batches.flat_map(|batch| (0..8).map(|lane| batch.iter().map(|plane| plane.0[lane]).collect()));
+    let rows =
+        batches.flat_map(|batch| (0..batch[0].0.len()).map(|lane| batch.iter().map(|plane| plane.0[lane]).collect()));
     rows.take(scan.len()).collect()
 }
 

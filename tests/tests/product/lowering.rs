@@ -17,7 +17,7 @@ fn graph() -> FrameGraph {
     let stage = Stage::new(cloud(1, 5000, 0.03, 3), 3, dvec3(0.0, 1.0, 3.0));
     let (world, mut packed) = (stage.world(), systems::Packed::default());
     systems::sort(&world, stage.size, &mut packed);
-    systems::pack(&world, &mut packed, Readback::PixelsAndDepth)
+    systems::pack(&world, &mut packed, Readback::PixelsAndDepth).clone()
 }
 
 /// The validation layer can miss two writes with no barrier between, so the list itself is checked.

@@ -3,6 +3,7 @@
 mod bed;
 mod controls;
 mod engine;
+mod extremes;
 mod foreign_scans;
 mod formats;
 mod lowering;

@@ -99,7 +99,7 @@ fn instances_share_one_mesh_and_those_out_of_view_are_culled() {
     let (world, mut packed) = (crowd(), systems::Packed::default());
     let mut graph = || {
         systems::sort(&world, Size::default(), &mut packed);
-        systems::pack(&world, &mut packed, Readback::Nothing)
+        systems::pack(&world, &mut packed, Readback::Nothing).clone()
     };
     let (first, second) = (graph(), graph());
     assert_eq!(

@@ -39,7 +39,7 @@ fn inspect(settings: &str, size: Size) -> (FrameGraph, CpuBackend) {
     systems::glare(&mut world, size, &runtime());
     let mut packed = systems::Packed::default();
     systems::sort(&world, size, &mut packed);
-    let graph = systems::pack(&world, &mut packed, Readback::Nothing);
+    let graph = systems::pack(&world, &mut packed, Readback::Nothing).clone();
     backend.submit(&graph).unwrap();
     (graph, backend)
 }

@@ -9,8 +9,14 @@ use tidemark_layout::texture::Texel;
 use super::{Image, add_scaled};
 use crate::Machine;
 
-pub(crate) fn shrink(machine: &Machine, params: &Shrink, (source, out): (&Image, &mut Image)) {
-    machine.runtime.for_each_with(&mut Vec::new(), out.rows_mut(), |line: &mut Vec<Texel>, (y, row)| {
+/// `lines` is scratch: a row for each thread.
+pub(crate) fn shrink(
+    machine: &Machine,
+    params: &Shrink,
+    lines: &mut Vec<Vec<Texel>>,
+    (source, out): (&Image, &mut Image),
+) {
+    machine.runtime.for_each_with(lines, out.rows_mut(), |line, (y, row)| {
         dispatch!(machine.level, _simd => shrink_row(params, source, y, line, row));
     });
 }

@@ -12,9 +12,9 @@ use tidemark_core::graph::{FrameGraph, MeshDraws, MeshesPass};
 use tidemark_core::{RenderError, Size};
 use tidemark_layout::meshes::Triangle;
 
-use crate::Machine;
 use crate::bins::{Bins, Entry, Grid};
 use crate::layer::{Layer, TILE_SIDE};
+use crate::{Machine, at_least};
 
 /// Fewer triangles than this are not worth a thread.
 const MIN_RUN_TRIANGLES: u32 = 2048;
@@ -88,9 +88,9 @@ impl Renderer {
         let (grid, total) = (Grid::new(size), seen.numbered()?);
         let run_len =
             total.div_ceil(RUNS_PER_THREAD * machine.runtime.threads() as u32).clamp(MIN_RUN_TRIANGLES, 1 << 24);
-        self.triangles.resize_with(total.div_ceil(run_len) as usize, Vec::new);
-        self.bins.resize_with(self.triangles.len(), Bins::default);
-        machine.runtime.for_each(self.triangles.iter_mut().zip(&mut self.bins).zip(0..), |((triangles, bins), run)| {
+        let runs = total.div_ceil(run_len) as usize;
+        let (triangles, bins) = (at_least(&mut self.triangles, runs), at_least(&mut self.bins, runs));
+        machine.runtime.for_each(triangles.iter_mut().zip(&mut *bins).zip(0..), |((triangles, bins), run)| {
             triangles.clear();
             bins.clear(&grid);
             let numbers = run * run_len..total.min((run + 1).saturating_mul(run_len));
@@ -101,7 +101,7 @@ impl Renderer {
         });
 
         tiles.resize_with(grid.tiles().element_product() as usize, T::default);
-        let (triangles, bins, columns) = (&self.triangles, &self.bins, grid.tiles().x);
+        let columns = grid.tiles().x;
         machine.runtime.for_each_with(&mut self.workers, tiles.iter_mut().zip(0..), |(entries, samples), (tile, index)| {
             let at = UVec2::new(index % columns, index / columns);
             grid.gather(bins, at, entries);

@@ -150,13 +150,14 @@ fn alphas<S: Simd>(round: &Round, places: &[u8; IN_STEP], x: f32x16<S>, y: f32x1
     alphas
 }
 
-/// Read as a float, the bits are exact at each power of two and straight between. A cubic bends them to within 0.07%.
+/// The bits hold the whole power of two as an exponent, and the rest as a mantissa, which a cubic raises within 0.008%.
 #[inline(always)]
 fn alpha<S: Simd>(bits: f32x16<S>) -> f32x16<S> {
-    let straight = bits.to_int::<i32x16<S>>();
-    let mantissa = ((straight & ((1 << 23) - 1)) | 1f32.to_bits() as i32).bitcast::<f32x16<S>>();
-    let bend = mantissa.mul_add(-0.106_447, 0.707_486).mul_add(mantissa, -1.377_329).mul_add(mantissa, 1.775_628);
-    let alpha = (bend * straight.bitcast::<f32x16<S>>()).min(MAX_ALPHA);
+    const MANTISSA: i32 = (1 << 23) - 1;
+    let word = bits.to_int::<i32x16<S>>();
+    let rest = ((word & MANTISSA) | 1f32.to_bits() as i32).bitcast::<f32x16<S>>();
+    let raised = rest.mul_add(0.078_025, -0.008_007).mul_add(rest, 0.477_773).mul_add(rest, 0.452_135);
+    let alpha = (raised * (word & !MANTISSA).bitcast::<f32x16<S>>()).min(MAX_ALPHA);
     bits.simd_ge(to_bits(LOG2_MIN_ALPHA)).select(alpha, f32x16::splat(bits.simd, 0.0))
 }
 

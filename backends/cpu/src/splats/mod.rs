@@ -16,9 +16,9 @@ use tidemark_core::graph::SplatsPass;
 use tidemark_core::{RenderError, Size, Stages};
 use tidemark_layout::splats::{CHUNK_SPLATS, Footprint};
 
-use crate::Machine;
 use crate::bins::{self, Bins, Entry, Grid};
 use crate::layer::{Layer, Tile};
+use crate::{Machine, at_least};
 
 /// Runs of chunks for each thread: enough that they finish together.
 const RUNS_PER_THREAD: usize = 4;
@@ -35,6 +35,7 @@ pub(crate) struct Renderer {
     footprints: Vec<Slot>,
     /// One for each run. Taken in order, they hold the splats in the order of their slots.
     bins: Vec<Bins>,
+    runs: usize,
     /// Tiles with their weights, the heaviest first.
     schedule: Vec<(usize, usize, Tile)>,
     workers: Vec<Worker>,
@@ -85,10 +86,11 @@ impl Renderer {
         let chunks = pass.slots() / CHUNK_SPLATS as usize;
         let runs = if machine.runtime.threads() == 1 { 1 } else { machine.runtime.threads() * RUNS_PER_THREAD };
         let (run_chunks, chunk_slots) = (chunks.div_ceil(runs).max(1), CHUNK_SPLATS as usize);
-        self.footprints.resize(self.footprints.len().max(chunks * chunk_slots), Slot::default());
-        self.bins.resize_with(chunks.div_ceil(run_chunks), Bins::default);
+        self.runs = chunks.div_ceil(run_chunks);
 
-        let jobs = self.footprints[..chunks * chunk_slots].chunks_mut(run_chunks * chunk_slots).zip(&mut self.bins);
+        let jobs = at_least(&mut self.footprints, chunks * chunk_slots)
+            .chunks_mut(run_chunks * chunk_slots)
+            .zip(at_least(&mut self.bins, self.runs));
         machine.runtime.for_each(jobs.enumerate(), |(run, (footprints, bins))| {
             let _span = tracing::trace_span!("project").entered();
             bins.clear(grid);
@@ -111,7 +113,7 @@ impl Renderer {
         solid: Option<&Layer>,
         layer: &mut Layer,
     ) {
-        let (bins, footprints, tiles) = (&self.bins, &self.footprints, grid.tiles());
+        let (bins, footprints, tiles) = (&self.bins[..self.runs], &self.footprints, grid.tiles());
         layer.tiles.resize_with(tiles.element_product() as usize, Tile::default);
         let weight = |index| bins.iter().map(|bins| bins.weight(index)).sum();
         self.schedule.extend(

@@ -14,8 +14,8 @@ use crate::simd::{Floats, Ints, LANES, V3, Words, log2, to_records};
 struct Batch<'a, S> {
     simd: S,
     planes: &'a [Plane],
-/// Which run of lanes it is, where a plane is wider than they are.
-part: usize,
+    /// Which run of lanes it is, where a plane is wider than they are.
+    part: usize,
 }
 
 impl<S: Simd> Batch<'_, S> {
@@ -46,11 +46,11 @@ pub(super) fn chunk<S: Simd>(
     grid: &Grid,
     bins: &mut Bins,
 ) {
-    const PARTS: usize = BATCH_SPLATS as usize / LANES;
     for (index, out) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-        let planes = &planes[index / PARTS * view.planes as usize..][..view.planes as usize];
-        if let Some(placed) = project(&Batch { simd, planes, part: index % PARTS }, view, out) {
-bins.add_batch(grid, &placed, first_slot + index * LANES);
+        let (batch, lane) = (index * LANES / BATCH_SPLATS as usize, index * LANES % BATCH_SPLATS as usize);
+        let planes = &planes[batch * view.planes as usize..][..view.planes as usize];
+        if let Some(placed) = project(&Batch { simd, planes, part: lane / LANES }, view, out) {
+            bins.add_batch(grid, &placed, first_slot + index * LANES);
         }
     }
 }

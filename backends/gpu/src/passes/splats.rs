@@ -84,7 +84,7 @@ fn project<'a>(recorder: &mut Recorder<'_, 'a>, pass: &'a SplatsPass, keys: Buff
     let visible_chunks = recorder.nth_buffer::<u32>("visible chunks", pass.layer.index(), slots / CHUNK_SLOTS)?;
 
     let mut rank = 0;
-    for draw in &pass.scans {
+    for draw in pass.scans.iter() {
         recorder.upload(visible_chunks, rank, &draw.chunks);
         let (scan_pages, scan_page_chunks) = upload_scan(recorder, draw)?;
         let mut rest = &draw.chunks[..];

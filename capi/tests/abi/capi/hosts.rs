@@ -21,6 +21,34 @@ on_every_backend!(
     ]
 );
 
+#[cfg(target_os = "linux")]
+mod injected {
+    use tidemark_tests::faults::{Fault, without_loader};
+
+    use super::*;
+
+    tidemark_tests::on_gpu_backends!([a_failed_device_is_opened_again]);
+
+    fn a_failed_device_is_opened_again(rig: &Rig) {
+        let bench = Bench::new(rig.kind);
+        bench.build("tests/abi/faults.c", "");
+        for fault in Fault::of_devices(rig.kind) {
+            let output = fault.inject(&mut bench.command("./host")).output().unwrap();
+            assert!(output.status.success() && output.stderr.is_empty(), "{fault:?}: {output:?}");
+            fault.assert_injected(bench.folder.path());
+        }
+    }
+
+    #[test]
+    #[ignore = "needs the installed library"]
+    fn with_no_loader_the_library_takes_the_cpu() {
+        let bench = Bench::new(Cpu);
+        bench.build("tests/abi/contract.c", "");
+        let output = without_loader(bench.command("./host").env_remove("TIDEMARK_BACKEND")).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+}
+
 /// After `steps` of 16667 µs, through the Rust API.
 fn in_rust(app: &str, steps: u32, backend: Box<dyn tidemark_core::Backend>) -> Vec<[u8; 4]> {
     let size = Size::new(96, 64).unwrap();

@@ -67,6 +67,5 @@ fn highlight(direction: Vec3, colour: Vec3) -> (Vec3, [[f32; 3]; 15]) {
 }
 
 fn smooth(value: f32) -> f32 {
-    let t = value.clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
+    glam::FloatExt::smoothstep(value, 0.0, 1.0)
 }

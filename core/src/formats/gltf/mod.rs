@@ -54,7 +54,7 @@ fn is_splats(primitive: &Value) -> bool {
 }
 
 /// Whether a file of JSON has the keys of a glTF file. It is left at its start.
-pub(super) fn is_gltf(file: &mut dyn File) -> io::Result<bool> {
+pub(crate) fn is_gltf(file: &mut dyn File) -> io::Result<bool> {
     #[derive(Deserialize)]
     struct Keys {
         meshes: Option<serde::de::IgnoredAny>,

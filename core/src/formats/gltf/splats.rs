@@ -21,6 +21,9 @@ const BLOCK_SPLATS: usize = 1 << 16;
 /// The most that glTF allows.
 const MAX_STRIDE: u64 = 252;
 
+/// Each starts a block of the scan's builder, which can number only so many.
+const MAX_PRIMITIVES: usize = 400_000;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Accessor {
@@ -111,6 +114,9 @@ pub(in crate::formats) fn read_splats(
     let counts: HashMap<_, u64> =
         meshes.iter().map(|(mesh, all)| (mesh, all.iter().map(|it| it.count.max(1) as u64).sum())).collect();
     splat_count(placed.iter().map(|(mesh, _)| counts[mesh]).fold(0, u64::saturating_add))?;
+    if primitives().nth(MAX_PRIMITIVES).is_some() {
+        return Err(corrupt(format!("it places more than {MAX_PRIMITIVES} primitives of splats")));
+    }
     let (mut builder, mut antialiased) = (ScanBuilder::new(sh_degree, runtime), false);
     for (primitive, place) in primitives() {
         let shown = |splat| if primitive.is_linear { for_display(splat) } else { splat };

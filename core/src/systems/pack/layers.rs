@@ -13,19 +13,18 @@ use crate::graph::{FrameGraph, Handle, Layer, ShadowMap};
 use crate::mesh::Mesh;
 use crate::systems::sort::{Shapes, View, Views};
 
-/// Every mesh of the world once, and every instance.
+/// Lists every mesh of the world once, and every instance.
 #[derive(Default)]
 pub(in crate::systems) struct MeshTable {
-    meshes: Versioned<Vec<Versioned<Mesh>>>,
+    used: Vec<Versioned<Mesh>>,
     /// From a mesh's generation to its index.
     indices: HashMap<u64, u32>,
-    instances: Versioned<Vec<Instance>>,
 }
 
 impl MeshTable {
     /// The list of meshes keeps its generation, and so its place on a GPU, until a mesh comes or goes.
     pub(super) fn pack(&mut self, world: &World, anchor: DVec3, graph: &mut FrameGraph) {
-        let (instances, mut used, mut last) = (self.instances.edit(), Vec::new(), (0, 0));
+        let (instances, used, mut last) = (graph.instances.edit(), &mut self.used, (0, 0));
         instances.clear();
         self.indices.clear();
         instances.extend(world.query::<Shapes<'_>>().iter().map(|(shape, placement)| {
@@ -48,10 +47,10 @@ impl MeshTable {
                 blue,
             }
         }));
-        if !used.iter().map(Versioned::generation).eq(self.meshes.iter().map(Versioned::generation)) {
-            self.meshes = Versioned::new(used);
+        if !used.iter().map(Versioned::generation).eq(graph.meshes.iter().map(Versioned::generation)) {
+            graph.meshes = Versioned::new(used.clone());
         }
-        (graph.meshes, graph.instances) = (self.meshes.clone(), self.instances.clone());
+        used.clear();
     }
 }
 

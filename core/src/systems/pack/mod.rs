@@ -1,6 +1,7 @@
 //! Turns components into a frame graph. Large arrays are shared, never copied.
 
 mod layers;
+mod lens;
 mod surroundings;
 mod water;
 
@@ -17,19 +18,21 @@ use crate::graph::{Depth, FrameGraph, Pass};
 use crate::{Readback, Size};
 
 /// Describes the frame that shows the world as [`sort`](super::sort()) last saw it.
-pub fn pack(world: &World, packed: &mut Packed, readback: Readback) -> FrameGraph {
+pub fn pack<'a>(world: &World, packed: &'a mut Packed, readback: Readback) -> &'a mut FrameGraph {
     let _span = tracing::info_span!("pack").entered();
-    let mut graph = FrameGraph::new(packed.size, readback);
+    let graph = &mut packed.graph;
+    graph.clear();
+    (graph.size, graph.readback) = (packed.size, readback);
     let clock = single::<Clock>(world).unwrap_or_default();
     if let Some(card) = single::<TestCard>(world) {
         graph.passes.push(Pass::TestCard(test_card(card, clock, packed.size)));
         return graph;
     }
-    packed.meshes.pack(world, packed.views.anchor, &mut graph);
-    let layers = Layers::new(world, &packed.views, &mut graph);
-    if !water::pack(world, clock, &packed.views, &layers, &mut graph) {
+    packed.meshes.pack(world, packed.views.anchor, graph);
+    let layers = Layers::new(world, &packed.views, graph);
+    if !water::pack(world, clock, &packed.views, &layers, graph) {
         let keep_depth = readback == Readback::PixelsAndDepth;
-        let layer = layers.draw(&mut graph, &packed.views.direct, keep_depth);
+        let layer = layers.draw(graph, &packed.views.direct, keep_depth);
         graph.composite(layer, single::<Background>(world).map_or(Some(Vec3::ZERO), |it| it.0.map(Srgb::display)));
         graph.depth = keep_depth.then_some(Depth::Layer(layer));
     }

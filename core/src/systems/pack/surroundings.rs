@@ -17,24 +17,24 @@ pub(super) fn pack(
     layers: &Layers,
     water: &mut WaterView,
 ) -> Option<Handle<Image>> {
-    let (mut end, mut drawn) = (0, Vec::new());
+    let (mut end, mut drawn) = (0, [None; 3]);
     let regions = [
         (&views.mirrored, &mut water.mirrored, true),
         (&views.submerged, &mut water.submerged, true),
         (&views.shade, &mut water.shade, false),
     ];
-    for (view, region, has_depth) in regions {
+    for ((view, region, has_depth), drawn) in regions.into_iter().zip(&mut drawn) {
         if let Some((viewpoint, layer)) = view.viewpoint.zip(layers.draw_if_seen(graph, view, has_depth)) {
             *region = Region { size: viewpoint.size.sides(), first: end, has_depth: has_depth.into() };
             end = region.end();
-            drawn.push((layer, Surround { region: *region, fall: fall(&viewpoint), eye_height: water.eye.y }));
+            *drawn = Some((layer, Surround { region: *region, fall: fall(&viewpoint), eye_height: water.eye.y }));
         }
     }
     water.squash = views.submerged.viewpoint.map_or(1.0, |viewpoint| viewpoint.squash as f32);
     [water.shade_u, water.shade_v] = views.shade.viewpoint.as_ref().map(shade_axes).unwrap_or_default();
     water.shade_floor = SHADE_FLOOR;
     let out = (end > 0).then(|| graph.image(UVec2::new(end, 1)))?;
-    graph.passes.extend(drawn.into_iter().map(|(layer, params)| Pass::Surround { layer, params, out }));
+    graph.passes.extend(drawn.into_iter().flatten().map(|(layer, params)| Pass::Surround { layer, params, out }));
     Some(out)
 }
 

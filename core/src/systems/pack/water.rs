@@ -1,18 +1,18 @@
-//! The passes that draw water, and those of the lens.
+//! The passes that draw water.
 
-use glam::{IVec2, UVec2, Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use hecs::World;
-use tidemark_layout::lens::{Blur, EXPOSURE, Grade, Shrink};
-use tidemark_layout::water::{Focus, Mask, Swatch, TILE_METRES, WATER_INDEX, WaterView};
+use tidemark_layout::water::{Focus, Swatch, TILE_METRES, WATER_INDEX, WaterView};
 
 use super::layers::Layers;
+use super::lens::lens_effects;
 use super::surroundings;
+use crate::Readback;
 use crate::components::{Bed, Camera, Clock, Diagnostic, Lens, Light, Water, single};
-use crate::graph::{Depth, FrameGraph, GradePass, Handle, Image, Layer, Pass, RadiancePass};
-use crate::lens::{Diffraction, Spectrum};
+use crate::graph::{FrameGraph, Pass, RadiancePass};
+use crate::lens::Diffraction;
 use crate::systems::sort::Views;
 use crate::water::{Noise, Ocean, Ripples};
-use crate::{Readback, Versioned};
 
 /// In a metre of water of clarity 1.
 const ABSORPTION: Vec3 = Vec3::new(0.40, 0.074, 0.088);
@@ -74,7 +74,7 @@ pub(super) fn pack(world: &World, clock: Clock, views: &Views, layers: &Layers, 
     let surroundings = surroundings::pack(graph, views, layers, &mut view);
     let (ripples, radiance) = (ripples.field().map(|(field, _)| field.clone()), graph.image(size.sides()));
     let (bed, noise) = (bed.0.clone(), noise.0.clone());
-    graph.passes.push(Pass::Radiance(Box::new(RadiancePass {
+    graph.passes.push(Pass::Radiance(RadiancePass {
         view,
         surface,
         caustics,
@@ -83,7 +83,7 @@ pub(super) fn pack(world: &World, clock: Clock, views: &Views, layers: &Layers, 
         noise,
         surroundings,
         radiance,
-    })));
+    }));
     let layer = layers.draw_if_seen(graph, &views.direct, keep_depth);
     lens_effects(graph, radiance, layer, &lens, spectrum, clock);
     true
@@ -107,57 +107,4 @@ fn focus(water: &Water, sun: Vec3, focal_px: f64) -> Focus {
     let offset = |index| sunbeam(sun, index).xz() * depth / -sunbeam(sun, index).y;
     let shift = |index| (offset(index) - offset(WATER_INDEX)) * (2 << level) as f32 / TILE_METRES;
     Focus { sun, depth, offset: offset(WATER_INDEX), red_shift: shift(RED_INDEX), blue_shift: shift(BLUE_INDEX), level }
-}
-
-/// Light that a bright glint throws across the picture unless `layer` hides it, and then the grade.
-fn lens_effects(
-    graph: &mut FrameGraph,
-    radiance: Handle<Image>,
-    layer: Option<Handle<Layer>>,
-    lens: &Lens,
-    spectrum: &Versioned<Spectrum>,
-    clock: Clock,
-) {
-    let (frame, keep_depth) = (graph.size.sides(), graph.readback == Readback::PixelsAndDepth);
-    let uncovered = layer.map_or(radiance, |layer| {
-        let (params, out) = (Mask { size: frame, keep_depth: keep_depth.into() }, graph.image(frame));
-        graph.passes.push(Pass::Mask { source: radiance, layer, params, out });
-        out
-    });
-    graph.depth = keep_depth.then_some(Depth::Radiance(uncovered));
-
-    let (half, eighth, cells) = ((frame + 1) / 2, (frame + 7) / 8, spectrum.shape.size);
-    let shrink = |source_size: UVec2, size: UVec2, threshold, cap| {
-        let window = (source_size.as_vec2() / size.as_vec2()).max(Vec2::splat(4.0));
-        Shrink { source_size, size, window, threshold, cap }
-    };
-    let blur = |graph: &mut FrameGraph, image, size, sigma, reach| {
-        [IVec2::X, IVec2::Y].into_iter().fold(image, |image, step| graph.blur(image, Blur { size, step, sigma, reach }))
-    };
-    let bright = graph.shrink("bloom", uncovered, shrink(frame, half, 2.5, 160.0));
-    let bloom = blur(graph, bright, half, 1.69, 4);
-    let coarse = graph.shrink("bloom", bloom, shrink(half, eighth, 0.0, 160.0));
-    let veil = blur(graph, coarse, eighth, 3.6, 10);
-    let glints = graph.shrink("glare", uncovered, shrink(frame, cells, 14.0, 60_000.0));
-    let glare = graph.glare(glints, spectrum.clone());
-
-    let amounts = match lens.diagnostic {
-        Some(Diagnostic::Plain) => [1.0, 0.0, 0.0],
-        Some(Diagnostic::Glare) => [0.0, 0.0, 11.0],
-        _ => [1.0, 0.035 * lens.bloom, 0.9 * lens.glare],
-    };
-    let params = Grade {
-        size: frame,
-        bloom_size: half,
-        veil_size: eighth,
-        glare_size: cells,
-        radiance: amounts[0],
-        bloom: amounts[1],
-        glare: amounts[2],
-        exposure: EXPOSURE * lens.exposure,
-        grain: 0.018 * lens.grain,
-        tick: clock.ticks() as u32,
-        has_layer: layer.is_some().into(),
-    };
-    graph.passes.push(Pass::Grade(GradePass { params, radiance, bloom, veil, glare, layer }));
 }

@@ -28,7 +28,7 @@ const SHADE_SIDE: u32 = 256;
 pub(super) struct View {
     /// `None` if this frame does not need it.
     pub(super) viewpoint: Option<Viewpoint>,
-    pub(super) scans: Vec<ScanDraw>,
+    pub(super) scans: Versioned<Vec<ScanDraw>>,
     pub(super) meshes: Option<MeshDraws>,
     spare_draws: Versioned<Vec<tidemark_layout::meshes::MeshDraw>>,
 }
@@ -64,7 +64,8 @@ pub fn sort(world: &World, size: Size, packed: &mut Packed) {
     let casters = light.shadows.then(|| meshes::casters(&views.bounds, camera.eye)).flatten();
     let shadow_side = if size.area() > 1280 * 720 { 1024 } else { 512 };
     let shadows = casters.map(|bounds| Viewpoint::of_sun(&light, bounds, Size::square(shadow_side), None));
-    let standing = (has_water && light.shadows).then(|| around(scans::bulks(world).chain(casters))).flatten();
+    let standing =
+        (has_water && light.shadows).then(|| around(scans::bulk(world).into_iter().chain(casters))).flatten();
     let shade = standing.filter(|[_, high]| high.y > 0.0).map(|[low, high]| {
         Viewpoint::of_sun(&light, [low.with_y(low.y.max(0.0)), high], Size::square(SHADE_SIDE), Some(above))
     });
@@ -79,7 +80,7 @@ pub fn sort(world: &World, size: Size, packed: &mut Packed) {
     ];
     for (view, viewpoint, with_scans) in wanted {
         view.viewpoint = viewpoint;
-        scans::cull(world, viewpoint.filter(|_| with_scans), &mut view.scans);
+        scans::cull(world, viewpoint.filter(|_| with_scans), view.scans.edit());
         // Letting go of the last frame's draws lets this one reuse their memory.
         view.meshes = None;
         view.meshes =

@@ -8,6 +8,7 @@ use hecs::World;
 use tidemark_layout::splats::{DEPTH_KEY_BITS, ScanView, planes};
 
 use super::Viewpoint;
+use crate::boxes::around;
 use crate::components::{Placement, Splats};
 use crate::graph::ScanDraw;
 use crate::scan::Chunk;
@@ -23,25 +24,27 @@ pub(super) fn world_from_scan((splats, placement): Scans<'_>) -> DAffine3 {
     placement.map_or(DAffine3::IDENTITY, Placement::affine) * DAffine3::from_mat3(splats.upright)
 }
 
-/// A box round the bulk of each scan.
-pub(super) fn bulks(world: &World) -> impl Iterator<Item = [DVec3; 2]> {
+/// A box round the bulk of every scan.
+pub(super) fn bulk(world: &World) -> Option<[DVec3; 2]> {
     let bulk = |it: Scans<'_>| {
         let (place, bulk) = (world_from_scan(it), it.0.scan.bulk());
         let reach = DVec3::from([0, 1, 2].map(|axis| place.matrix3.row(axis).length())) * 1.2 * bulk.radius;
         [-reach, reach].map(|corner| place.transform_point3(bulk.centre) + corner)
     };
-    world.query::<Scans<'_>>().iter().map(bulk).collect::<Vec<_>>().into_iter()
+    around(world.query::<Scans<'_>>().iter().map(bulk))
 }
 
 /// Finds what a viewpoint may see of every scan. `draws` keeps its memory from the last frame.
 pub(super) fn cull(world: &World, viewpoint: Option<Viewpoint>, draws: &mut Vec<ScanDraw>) {
-    let mut spare: Vec<_> = draws.drain(..).map(|draw| draw.chunks).collect();
-    let Some(viewpoint) = viewpoint else { return };
-    let (mut nearest, mut farthest) = (f32::INFINITY, 0f32);
+    let Some(viewpoint) = viewpoint else { return draws.clear() };
+    let (mut nearest, mut farthest, mut count) = (f32::INFINITY, 0f32, 0);
     for (splats, placement) in &mut world.query::<Scans<'_>>() {
         let view = scan_view(splats, world_from_scan((splats, placement)), &viewpoint);
-        let (frustum, mut chunks) = (Frustum::new(&view), spare.pop().unwrap_or_default());
-        let visible = chunks.edit();
+        if count == draws.len() {
+            draws.push(ScanDraw { scan: splats.scan.clone(), chunks: Default::default(), view });
+        }
+        (draws[count].scan, draws[count].view) = (splats.scan.clone(), view);
+        let (frustum, visible) = (Frustum::new(&view), draws[count].chunks.edit());
         visible.clear();
         for (index, chunk) in (0..).zip(splats.scan.chunks()) {
             if let Some((front, back)) = frustum.depths(chunk) {
@@ -49,8 +52,9 @@ pub(super) fn cull(world: &World, viewpoint: Option<Viewpoint>, draws: &mut Vec<
                 (nearest, farthest) = (nearest.min(front), farthest.max(back));
             }
         }
-        draws.push(ScanDraw { scan: splats.scan.clone(), chunks, view });
+        count += 1;
     }
+    draws.truncate(count);
     // Positive floats order as their bits do, and equal steps of those are equal ratios: far strays cost little.
     let range = farthest.to_bits().saturating_sub(nearest.to_bits());
     for ScanDraw { view, .. } in draws {

@@ -1,8 +1,9 @@
 //! Works out each entity's place in the world from its transform, its spin, its parents and the waves.
 
+use std::cell::RefCell;
 use std::time::Duration;
 
-use hecs::{Entity, ViewBorrow, Without, World};
+use hecs::{Entity, PreparedQuery, PreparedView, Without, World};
 
 use crate::Runtime;
 use crate::components::{Float, Offset, Parent, Placement, Spin, Transform};
@@ -13,11 +14,15 @@ const BATCH: u32 = 4096;
 type Node<'a> = (&'a Transform, Option<&'a Spin>, Option<&'a Parent>, Option<&'a Float>);
 
 /// A view of the world in which ancestors can be looked up.
-pub(super) struct Tree<'a>(ViewBorrow<'a, Node<'static>>);
+pub(super) struct Tree<'a>(PreparedView<'a, Node<'static>>);
 
-impl<'a> Tree<'a> {
-    pub(super) fn new(world: &'a World) -> Self {
-        Self(world.view())
+impl Tree<'_> {
+    pub(super) fn with(world: &World, look: impl FnOnce(&Tree<'_>)) {
+        thread_local! {
+            /// Only memory, which a plain view would allocate in every frame. It cannot move between threads.
+            static NODES: RefCell<PreparedQuery<Node<'static>>> = RefCell::default();
+        }
+        NODES.with_borrow_mut(|nodes| look(&Tree(nodes.query(world).view())));
     }
 
     /// Where an entity is at a time, but for its own floating.
@@ -38,21 +43,24 @@ impl<'a> Tree<'a> {
 }
 
 pub(super) fn place_all(world: &World, clock: Duration, runtime: &Runtime) {
+    // Threads are woken only for a world that could fill more than one batch.
+    let runtime = if world.len() > BATCH { runtime } else { &Runtime::default() };
     let mut roots = world.query::<Without<(&mut Placement, &Transform, Option<&Spin>, Option<&Float>), &Parent>>();
-    runtime.for_each(Vec::from_iter(roots.iter_batched(BATCH)).into_iter(), |batch| {
+    runtime.for_each(roots.iter_batched(BATCH), |batch| {
         for (placement, transform, spin, float) in batch {
             let moored = transform.at(spin, clock);
             *placement = float.map_or(moored, |float| float.carry(moored));
         }
     });
     drop(roots);
-    let (tree, mut children) =
-        (Tree::new(world), world.query::<hecs::With<(Entity, &mut Placement), (&Transform, &Parent)>>());
-    runtime.for_each(Vec::from_iter(children.iter_batched(BATCH)).into_iter(), |batch| {
-        batch.for_each(|(entity, placement)| *placement = tree.placed(entity, clock, Parent::MAX_DEPTH));
+    Tree::with(world, |tree| {
+        let mut children = world.query::<hecs::With<(Entity, &mut Placement), (&Transform, &Parent)>>();
+        runtime.for_each(children.iter_batched(BATCH), |batch| {
+            batch.for_each(|(entity, placement)| *placement = tree.placed(entity, clock, Parent::MAX_DEPTH));
+        });
+        drop(children);
+        for (placement, offset, parent) in &mut world.query::<(&mut Placement, &Offset, &Parent)>() {
+            *placement = tree.placed(parent.0, clock, Parent::MAX_DEPTH).then(&offset.0);
+        }
     });
-    drop(children);
-    for (placement, offset, parent) in &mut world.query::<(&mut Placement, &Offset, &Parent)>() {
-        *placement = tree.placed(parent.0, clock, Parent::MAX_DEPTH).then(&offset.0);
-    }
 }

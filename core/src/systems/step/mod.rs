@@ -62,7 +62,7 @@ fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
 
 /// Hands an event to every component that has a use for it. One that holds a NaN or an infinity is dropped.
 pub fn input(world: &mut World, size: Size, event: Event) {
-    if !event.is_finite() {
+    if !event.is_sound() {
         return;
     }
     if event == Event::KeyDown(Key::Character(' ')) {

@@ -7,10 +7,10 @@ use glam::{DVec2, Vec3Swizzles};
 use hecs::{Entity, World};
 
 use super::hierarchy::Tree;
-use crate::components::{Clock, Float, Water};
+use crate::components::{Clock, Float, Placement, Water};
 use crate::water::{Ocean, Ripples, Swell};
 
-/// Of a longer run of ticks only the last ten minutes are played. By then nothing is left of how they started.
+/// Of a longer run of ticks only the last ten minutes are played. By then how they started no longer shows.
 const MAX_TICKS: u64 = 600 * Clock::TICKS_PER_SECOND as u64;
 
 pub(super) fn run(world: &World, ticks: Range<u64>) {
@@ -18,12 +18,10 @@ pub(super) fn run(world: &World, ticks: Range<u64>) {
     let mut waters = world.query::<(&Water, &mut Ocean, &mut Ripples)>();
     let Some((water, ocean, ripples)) = waters.iter().next() else { return };
     ocean.follow(water);
-    let mut floats =
-        world.query::<(Entity, &Float)>().iter().map(|(entity, float)| (entity, *float)).collect::<Vec<_>>();
     for tick in ticks.clone() {
-        if !floats.is_empty() {
+        if world.query::<&Float>().iter().len() > 0 {
             let clock = Duration::from_secs(tick + 1) / Clock::TICKS_PER_SECOND;
-            float_all(world, &mut floats, &Swell::new(ocean, clock), ripples, clock);
+            float_all(world, &Swell::new(ocean, clock), ripples, clock);
         }
         ripples.tick();
     }
@@ -32,13 +30,19 @@ pub(super) fn run(world: &World, ticks: Range<u64>) {
     }
 }
 
-/// `floats` holds copies of the components, so that each sees its ancestors as they were before this tick.
-fn float_all(world: &World, floats: &mut [(Entity, Float)], swell: &Swell, ripples: &mut Ripples, clock: Duration) {
-    let tree = Tree::new(world);
-    let middles = floats.iter().map(|(entity, float)| float.middle(&tree.moored(*entity, clock)).xz());
-    ripples.keep_awake(middles.sum::<DVec2>() / floats.len() as f64);
-    floats.iter_mut().for_each(|(entity, float)| float.tick(&tree.moored(*entity, clock), swell, ripples));
-    drop(tree);
-    let mut stored = world.query::<&mut Float>();
-    stored.iter().zip(floats).for_each(|(stored, (_, float))| *stored = *float);
+fn float_all(world: &World, swell: &Swell, ripples: &mut Ripples, clock: Duration) {
+    // All are moored first, so that each sees its ancestors as they were before this tick.
+    Tree::with(world, |tree| {
+        let mut floats = world.query::<(Entity, &Float, &mut Placement)>();
+        if ripples.is_calm() {
+            // Their places at the start, so that the window does not depend on where a replay begins.
+            let middles =
+                floats.iter().map(|(entity, float, _)| float.middle(&tree.moored(entity, Duration::ZERO)).xz());
+            let count = middles.len() as f64;
+            ripples.make_room(middles.sum::<DVec2>() / count);
+        }
+        floats.iter().for_each(|(entity, _, placement)| *placement = tree.moored(entity, clock));
+    });
+    ripples.keep_awake();
+    world.query::<(&mut Float, &Placement)>().iter().for_each(|(float, moored)| float.tick(moored, swell, ripples));
 }

@@ -58,7 +58,7 @@ fn run(args: &BenchArgs, files: &Files) -> Result<Bench> {
         let progress = frame_progress(backend.adapter().backend.name(), frames)?;
         engine.set_backend(backend);
         engine.seek(Duration::ZERO);
-        let mut run = measure(&mut engine, &runtime, frames, || progress.inc(1))?;
+        let mut run = measure(&mut engine, frames, || progress.inc(1))?;
         (run.load_ms, run.psnr_db) =
             (load_ms, Some(psnr(&run.picture, &on_cpu.pixels)).filter(|psnr| psnr.is_finite()));
         runs.push(run);

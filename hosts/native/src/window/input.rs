@@ -9,8 +9,6 @@ use winit::keyboard::{self, ModifiersState, NamedKey, PhysicalKey};
 
 /// A touchpad scrolls this far for one notch of a wheel.
 const NOTCH_PX: f64 = 40.0;
-/// A pinch that changes the size by this part counts as one.
-const NOTCH_PINCH: f64 = 0.05;
 
 #[derive(Default)]
 pub(super) struct Input {
@@ -49,7 +47,7 @@ impl Input {
             WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(by), .. } => {
                 Some(Event::Wheel((-by.y / NOTCH_PX) as f32))
             }
-            WindowEvent::PinchGesture { delta, .. } => Some(Event::Wheel((-delta / NOTCH_PINCH) as f32)),
+            WindowEvent::PinchGesture { delta, .. } => Some(Event::Pinch(1.0 + delta as f32)),
             WindowEvent::Touch(touch) => self.touch(touch),
             _ => None,
         };
@@ -104,9 +102,8 @@ impl Input {
             }
             _ if self.finger != Some(id) => None,
             TouchPhase::Started | TouchPhase::Moved => Some(Event::PointerMove(at)),
-            TouchPhase::Ended | TouchPhase::Cancelled => {
-                self.finger.take().map(|_| Event::PointerUp(at, Button::First))
-            }
+            TouchPhase::Cancelled => self.finger.take().map(|_| Event::PointerCancel),
+            TouchPhase::Ended => self.finger.take().map(|_| Event::PointerUp(at, Button::First)),
         }
     }
 }

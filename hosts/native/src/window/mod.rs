@@ -28,6 +28,9 @@ const DEFAULT_REFRESH: u32 = 60_000;
 /// A Wayland compositor may keep a hidden window's frame waiting for ever, so quitting waits only this long.
 const QUIT_GRACE: Duration = Duration::from_secs(5);
 
+/// After DirectX has presented in a window, GDI no longer shows there. On macOS, softbuffer's layer stays on top.
+const KEEPS_ITS_FIRST_API: bool = cfg!(any(windows, target_os = "macos"));
+
 /// What other threads ask of this one.
 pub(crate) enum Errand {
     SetTitle(String),
@@ -74,6 +77,7 @@ struct Open {
     window: Arc<Window>,
     orders: Sender<Order>,
     is_occluded: bool,
+    was_drawn_in: bool,
     /// Whether the run ends by writing a file, which is worth any wait.
     saves: bool,
 }
@@ -87,6 +91,20 @@ impl Open {
         self.send(Order::Quit);
         if !self.saves && event_loop.control_flow() == ControlFlow::Wait {
             event_loop.set_control_flow(ControlFlow::wait_duration(QUIT_GRACE));
+        }
+    }
+
+    /// Puts a new window in this one's place, if it can.
+    fn renew(&mut self, event_loop: &ActiveEventLoop) {
+        let mut like = Window::default_attributes()
+            .with_title(self.window.title())
+            .with_inner_size(self.window.inner_size())
+            .with_maximized(self.window.is_maximized())
+            .with_fullscreen(self.window.fullscreen());
+        like.position = self.window.outer_position().ok().map(Into::into);
+        if let Ok(window) = event_loop.create_window(like) {
+            (self.window, self.is_occluded) = (Arc::new(window), false);
+            self.describe();
         }
     }
 
@@ -119,6 +137,7 @@ impl<'a> App<'_, 'a> {
             window: Arc::new(window.context("cannot open a window")?),
             orders: orders.clone(),
             is_occluded: false,
+            was_drawn_in: false,
             saves: plan.dump.is_some() || plan.args.profile.trace.is_some(),
         };
         open.describe();
@@ -152,10 +171,13 @@ impl ApplicationHandler<Errand> for App<'_, '_> {
     }
 
     fn user_event(&mut self, event_loop: &ActiveEventLoop, errand: Errand) {
-        let Some(open) = &self.open else { return };
+        let Some(open) = &mut self.open else { return };
         match errand {
             Errand::SetTitle(title) => open.window.set_title(&title),
             Errand::Attach(backend, runtime, reply) => {
+                if std::mem::replace(&mut open.was_drawn_in, true) && KEEPS_ITS_FIRST_API {
+                    open.renew(event_loop);
+                }
                 let window = tidemark_backends::Window { handles: open.window.clone(), vsync: self.vsync };
                 _ = reply.send(backend.finish(&runtime, Some(&window)));
             }
@@ -164,8 +186,8 @@ impl ApplicationHandler<Errand> for App<'_, '_> {
         }
     }
 
-    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(open) = &mut self.open else { return };
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
+        let Some(open) = self.open.as_mut().filter(|open| open.window.id() == id) else { return };
         self.input.translate(&event).into_iter().for_each(|event| open.send(Order::Event(event, Instant::now())));
         match event {
             _ if self.input.asks_to_quit(&event) => open.quit(event_loop),

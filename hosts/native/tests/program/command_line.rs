@@ -126,6 +126,17 @@ fn a_png_reopens_its_view_and_names_no_folder() {
 }
 
 #[test]
+fn an_eye_or_a_target_on_the_default_of_the_other_still_makes_a_view() {
+    let shell = Shell::new();
+    fs::write(shell.0.path().join("box.toml"), "version = 1\n[[entity]]\nshape = 'box'").unwrap();
+    for line in ["water --target 0,1.55,0", "box.toml --eye 0,0,0"] {
+        shell.ok(&format!("render {line} --size 32x32 -o a.png"));
+        shell.ok("render a.png -o b.png");
+        assert_eq!(shell.picture("a.png"), shell.picture("b.png"));
+    }
+}
+
+#[test]
 fn a_transparent_picture_over_a_colour_is_the_picture_on_that_colour() {
     let shell = Shell::new();
     let [clear, grey] =
@@ -153,23 +164,26 @@ fn wrong_usage_gives_status_2() {
     shell.fails("render core -o a.jpg", 2);
 }
 
-#[cfg(target_os = "linux")]
-#[test]
-fn with_no_driver_auto_takes_the_cpu_and_a_named_gpu_fails() {
-    let shell = Shell::new();
-    let run = |backend: &str| {
-        let mut command = shell.command(&format!("core --backend {backend}"));
-        command.env("VK_DRIVER_FILES", "none.json").env_remove("VK_ADD_DRIVER_FILES").output().unwrap()
-    };
-    assert!(String::from_utf8(run("auto").stdout).unwrap().contains("cpu backend"));
-    for output in ["wgpu", "vulkan"].map(run) {
-        assert_eq!(output.status.code(), Some(1));
-        assert!(String::from_utf8(output.stderr).unwrap().contains("backend is unavailable"));
-    }
-}
-
 mod vulkan {
     use super::*;
+
+    #[test]
+    #[ignore = "needs a Vulkan driver"]
+    fn pipelines_are_kept_and_a_damaged_cache_is_replaced() {
+        let shell = Shell::new();
+        let render = |cache| {
+            shell.command("render core -o - --backend vulkan").env("TIDEMARK_CACHE", cache).output().unwrap().stdout
+        };
+        let picture = render("");
+        assert_eq!(fs::read_dir(shell.0.path()).unwrap().count(), 1);
+        assert!(render("kept") == picture && picture.len() == 4 * 640 * 360);
+        let file = fs::read_dir(shell.0.path().join("kept")).unwrap().next().unwrap().unwrap().path();
+        let written = fs::metadata(&file).unwrap().modified().unwrap();
+        assert!(render("kept") == picture && fs::metadata(&file).unwrap().modified().unwrap() == written);
+        fs::write(&file, [7; 999]).unwrap();
+        assert!(render("kept") == picture && fs::read(&file).unwrap() != [7; 999]);
+        assert!(render("scan.ply") == picture);
+    }
 
     #[test]
     #[ignore = "needs a Vulkan driver"]

@@ -1,6 +1,8 @@
 //! The `tidemark` program, as its users run it.
 
 mod command_line;
+#[cfg(target_os = "linux")]
+mod faults;
 mod page;
 mod profiling;
 mod shell;

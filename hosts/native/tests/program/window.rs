@@ -6,6 +6,7 @@ use std::process::Command;
 use tidemark_core::{Size, fnv1a};
 use tidemark_profiling::psnr;
 use tidemark_tests::display::{Display, Shot};
+use tidemark_tests::faults::{Fault, Outcome};
 use tidemark_tests::{Rig, Running, eventually, on_every_backend};
 
 use crate::shell::Shell;
@@ -20,6 +21,12 @@ on_every_backend!(
         a_dropped_file_opens_and_a_bad_one_keeps_the_scene,
     ]
 );
+
+mod injected {
+    use super::{a_device_that_keeps_failing_is_reported, it_outlives_its_device_and_its_surface};
+
+    tidemark_tests::on_gpu_backends!([it_outlives_its_device_and_its_surface, a_device_that_keeps_failing_is_reported]);
+}
 
 const CUBE: &str = "version = 1
 background = '203040'
@@ -37,10 +44,15 @@ struct Desk {
 
 impl Desk {
     fn open(rig: &Rig, line: &str) -> Self {
+        Self::with_fault(rig, &format!("{line} --backend {}", rig.kind), None)
+    }
+
+    fn with_fault(rig: &Rig, line: &str, fault: Option<Fault>) -> Self {
         let (shell, display) = (Shell::new(), Display::start());
         fs::write(shell.0.path().join("cube.toml"), CUBE.replace("background", "size = [320, 200]\nbackground"))
             .unwrap();
-        let mut command = shell.command(&format!("{line} --backend {}", rig.kind));
+        let mut command = shell.command(line);
+        fault.into_iter().for_each(|fault| _ = fault.inject(&mut command));
         if std::env::var_os("TIDEMARK_VALIDATE").is_some() && rig.kind.name() == "vulkan" {
             // The loader would pass over a layer that fails to load, and the rig would not.
             rig.device();
@@ -96,6 +108,37 @@ fn a_count_of_frames_ends_in_the_known_hash(rig: &Rig) {
         assert_eq!(fnv1a(&desk.shell.picture("last.png")), 658073559776311977);
         assert!(desk.ends().trim_end().ends_with("frame hash 658073559776311977"));
     }
+}
+
+fn it_outlives_its_device_and_its_surface(rig: &Rig) {
+    let line = format!("view water --size 64x48 --frames 12 --no-vsync --dump last.png --backend {}", rig.kind);
+    let mut unharmed = Desk::with_fault(rig, &line, None);
+    unharmed.program.status();
+    let expected = unharmed.shell.picture("last.png");
+    let of_surfaces = [
+        Fault("vkAcquireNextImageKHR", 5, Outcome::SurfaceLost, 1),
+        Fault("vkAcquireNextImageKHR", 5, Outcome::OutOfDate, 3),
+        Fault("vkAcquireNextImageKHR", 5, Outcome::Suboptimal, 2),
+        Fault("vkQueuePresentKHR", 5, Outcome::SurfaceLost, 1),
+        Fault("vkQueuePresentKHR", 5, Outcome::OutOfDate, 1),
+        Fault("vkCreateSwapchainKHR", 1, Outcome::OutOfDeviceMemory, 1),
+    ];
+    for fault in Fault::of_devices(rig.kind).into_iter().chain(of_surfaces) {
+        let mut desk = Desk::with_fault(rig, &line, Some(fault));
+        assert_eq!(desk.program.status(), Some(0), "{fault:?}: {}", desk.shell.log());
+        fault.assert_injected(desk.shell.0.path());
+        let picture = desk.shell.picture("last.png");
+        let log = desk.ends();
+        let is_whole = log.contains(&format!("on {}:", rig.kind)) && picture == expected;
+        assert!(is_whole && !log.contains("panicked"), "{fault:?}: {log}");
+    }
+}
+
+fn a_device_that_keeps_failing_is_reported(rig: &Rig) {
+    let fault = Fault("vkAcquireNextImageKHR", 5, Outcome::DeviceLost, 1000);
+    let mut desk = Desk::with_fault(rig, &format!("view core --backend {}", rig.kind), Some(fault));
+    assert_eq!(desk.program.status(), Some(1));
+    assert!(desk.shell.log().lines().last().unwrap().contains("lost"), "{}", desk.shell.log());
 }
 
 fn it_follows_drags_keys_and_resizes(rig: &Rig) {

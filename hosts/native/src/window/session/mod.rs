@@ -1,10 +1,12 @@
 //! The engine's thread: it takes orders and draws frames. Loading and opening a device each get one more thread.
 
+mod backend;
+
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use glam::UVec2;
 use tidemark_backends::Prepared;
 use tidemark_core::viewer::{self, Fit, Request, Viewer};
@@ -66,6 +68,8 @@ struct Session<'a> {
     tried: Option<BackendKind>,
     /// Whether the backend is the one that was named, on the subject that was named. Its failure then ends the run.
     is_strict: bool,
+    /// When a device that had failed was last opened again.
+    reopened: Option<Instant>,
 }
 
 /// Gives a line to print.
@@ -95,6 +99,7 @@ pub(super) fn run(
         loading: None,
         drawn: None,
         tried: None,
+        reopened: None,
         is_strict: args.still.backend.0.is_some(),
     };
     session.load(&args.subject, move || Ok(subject))?;
@@ -123,7 +128,7 @@ impl Session<'_> {
             }
             due = (due + self.frame_period()).max(Instant::now());
             if let Err(error) = self.draw() {
-                self.fall_back(error)?;
+                self.recover(error)?;
             } else if let Some(drawn @ 1..) = self.drawn {
                 let elapsed = first_drawn.get_or_insert_with(Instant::now).elapsed();
                 if Some(drawn) == self.args.frames {
@@ -261,52 +266,6 @@ impl Session<'_> {
                 find().and_then(|Subject { scene, library }| Ok(viewer::Subject::load(&name, scene, library, false)?));
             Order::Loaded(number, Box::new(loaded))
         })
-    }
-
-    fn open_next_backend(&mut self) -> Result<()> {
-        let Some(tried) = self.tried.take() else { return Ok(()) };
-        let later = BackendKind::ALL.into_iter().skip_while(|&kind| kind != tried).skip(1);
-        let choices: Vec<_> = later.map(|kind| self.args.still.common.choice(Some(kind))).collect();
-        self.in_background("opener", move || {
-            let mut failures = Vec::new();
-            let opened =
-                choices.iter().find_map(|it| tidemark_backends::prepare(it).map_err(|error| failures.push(error)).ok());
-            Order::Opened(opened.unwrap_or_default(), failures)
-        })
-    }
-
-    fn change_backend(&mut self, backend: Prepared) -> Result<()> {
-        self.tried = Some(backend.kind());
-        let is_cpu = backend.kind() == BackendKind::Cpu;
-        match self.attach(backend)? {
-            Err(error) if !is_cpu => self.carry_on_with_the_cpu(error),
-            attached => Ok(attached?),
-        }
-    }
-
-    fn fall_back(&mut self, error: RenderError) -> Result<()> {
-        if self.viewer.engine().adapter().backend == BackendKind::Cpu {
-            Err(error.into())
-        } else {
-            self.carry_on_with_the_cpu(error)
-        }
-    }
-
-    fn carry_on_with_the_cpu(&mut self, error: RenderError) -> Result<()> {
-        if self.is_strict {
-            return Err(error.into());
-        }
-        self.say(&format!("{error}; drawing on the CPU"));
-        Ok(self.attach(Prepared::default())??)
-    }
-
-    /// The outer error is the window's end.
-    fn attach(&mut self, backend: Prepared) -> Result<Result<(), RenderError>> {
-        let (runtime, (reply, attached)) = (self.viewer.engine().runtime().clone(), channel());
-        // The old backend must let go of the window first.
-        self.viewer.set_backend(Prepared::default().finish(&runtime, None)?);
-        _ = self.window.send_event(Errand::Attach(backend, runtime, reply));
-        Ok(attached.recv().context("the window has closed")?.map(|backend| self.viewer.set_backend(backend)))
     }
 
     fn screenshot(&mut self) -> Result<Option<tidemark_core::scene::Scene>> {

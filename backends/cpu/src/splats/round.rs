@@ -1,0 +1,184 @@
+//! A round: the next splats of a tile that touch a live block, made ready for blending.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, i32x8, u8x64, u32x8};
+use glam::Vec2;
+use tidemark_layout::splats::{Footprint, LOG2_MIN_ALPHA};
+
+use super::Slot;
+use crate::bins::Entry;
+use crate::layer::{BLOCK_SIDE, TILE_BLOCKS, TILE_SIDE};
+use crate::simd::{Floats, Ints, LANES, from_records, set_bits};
+
+/// A place in a round is a byte.
+const PLACES: usize = 256;
+/// The last place holds a splat that shows nowhere.
+pub(super) const NOBODY: u8 = u8::MAX;
+/// Places in one vector of bytes.
+const GROUP: usize = 64;
+/// With more live blocks than this in a splat's box, it pays to find those that its ellipse touches.
+const MAX_BOXED_BLOCKS: u32 = 12;
+/// What the bits of an `f32` rise by as it doubles.
+const OCTAVE: f32 = (1 << 23) as f32;
+
+/// Roughly the bits of the `f32` that is 2 to this power.
+pub(super) const fn to_bits(log2: f32) -> f32 {
+    (log2 + 127.0) * OCTAVE
+}
+
+/// One field of every splat.
+type Field = [f32; PLACES];
+/// Room for every place, and for a vector that is written past the last.
+pub(super) type List = [u8; PLACES + GROUP];
+
+/// Footprints are in the tile's own frame, and scaled so that their formula gives [`to_bits`].
+#[repr(C, align(64))]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub(super) struct Round {
+    pub(super) across: Field,
+    pub(super) shear: Field,
+    pub(super) down: Field,
+    /// The two terms of the formula that are squared, at the tile's first pixel.
+    pub(super) origin: [Field; 2],
+    pub(super) opacity: Field,
+    pub(super) colour: [Field; 3],
+    pub(super) depth: Field,
+    /// The live blocks that each splat touches.
+    blocks: [u64; PLACES],
+    /// The same, by group and then by row of blocks: a byte for each splat.
+    rows: [[[u8; GROUP]; TILE_BLOCKS]; PLACES / GROUP],
+    slots: [u32; PLACES],
+    len: usize,
+}
+
+impl Round {
+    /// Takes its splats off `entries`, and gives the blocks that they touch.
+    #[inline(always)]
+    pub(super) fn take<S: Simd>(
+        &mut self,
+        simd: S,
+        entries: &mut &[Entry],
+        footprints: &[Slot],
+        live: u64,
+        corner: Vec2,
+    ) -> u64 {
+        self.choose(entries, live);
+        self.fetch(simd, footprints, corner);
+        for group in (0..self.len).step_by(GROUP) {
+            let is_large = |(blocks, place): (&u64, u32)| u64::from(blocks.count_ones() > MAX_BOXED_BLOCKS) << place;
+            let large = self.blocks[group..][..GROUP].iter().zip(0..).map(is_large).sum();
+            for place in set_bits(large).map(|place| group + place) {
+                self.blocks[place] &= blocks_in_ellipse(simd, &footprints[self.slots[place] as usize].0, corner);
+            }
+            self.rows[group / GROUP] = by_row(simd, bytemuck::cast_slice(&self.blocks[group..][..GROUP]));
+        }
+        self.blocks[..self.len].iter().fold(0, |all, blocks| all | blocks)
+    }
+
+    #[inline(always)]
+    fn choose(&mut self, entries: &mut &[Entry], live: u64) {
+        let (mut len, mut seen) = (0, 0);
+        while len < usize::from(NOBODY) && seen < entries.len() {
+            let blocks = entries[seen].parts() & live;
+            (self.slots[len], self.blocks[len]) = (entries[seen].slot() as u32, blocks);
+            (len, seen) = (len + usize::from(blocks != 0), seen + 1);
+        }
+        self.blocks[len..len.next_multiple_of(GROUP)].fill(0);
+        self.slots[len..len.next_multiple_of(LANES)].fill(0);
+        (self.len, *entries) = (len, &entries[seen..]);
+    }
+
+    #[inline(always)]
+    fn fetch<S: Simd>(&mut self, simd: S, footprints: &[Slot], corner: Vec2) {
+        let halves: &[[[f32; 4]; 2]] = bytemuck::cast_slice(footprints);
+        for (batch, slots) in self.slots.as_chunks::<LANES>().0.iter().take(self.len.div_ceil(LANES)).enumerate() {
+            let [x, y, across, shear] = from_records(
+                simd,
+                #[inline(always)]
+                |lane| halves[slots[lane] as usize][0],
+            );
+            let [down, log2_opacity, colour, depth] = from_records(
+                simd,
+                #[inline(always)]
+                |lane| halves[slots[lane] as usize][1],
+            );
+            let (across, shear, down) = (across * OCTAVE.sqrt(), shear * OCTAVE.sqrt(), down * OCTAVE.sqrt());
+            let (dx, dy) = (corner.x - x, corner.y - y);
+            let store = |field: &mut Field, values: [f32; LANES]| field.as_chunks_mut().0[batch] = values;
+            store(&mut self.across, *across);
+            store(&mut self.shear, *shear);
+            store(&mut self.down, *down);
+            store(&mut self.origin[0], *across.mul_add(dx, shear * dy));
+            store(&mut self.origin[1], *(down * dy));
+            store(&mut self.opacity, *log2_opacity.mul_add(OCTAVE, to_bits(0.0)));
+            store(&mut self.depth, *depth);
+            for (channel, field) in (0..).zip(&mut self.colour) {
+                store(field, *unpack_colour(colour.bitcast(), channel));
+            }
+        }
+        self.opacity[usize::from(NOBODY)] = 0.0;
+    }
+
+    /// Writes the places of the splats that touch a block, and gives their number.
+    #[inline(always)]
+    pub(super) fn list<S: Simd>(&self, simd: S, block: usize, out: &mut List) -> usize {
+        let (mut places, mut len) = (u8x64::load_array(simd, std::array::from_fn(|place| place as u8)), 0);
+        for rows in &self.rows[..self.len.div_ceil(GROUP)] {
+            let touches =
+                (u8x64::load_array(simd, rows[block / TILE_BLOCKS]) & (1 << (block % TILE_BLOCKS))).simd_ne(0);
+            places.compress(touches).store_slice(&mut out[len..][..GROUP]);
+            len += touches.to_bitmask().count_ones() as usize;
+            places += GROUP as u8;
+        }
+        len
+    }
+}
+
+/// Turns eight bytes for each of a group's splats into eight rows.
+#[inline(always)]
+fn by_row<S: Simd>(simd: S, masks: &[[u8; GROUP]]) -> [[u8; GROUP]; TILE_BLOCKS] {
+    let mut rows = [u8x64::splat(simd, 0); TILE_BLOCKS];
+    for (row, bytes) in rows.iter_mut().zip(masks) {
+        *row = u8x64::load_array(simd, *bytes);
+    }
+    for _ in 0..TILE_BLOCKS.ilog2() {
+        let before = rows;
+        for pair in 0..TILE_BLOCKS / 2 {
+            (rows[pair], rows[pair + TILE_BLOCKS / 2]) = before[2 * pair].deinterleave(before[2 * pair + 1]);
+        }
+    }
+    rows.map(|row| *row)
+}
+
+/// Finds, for all rows of blocks at once, how far left and right the footprint shows.
+#[inline(always)]
+fn blocks_in_ellipse<S: Simd>(simd: S, footprint: &Footprint, corner: Vec2) -> u64 {
+    /// Covers rounding, in pixels.
+    const SLACK: f32 = 0.01;
+    let Footprint { across, shear, down, log2_opacity, .. } = *footprint;
+    let centre = Vec2::new(footprint.x, footprint.y) - corner;
+    let headroom = log2_opacity - LOG2_MIN_ALPHA;
+    let top = f32x8::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).mul_add(BLOCK_SIDE as f32, -centre.y);
+    let bottom = top + (BLOCK_SIDE - 1) as f32;
+
+    // The outline is convex, so within a row it is widest at the dy nearest to that of its own widest point.
+    let widest_dy = shear / down * (headroom / (shear * shear + down * down)).sqrt();
+    let (left_dy, right_dy) = (top.max(widest_dy).min(bottom), top.max(-widest_dy).min(bottom));
+    let left_room = (left_dy * down).mul_add(left_dy * -down, headroom);
+    let right_room = (right_dy * down).mul_add(right_dy * -down, headroom);
+    let left = left_dy.mul_add(shear, left_room.max(0.0).sqrt()).mul_add(-across.recip(), centre.x - SLACK);
+    let right = right_dy.mul_add(-shear, right_room.max(0.0).sqrt()).mul_add(across.recip(), centre.x + SLACK);
+
+    let first = left.ceil().max(0.0).min(TILE_SIDE as f32).to_int::<i32x8<S>>() >> BLOCK_SIDE.ilog2();
+    let end = (right + BLOCK_SIDE as f32).max(0.0).min(TILE_SIDE as f32).to_int::<i32x8<S>>() >> BLOCK_SIDE.ilog2();
+    let columns = (i32x8::splat(simd, -1) << first) & !(i32x8::splat(simd, -1) << end);
+    let rows = left_room.max(right_room).simd_ge(-SLACK).select(columns, i32x8::splat(simd, 0)).bitcast::<u32x8<S>>();
+    let (upper, lower) = (rows << u32x8::load_array(simd, [0, 8, 16, 24, 0, 8, 16, 24])).split();
+    u64::from(upper.reduce_sum()) | u64::from(lower.reduce_sum()) << 32
+}
+
+#[inline(always)]
+fn unpack_colour<S: Simd>(packed: Ints<S>, channel: u32) -> Floats<S> {
+    let step = ((packed >> 6) & (3 << 24)) + (1f32 / 1023.0).to_bits() as i32;
+    ((packed >> (10 * channel)) & 1023).to_float::<Floats<S>>() * step.bitcast::<Floats<S>>()
+}

@@ -1,0 +1,47 @@
+//! The messages that a host polls.
+
+use std::collections::VecDeque;
+
+use tidemark_core::components::dropped_splats;
+use tidemark_core::hecs::World;
+use tidemark_core::one_line;
+
+use crate::boundary::{Failure, Result};
+use crate::memory::{Extensible, c_text};
+use crate::numbers::*;
+use crate::structs::{tm_entity, tm_message};
+
+const RING_MESSAGES: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Ring {
+    messages: VecDeque<tm_message>,
+    lost: u32,
+}
+
+impl Ring {
+    pub(crate) fn push(&mut self, kind: i32, entity: tm_entity, outcome: Result<&str, &Failure>) {
+        if self.messages.len() == RING_MESSAGES {
+            self.messages.pop_front();
+            self.lost = self.lost.saturating_add(1);
+        }
+        let (status, text) =
+            outcome.map_or_else(|failure| (failure.status, failure.text.as_str()), |text| (TM_OK, text));
+        self.messages.push_back(tm_message {
+            kind,
+            status,
+            entity,
+            text: c_text(&one_line(text)),
+            ..tm_message::zeroed()
+        });
+    }
+
+    /// After a load. A damaged file may show only in this.
+    pub(crate) fn log_dropped_splats(&mut self, world: &World) {
+        dropped_splats(world).into_iter().for_each(|line| self.push(TM_MESSAGE_LOG, 0, Ok(&line)));
+    }
+
+    pub(crate) fn pop(&mut self) -> Option<tm_message> {
+        Some(tm_message { lost: std::mem::take(&mut self.lost), ..self.messages.pop_front()? })
+    }
+}

@@ -1,0 +1,48 @@
+//! A file that a host names, on disk or in memory.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tidemark_core::Runtime;
+use tidemark_core::scene::{Library, Scene, open_path};
+
+use crate::boundary::{Result, argument};
+use crate::memory::{array, read, read_optional, text};
+use crate::structs::tm_file;
+
+/// A file's name, and copies of any files that came in memory.
+pub(crate) struct Source {
+    pub(crate) name: String,
+    in_memory: HashMap<String, Arc<[u8]>>,
+}
+
+impl Source {
+    pub(crate) unsafe fn read(first: *const tm_file) -> Result<Self> {
+        // SAFETY: the caller's promise, which covers the whole list.
+        unsafe {
+            let name =
+                |file: &tm_file| text(file.name)?.map(String::from).ok_or_else(|| argument("a file needs a name"));
+            let first = read(first)?;
+            let (mut source, mut next) =
+                (Self { name: name(&first)?, in_memory: HashMap::new() }, Some(first).filter(|it| !it.bytes.is_null()));
+            while let Some(file) = next {
+                let earlier = source.in_memory.insert(name(&file)?, array(file.bytes, file.length)?.into());
+                if earlier.is_some() {
+                    return Err(argument("two files have one name"));
+                }
+                next = read_optional(file.next)?;
+            }
+            Ok(source)
+        }
+    }
+
+    /// The scene that shows the file, and where its parts are found.
+    pub(crate) fn scene(self, runtime: &Runtime) -> Result<(Scene, Library)> {
+        let library = if self.in_memory.is_empty() {
+            Library::new(runtime, |name| open_path(name.as_ref()))
+        } else {
+            Library::in_memory(runtime, self.in_memory)
+        };
+        Ok((library.scene(&self.name)?, library))
+    }
+}

@@ -1,0 +1,87 @@
+//! Finds out what kind of file a user has named, and gives the scene that shows it.
+
+use std::io::{self, BufReader, Read};
+
+use super::library::folder;
+use super::{Library, Scene, SceneError, text};
+use crate::apps;
+use crate::formats::{self, Cause, File, LoadError, without_bom};
+
+/// Enough to hold a scene file's version, below any comments.
+const START_BYTES: u64 = 1 << 16;
+
+enum Kind {
+    Png,
+    Gltf,
+    Toml,
+    /// Or nothing that is known, which loading it will explain.
+    Scan,
+}
+
+fn kind(name: &str, file: &mut dyn File) -> io::Result<Kind> {
+    let mut start = Vec::new();
+    file.take(START_BYTES).read_to_end(&mut start)?;
+    file.rewind()?;
+    let (text, name) = (String::from_utf8_lossy(without_bom(&start)), name.to_lowercase());
+    let sets_version =
+        |line: &str| line.trim_start().strip_prefix("version").is_some_and(|rest| rest.trim_start().starts_with('='));
+    Ok(match &start[..] {
+        [0x89, b'P', b'N', b'G', ..] => Kind::Png,
+        [b'g', b'l', b'T', b'F', ..] => Kind::Gltf,
+        _ if text.trim_start().starts_with('{') && (name.ends_with(".gltf") || formats::is_gltf(file)?) => Kind::Gltf,
+        _ if formats::has_scan_magic(&start) => Kind::Scan,
+        _ if name.ends_with(".toml") || text.lines().take(200).any(sets_version) => Kind::Toml,
+        _ => Kind::Scan,
+    })
+}
+
+/// Makes the names in a scene that was read from `name` relative to where that is relative to.
+fn beside(name: &str, mut scene: Scene) -> Scene {
+    let is_relative = |file: &&mut String| !file.starts_with(['/', '\\']) && file.get(1..2) != Some(":");
+    scene
+        .files_mut()
+        .filter(is_relative)
+        .for_each(|file| *file = format!("{}{}", folder(name), file.replace('\\', "/")));
+    scene
+}
+
+impl Library {
+    /// The scene that shows any file: a scene file, a PNG that carries one, a model or a scan. The names in it
+    /// are made relative to where `name` is relative to.
+    pub fn scene(&self, name: &str) -> Result<Scene, SceneError> {
+        let unreadable = |error: io::Error| LoadError::new(name, error);
+        let mut file = match (self.open)(name) {
+            Err(error) if error.kind() == io::ErrorKind::IsADirectory => return Ok(apps::splat(name)),
+            file => file.map_err(unreadable)?,
+        };
+        match kind(name, &mut file).map_err(unreadable)? {
+            Kind::Scan => Ok(apps::splat(name)),
+            Kind::Png => self.with_its_files(name, beside(name, Scene::from_png(name, BufReader::new(file))?)),
+            Kind::Gltf => {
+                Ok(match formats::model_contents(&mut file).map_err(|cause| LoadError::new(name, cause))? {
+                    (true, false) => apps::splat(name),
+                    (true, true) => Scene {
+                        entities: [apps::splat(name).entities, apps::model(name).entities].concat(),
+                        ..apps::model(name)
+                    },
+                    (false, _) => apps::model(name),
+                })
+            }
+            Kind::Toml => {
+                let mut bytes = Vec::new();
+                file.take(text::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+                Ok(beside(name, Scene::from_toml(name, &bytes)?))
+            }
+        }
+    }
+
+    /// A picture is often passed on without the files that it names.
+    fn with_its_files(&self, picture: &str, mut scene: Scene) -> Result<Scene, SceneError> {
+        let is_missing = |file: &&mut String| (self.open)(file).is_err_and(|it| it.kind() == io::ErrorKind::NotFound);
+        if let Some(file) = scene.files_mut().find(is_missing) {
+            let cause = Cause::Corrupt(format!("its scene needs {file} beside it, which is missing"));
+            return Err(LoadError::new(picture, cause).into());
+        }
+        Ok(scene)
+    }
+}
