@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::{command, run, target, tools};
+use crate::{command, run, target, toolchain};
 
 /// What Rust's standard library needs beside a static library: `rustc --print native-static-libs`.
 const SYSTEM_LIBRARIES: &str = if cfg!(target_os = "macos") {
@@ -66,6 +66,7 @@ fn install_archive(built: &Path, to: &Path) -> Result<()> {
 
 /// Gives the module's path.
 pub(crate) fn wasm() -> Result<PathBuf> {
-    run(tools::wasm_cargo("rustc")?.args("--release -p tidemark-capi --crate-type cdylib".split(' ')))?;
+    run(toolchain::cargo_for("rustc", toolchain::WASM, "target/wasm")?
+        .args("--release -p tidemark-capi --crate-type cdylib".split(' ')))?;
     Ok(std::path::absolute("target/wasm/wasm32-unknown-unknown/release/tidemark.wasm")?)
 }

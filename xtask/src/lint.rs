@@ -1,8 +1,10 @@
-//! Formatters, linters and type checkers, for every language in the repository.
+//! Formatters, linters and type checkers for every language in the repository, and checks of its dependencies.
+
+use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{command, tools, web};
+use crate::{command, toolchain, tools, web};
 
 pub(crate) fn run() -> Result<()> {
     let python = tools::python_packages()?;
@@ -12,14 +14,12 @@ pub(crate) fn run() -> Result<()> {
     crate::run(web::cargo("clippy")?.args("-p tidemark-capi -- -D warnings".split(' ')))?;
     // Tracy is C++, which would need each platform's own compiler.
     for target in ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"] {
-        if tools::has_target(target)? {
-            crate::run(&mut command(&format!(
-                "cargo clippy --target {target} -p tidemark -p tidemark-capi --no-default-features -- -D warnings"
-            )))?;
-        } else {
-            println!("Could not check {target}: rustup does not add it");
-        }
+        let hosts = "-p tidemark -p tidemark-capi --no-default-features -- -D warnings";
+        crate::run(toolchain::cargo_for("clippy", target, "target")?.args(hosts.split(' ')))?;
     }
+    let checkers = tools::dependency_checkers()?;
+    crate::run(Command::new(checkers.join("cargo-deny")).args(["check", "licenses"]))?;
+    crate::run(&mut Command::new(checkers.join("cargo-machete")))?;
     for outsider in ["fuzz", "profiling/peer"] {
         let manifest = format!("--manifest-path {outsider}/Cargo.toml");
         crate::run(&mut command(&format!("cargo fmt {manifest} --check")))?;
@@ -28,6 +28,7 @@ pub(crate) fn run() -> Result<()> {
     let lines = [
         "cargo fmt --all --check",
         "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings",
+        "cargo doc --locked --workspace --no-deps",
         "python3 -m ruff format --no-cache --check --line-length 120 capi",
         "python3 -m ruff check --no-cache capi",
         "python3 -m mypy --strict --cache-dir target/mypy capi/examples",
@@ -35,5 +36,7 @@ pub(crate) fn run() -> Result<()> {
         "npx --no -- eslint --max-warnings 0",
         "npx --no -- tsc",
     ];
-    lines.into_iter().try_for_each(|line| crate::run(command(line).envs(python.clone())))
+    lines
+        .into_iter()
+        .try_for_each(|line| crate::run(command(line).envs(python.clone()).env("RUSTDOCFLAGS", "-Dwarnings")))
 }

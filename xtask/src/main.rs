@@ -4,8 +4,11 @@
 
 mod capi;
 mod lint;
+mod release;
 mod serve;
+mod survey;
 mod test;
+mod toolchain;
 mod tools;
 mod web;
 
@@ -23,6 +26,14 @@ enum Task {
     Test { names: Vec<String> },
     /// Run the formatters, linters and type checkers
     Lint,
+    /// Check packaging and installing from the last commit, and run the long soak
+    ReleaseCheck,
+    /// Time every app, backend and interface; paths are from the repository's root
+    #[command(disable_help_flag = true)]
+    Survey {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Build the C library, and install it with its header and files for pkg-config and CMake
     Install {
         #[arg(long, value_name = "DIR")]
@@ -65,6 +76,8 @@ fn main() -> Result<()> {
     match task {
         Task::Test { names } => test::run(&names),
         Task::Lint => lint::run(),
+        Task::ReleaseCheck => release::check(),
+        Task::Survey { arguments } => survey::build_and_run(&arguments),
         Task::Install { prefix, tracy } => capi::build_and_install(&start.join(prefix), tracy),
         Task::Wasm => capi::wasm().map(|module| println!("{}", module.display())),
         Task::Web { no_serve: true, .. } => web::build().map(|folder| println!("{}", folder.display())),

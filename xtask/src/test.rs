@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
-use crate::{capi, command, output, target, tools, web};
+use crate::{capi, command, output, target, toolchain, tools, web};
 
 /// With `filters`, runs only the tests whose names hold one of them.
 pub(crate) fn run(filters: &[String]) -> Result<()> {
@@ -11,6 +11,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         eprintln!("Using the system's Vulkan driver and layers, if it has any: {error:#}");
         Vec::new()
     });
+    environment.push(("TIDEMARK_CACHE", std::path::absolute(target().join("tmp/cache"))?.into()));
     // Built with the whole workspace, so that the tests reuse every crate.
     crate::run(&mut command("cargo build --workspace --lib --bins --tests"))?;
     let binary = target().join("debug/tidemark");
@@ -26,7 +27,9 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     // WebAssembly takes minutes to build, so a run of a few tests leaves it out unless it is named.
     let is_wanted = |suite| filters.is_empty() || filters.iter().any(|it| it.contains(suite));
     let wasm = is_wanted("wasm32::")
-        .then(|| tools::installed(&["node"]).and_then(|()| tools::wasm_cargo("check")))
+        .then(|| {
+            tools::installed(&["node"]).and_then(|()| toolchain::cargo_for("check", toolchain::WASM, "target/wasm"))
+        })
         .context("it was not named")
         .flatten();
     if wasm.is_ok() {
@@ -41,6 +44,11 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
             ("TIDEMARK_XTASK", std::path::absolute(target().join("debug/xtask"))?.into()),
         ]);
     }
+    let neon = is_wanted("neon::").then(emulated_arm).context("it was not named").flatten();
+    let neon = match neon {
+        Ok(mut tests) => Ok(crate::run(&mut tests)?),
+        Err(missing) => Err(missing),
+    };
     let suites = [
         ("wgpu", backend(&listing, "wgpu")),
         ("vulkan", backend(&listing, "vulkan")),
@@ -52,6 +60,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         ("python", python.map(drop)),
         ("page", page),
         ("wasm32", wasm.map(drop)),
+        ("neon", neon),
         ("samples", std::env::var_os("TIDEMARK_SAMPLES").map(drop).context("TIDEMARK_SAMPLES is not set")),
     ];
     let mut tests = command("cargo test --workspace --no-fail-fast -- --include-ignored");
@@ -64,6 +73,18 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     missed.iter().for_each(|(suite, cause)| println!("Could not run the {suite} suite: {cause:#}"));
     ensure!(missed.is_empty() || std::env::var_os("CI").is_none(), "in CI every suite must run");
     Ok(())
+}
+
+/// The CPU kernels' own tests, and the pictures of the CPU backend, on NEON.
+fn emulated_arm() -> Result<std::process::Command> {
+    tools::installed(&["aarch64-linux-gnu-gcc", "qemu-aarch64"])?;
+    let mut cargo = toolchain::cargo_for("test", "aarch64-unknown-linux-gnu", "target")?;
+    cargo.args(
+        "-p tidemark-cpu -p tidemark-tests --lib --test product -- cpu:: simd:: sort:: --skip samples::".split(' '),
+    );
+    cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
+    cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", "qemu-aarch64 -L /usr/aarch64-linux-gnu");
+    Ok(cargo)
 }
 
 fn install_library() -> Result<tools::Environment> {

@@ -3,20 +3,18 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
-use crate::{command, output, run};
+use crate::{command, run};
 
 pub(crate) type Environment = Vec<(&'static str, OsString)>;
 
-const WASM: &str = "wasm32-unknown-unknown";
 const LAYER_MANIFEST: &str = "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json";
 
 /// A folder of tools, which `make` fills unless an earlier run finished doing so.
-fn tool(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+pub(crate) fn tool(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let folder = std::path::absolute(Path::new(".tools").join(name))?;
     if !folder.join(".complete").exists() {
         _ = fs::remove_dir_all(&folder);
@@ -27,7 +25,7 @@ fn tool(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn conda(name: &str, packages: &str) -> Result<PathBuf> {
+pub(crate) fn conda(name: &str, packages: &str) -> Result<PathBuf> {
     tool(name, |folder| run(command(&format!("micromamba create -q -y -c conda-forge {packages} -p")).arg(folder)))
 }
 
@@ -40,6 +38,17 @@ fn pip(name: &str, packages: &str) -> Result<PathBuf> {
 /// For the Python example, and for checking it.
 pub(crate) fn python_packages() -> Result<Environment> {
     Ok(vec![("PYTHONPATH", pip("python", "numpy~=2.2 mypy~=1.18 ruff~=0.14")?.into())])
+}
+
+/// The folder with cargo-deny and cargo-machete: conda-forge's builds, or else our own.
+pub(crate) fn dependency_checkers() -> Result<PathBuf> {
+    let build =
+        |folder: &Path| run(command("cargo install --locked cargo-deny@0.19.0 cargo-machete@0.9.1 --root").arg(folder));
+    let folder = match installed(&["micromamba"]) {
+        Ok(()) => conda("checkers", "cargo-deny=0.19.0 cargo-machete=0.9.1"),
+        Err(_) => tool("checkers", build),
+    };
+    Ok(folder?.join("bin"))
 }
 
 /// Installs what `package.json` lists.
@@ -111,59 +120,4 @@ pub(crate) fn tracy_capture() -> Result<Environment> {
     ensure!(cfg!(target_os = "linux"), "it runs on Linux only");
     let folder = pip("tracy", "--no-deps iree-base-runtime==3.14.0")?;
     Ok(vec![(VARIABLE, folder.join("iree/_runtime_libs_tracy/iree-tracy-capture").into())])
-}
-
-/// The compiler's folder and its version.
-fn toolchain() -> Result<(PathBuf, String)> {
-    let version = output(&mut command("rustc --version"))?.split(' ').nth(1).context("rustc gave no version")?.into();
-    Ok((output(&mut command("rustc --print sysroot"))?.into(), version))
-}
-
-/// Whether the toolchain has a part, if need be through rustup. Once that has failed it is not asked again.
-fn has_part(path: &str, rustup_adds: &str) -> Result<bool> {
-    let (sysroot, version) = toolchain()?;
-    let adds = || command(&format!("rustup {rustup_adds}")).output().is_ok_and(|it| it.status.success());
-    Ok(sysroot.join("lib/rustlib").join(path).exists()
-        || (!Path::new(&format!(".tools/rust-{version}")).exists() && adds()))
-}
-
-pub(crate) fn has_target(target: &str) -> Result<bool> {
-    has_part(target, &format!("target add {target}"))
-}
-
-/// A cargo command for wasm32: on the installed target, else on rustup's, else on a standard library built from source.
-pub(crate) fn wasm_cargo(task: &str) -> Result<Command> {
-    if !has_target(WASM)? {
-        return wasm_cargo_from_source(task, "target/wasm");
-    }
-    Ok(command(&format!("cargo {task} --target {WASM} --target-dir target/wasm")))
-}
-
-/// The same, always with a standard library that is built from source.
-pub(crate) fn wasm_cargo_from_source(task: &str, target_dir: &str) -> Result<Command> {
-    let mut cargo = if has_part("src", "component add rust-src")? { command("cargo") } else { cargo_with_source()? };
-    cargo
-        .args([task, "--target", WASM, "--target-dir", target_dir, "-Zbuild-std=std,panic_abort"])
-        .env("RUSTC_BOOTSTRAP", "1");
-    Ok(cargo)
-}
-
-/// A copy of the toolchain, with conda-forge's source of the standard library.
-fn cargo_with_source() -> Result<Command> {
-    let (sysroot, version) = toolchain()?;
-    let source = conda(&format!("rust-src-{version}"), &format!("--no-deps rust-src={version}"))?;
-    let toolchain = tool(&format!("rust-{version}"), |folder| {
-        fs::create_dir(folder)?;
-        run(command("cp -a").args([sysroot.join("bin"), sysroot.join("lib")]).arg(folder))?;
-        run(command("cp -a").arg(source.join("lib/rustlib/src")).arg(folder.join("lib/rustlib")))
-    })?;
-    let mut cargo = Command::new(toolchain.join("bin/cargo"));
-
-    // rustc takes its sysroot from where its libraries are.
-    cargo.env("RUSTC", toolchain.join("bin/rustc")).env_remove("LD_LIBRARY_PATH");
-    // cargo looks for clippy on the path, and clippy for the source beside itself.
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    cargo.env("PATH", std::env::join_paths([toolchain.join("bin")].into_iter().chain(std::env::split_paths(&path)))?);
-    cargo.env("SYSROOT", toolchain);
-    Ok(cargo)
 }

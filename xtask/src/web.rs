@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::{run, tools};
+use crate::{run, toolchain};
 
 /// One module serves with and without threads: any page may make shared memory, though only an isolated one may share it.
 const THREAD_FLAGS: &str = "-Ctarget-feature=+atomics,+bulk-memory,+simd128 -Clink-arg=--shared-memory \
@@ -16,7 +16,7 @@ pub(crate) const FOLDER: &str = "target/web";
 
 /// Threads need a standard library that was built for them.
 pub(crate) fn cargo(task: &str) -> Result<std::process::Command> {
-    let mut cargo = tools::wasm_cargo_from_source(task, "target/wasm-threads")?;
+    let mut cargo = toolchain::cargo_from_source(task, toolchain::WASM, "target/wasm-threads")?;
     cargo.args(["-p", "tidemark-web"]).env("RUSTFLAGS", THREAD_FLAGS);
     Ok(cargo)
 }
