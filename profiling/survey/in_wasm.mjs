@@ -1,6 +1,6 @@
 // Times the page's module for the survey, on one CPU thread of a worker in Chromium: in_wasm.mjs SUBJECT WxH:FRAMES...
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { chromium } from "playwright-core";
 
@@ -23,8 +23,9 @@ async function time({ name, isFile, sizes }) {
     return request.status === 200 ? request.response : undefined;
   }
   const [main, began] = [isFile ? find(name) : undefined, performance.now()];
-  const { default: init, Host } = await import(`${location.origin}/tidemark_web.js`);
-  await init();
+  const { importBindings, moduleUrl } = await import(`${location.origin}/module.js`);
+  const { default: init, Host } = await importBindings();
+  await init({ module_or_path: moduleUrl });
   let clock = 0;
   const host = new Host(1);
   const draw = () => host.draw((clock += 1000 / 60));
@@ -55,7 +56,7 @@ try {
     const [, folder, name] = new URL(route.request().url()).pathname.split("/");
     const path = name ? join(dirname(subject), decodeURIComponent(name)) : join("target/web", folder);
     if (!folder) return route.fulfill({ contentType: "text/html", body: "" });
-    return route.fulfill(existsSync(path) ? { path } : { status: 404 });
+    return route.fulfill(statSync(path, { throwIfNoEntry: false })?.isFile() ? { path } : { status: 404 });
   });
   const page = await context.newPage();
   await page.goto("http://127.0.0.1/");

@@ -32,10 +32,19 @@ const LOSE_DEVICE = `{ const real = GPUAdapter.prototype.requestDevice, submit =
   GPUAdapter.prototype.requestDevice = async function (it) { return (device = await real.call(this, it)); };
   GPUQueue.prototype.submit = function (it) { submit.call(this, it); if (++submissions === 5) device.destroy(); } }`;
 
+const withoutRelaxedSimd = async (page) => {
+  await page.context().route("**/*relaxed*", (route) => route.abort());
+  await page.context().route("**/module.js", async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, body: `WebAssembly.validate = () => false;${await response.text()}` });
+  });
+};
+
 const MODES = [
   ["WebGPU", withGpu, `${isolated}?`, /wgpu · /],
   ["threads", withGpu, `${isolated}?gpu=0&threads=3`, /cpu · .*3 threads: as asked/s],
   ["not isolated", withoutGpu, `${plain}?gpu=0`, /1 thread: the page is not cross-origin isolated/],
+  ["no relaxed SIMD", withoutGpu, `${isolated}?gpu=0&threads=2`, /2 threads/, withoutRelaxedSimd],
   ["no adapter", withoutGpu, `${isolated}?`, /one for each core.*not on WebGPU: .*adapter/s],
   ["a refused shader", withGpu, `${isolated}?`, /cpu · .*not on WebGPU: .*refused/s, inWorker(REFUSE_SHADERS)],
   ["a lost device", withGpu, `${isolated}?`, /cpu · .*not on WebGPU: ./s, inWorker(LOSE_DEVICE)],
@@ -197,6 +206,12 @@ test("the server serves nothing outside its folder", async () => {
 test("the download is at most 1.5 MB gzipped", () => {
   const folder = process.env.TIDEMARK_PAGE;
   const files = readdirSync(folder).filter((name) => /\.(html|css|js|wasm)$/.test(name));
-  const bytes = files.reduce((sum, name) => sum + gzipSync(readFileSync(`${folder}/${name}`)).length, 0);
-  assert.ok(bytes > 100000 && bytes <= 1500000, `${bytes} bytes`);
+  // A browser fetches one of the two builds.
+  for (const other of [/^tidemark_web_relaxed/, /^tidemark_web(_bg)?\./]) {
+    const sizes = files
+      .filter((name) => !other.test(name))
+      .map((name) => gzipSync(readFileSync(`${folder}/${name}`)).length);
+    const bytes = sizes.reduce((sum, size) => sum + size);
+    assert.ok(bytes > 1000000 && bytes <= 1500000, `${bytes} bytes`);
+  }
 });

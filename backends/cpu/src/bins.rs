@@ -176,18 +176,19 @@ impl Bins {
         let is_small = columns.crossings.max(rows.crossings).simd_le(1);
         let slots = lane_indices(simd).to_int::<Ints<S>>() + first_slot as i32;
         let first_tile = (top >> PART_BITS) * grid.tiles().x as i32 + (left >> PART_BITS);
-        let (mut queue, mut len) = ([[0; 5 * LANES]; 3], 0);
-        for (x, y) in [(0, 0), (1, 0), (0, 1), (1, 1)] {
+        let (mut words, mut touched) = ([[[0; LANES]; 4]; 3], 0);
+        for (corner, (x, y)) in [(0, 0), (1, 0), (0, 1), (1, 1)].into_iter().enumerate() {
             let touches = visible & is_small & columns.crossings.simd_ge(x) & rows.crossings.simd_ge(y);
             let spans = rows.spans[y as usize] << (2 * PART_BITS) | columns.spans[x as usize];
             let [low, high] = Entry::halves(keys, spans, slots);
-            for (queue, words) in queue.iter_mut().zip([first_tile + (y * grid.tiles().x as i32 + x), low, high]) {
-                words.compress(touches).cast_unsigned().store_slice(&mut queue[len..][..LANES]);
+            for (words, lanes) in words.iter_mut().zip([first_tile + (y * grid.tiles().x as i32 + x), low, high]) {
+                words[corner] = *lanes.cast_unsigned();
             }
-            len += touches.to_bitmask().count_ones() as usize;
+            touched |= touches.to_bitmask() << (corner * LANES);
         }
-        for ((&tile, &low), &high) in queue[0][..len].iter().zip(&queue[1]).zip(&queue[2]) {
-            self.lists[tile as usize].push(Entry(u64::from(high) << 32 | u64::from(low)));
+        let [tiles, low, high] = [words[0].as_flattened(), words[1].as_flattened(), words[2].as_flattened()];
+        for at in set_bits(touched).map(|at| at % tiles.len()) {
+            self.lists[tiles[at] as usize].push(Entry(u64::from(high[at]) << 32 | u64::from(low[at])));
         }
         for lane in set_bits((visible & !is_small).to_bitmask()).map(|lane| lane % LANES) {
             let (first, last) =

@@ -157,14 +157,15 @@ pub(crate) fn bilinear<S: Simd, const N: usize, const K: usize>(
     places: [V2<S>; K],
     level: Ints<S>,
 ) -> [Channels<S, N>; K] {
-    let side = Ints::splat(level.simd, 1) << level;
-    let start = (((side << level) - 1) & 0x5555_5555) + side + side - 2 + level;
+    // Neither SSE nor WebAssembly shifts each lane by its own count.
+    let side = ((level + 127) << 23).bitcast::<Floats<S>>().to_int::<Ints<S>>();
+    let start = ((side * side - 1) & 0x5555_5555) + side + side - 2 + level;
     let (mut uppers, mut parts) = ([level; K], places);
     for (upper, part) in uppers.iter_mut().zip(&mut parts) {
         let at = part.mul_add(side.to_float::<Floats<S>>(), -0.5);
         let first = at.floor();
         let (x, y) = (first.x.to_int::<Ints<S>>() & (side - 1), first.y.to_int::<Ints<S>>() & (side - 1));
-        (*upper, *part) = (start + x + y + (y << level), at - first);
+        (*upper, *part) = (start + x + y * (side + 1), at - first);
     }
     let mut taps = [[places[0].x; N]; K];
     for ((tap, upper), part) in taps.iter_mut().zip(std::hint::black_box(&uppers)).zip(parts) {

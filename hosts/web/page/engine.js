@@ -1,6 +1,6 @@
 // The worker that loads and draws, so that the page's own thread never has to.
+import { importBindings, moduleUrl } from "./module.js";
 import { locate, nameOf } from "./sources.js";
-import init, { Gpu, Host } from "./tidemark_web.js";
 
 /** @typedef {import("./messages.js").Order} Order */
 
@@ -13,7 +13,7 @@ const now = () => performance.timeOrigin + performance.now();
 /** @param {unknown} error */
 const causeOf = (error) => (error instanceof Error ? error.message : String(error));
 
-/** @type {Host} */
+/** @type {import("./tidemark_web.js").Host} */
 let host;
 /** @type {Extract<Order, { type: "start" }>} */
 let start;
@@ -37,7 +37,7 @@ function reserveMemory() {
 /** @param {number} threads */
 async function boot(threads) {
   const memory = reserveMemory();
-  const response = await fetch(new URL("tidemark_web_bg.wasm", import.meta.url));
+  const [response, { default: init, Host }] = await Promise.all([fetch(moduleUrl), importBindings()]);
   const module = await WebAssembly.compile(await response.arrayBuffer());
   await init({ module_or_path: module, memory });
   host = new Host(threads);
@@ -56,6 +56,7 @@ async function changeBackend({ canvas, gpu, note }) {
   output = undefined;
   try {
     if (gpu && !("gpu" in navigator)) throw new Error("this browser has no WebGPU here");
+    const { Gpu } = await importBindings();
     host.set_backend(gpu ? await Gpu.open(canvas) : undefined);
   } catch (error) {
     return tell({ type: "gpu failed", cause: causeOf(error) });

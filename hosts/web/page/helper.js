@@ -1,7 +1,8 @@
 // A worker that joins the engine's pool of threads.
-import { help, initSync } from "./tidemark_web.js";
+import { importBindings } from "./module.js";
 
-onmessage = ({ data }) => {
+onmessage = async ({ data }) => {
+  const { help, initSync } = await importBindings();
   initSync(data);
   postMessage("ready");
   help();

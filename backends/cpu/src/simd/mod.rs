@@ -6,7 +6,8 @@ mod lanes;
 mod maths;
 mod vector;
 
-use fearless_simd::Level;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, mask8x64, u8x64};
 pub(crate) use lanes::*;
 pub(crate) use maths::*;
 pub(crate) use vector::{V2, V3};
@@ -53,4 +54,32 @@ pub(crate) fn prefetch<T>(items: &[T], index: usize) {
         );
         ask(sse2, _address);
     }
+}
+
+/// For each byte, the places of its set bits, as bytes.
+static PLACES: [u64; 256] = {
+    let (mut places, mut index) = ([0; 256], 0usize);
+    while index < 256 * 8 {
+        let (byte, bit) = (index / 8, index % 8);
+        places[byte] |= ((byte >> bit & 1) * bit) as u64 * (1 << (8 * (byte % (1 << bit)).count_ones()));
+        index += 1;
+    }
+    places
+};
+
+/// Writes `first` plus the place of each true lane, and gives their number. The rest of `out` is overwritten too.
+#[inline(always)]
+pub(crate) fn list_places<S: Simd>(simd: S, mask: mask8x64<S>, first: u8, out: &mut [u8; 64]) -> usize {
+    let (bits, mut len) = (mask.to_bitmask(), 0);
+    // `compress` is one instruction at the full width. Pieced together, it is slower than the table.
+    if S::u8s::LEN == 64 {
+        *out = *(u8x64::load_array(simd, std::array::from_fn(|place| place as u8)) + first).compress(mask);
+    } else if bits != 0 {
+        for (byte, first) in bits.to_le_bytes().into_iter().zip((u64::from(first)..).step_by(8)) {
+            let places = PLACES[usize::from(byte)] + first * 0x0101_0101_0101_0101;
+            out[len.min(56)..][..8].copy_from_slice(&places.to_le_bytes());
+            len += byte.count_ones() as usize;
+        }
+    }
+    bits.count_ones() as usize
 }

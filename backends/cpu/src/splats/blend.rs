@@ -7,13 +7,13 @@
 //! that for its own, and each one behind adds what the meshes let through.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16};
+
 use glam::UVec2;
 use tidemark_core::Size;
 use tidemark_layout::splats::{DEPTH_TRANSMITTANCE, LOG2_MIN_ALPHA, MAX_ALPHA, STOP_TRANSMITTANCE};
 
 use super::Slot;
-use super::round::{List, NOBODY, Round, to_bits};
+use super::round::{BIAS, List, NOBODY, Round};
 use crate::bins::Entry;
 use crate::layer::{BLOCK_PIXELS, BLOCK_SIDE, BLOCKS, Block, POSITIONS, TILE_BLOCKS, TILE_SIDE, Tile};
 use crate::simd::{prefetch, set_bits};
@@ -69,17 +69,16 @@ impl Blender {
                 let len = self.round.list(simd, block, &mut self.list);
                 self.list[len..][..IN_STEP].fill(NOBODY);
                 let (round, places) = (&*self.round, self.list[..len.next_multiple_of(IN_STEP)].as_chunks().0);
-                let mut read_ahead = || upcoming.by_ref().take(2).for_each(|it| prefetch(job.footprints, it.slot()));
-                let meshes = job.solid.map(|it| (&it.blocks[block], &it.depths[block]));
-                // With neither depth nor meshes, the compiler drops their tests from the innermost loop.
-                let is_closed = match (tile.depths.get_mut(block), meshes) {
-                    (None, None) => {
-                        blend_block(simd, round, places, block, (&mut blocks[block], None), None, &mut read_ahead)
-                    }
-                    (depths, _) => {
-                        blend_block(simd, round, places, block, (&mut blocks[block], depths), meshes, &mut read_ahead)
-                    }
-                };
+                upcoming.by_ref().take(len / 2).for_each(|it| prefetch(job.footprints, it.slot()));
+                let (meshes, mut is_closed) = (job.solid.map(|it| (&it.blocks[block], &it.depths[block])), true);
+                for first in (0..BLOCK_PIXELS).step_by(S::f32s::LEN) {
+                    let (strip, sums) = (Strip { simd, block, first }, &mut blocks[block]);
+                    // With neither depth nor meshes, the compiler drops their tests from the innermost loop.
+                    is_closed &= match (tile.depths.get_mut(block), meshes) {
+                        (None, None) => strip.blend(round, places, sums, None, None),
+                        (depths, _) => strip.blend(round, places, sums, depths, meshes),
+                    };
+                }
                 live &= !(u64::from(is_closed) << block);
             }
         }
@@ -93,72 +92,97 @@ fn blocks_in_frame(room: UVec2) -> u64 {
     (((1 << blocks.x) - 1) * 0x0101_0101_0101_0101) & (u64::MAX >> (64 - 8 * blocks.y))
 }
 
-/// Gives true once the block lets no light through.
-#[inline(always)]
-fn blend_block<S: Simd>(
+/// As many of a block's pixels as fill one register.
+#[derive(Clone, Copy)]
+struct Strip<S> {
     simd: S,
-    round: &Round,
-    places: &[[u8; IN_STEP]],
-    index: usize,
-    (block, mut depths): (&mut Block, Option<&mut [f32; BLOCK_PIXELS]>),
-    meshes: Option<(&Block, &[f32; BLOCK_PIXELS])>,
-    read_ahead: &mut impl FnMut(),
-) -> bool {
-    let load = |values| f32x16::load_array(simd, values);
-    let [x, y] = POSITIONS.0[index];
-    let (mut transmittance, mut sums) =
-        (load(block.transmittance), [load(block.colour[0]), load(block.colour[1]), load(block.colour[2])]);
-    let mut is_closed = false;
-    for places in places {
-        read_ahead();
-        for (alpha, place) in alphas(round, places, load(x), load(y)).into_iter().zip(places.map(usize::from)) {
-            if let Some(depths) = &mut depths {
-                let is_open = transmittance.simd_ge(DEPTH_TRANSMITTANCE);
-                **depths = *is_open.select(f32x16::splat(simd, round.depth[place]), load(**depths));
+    block: usize,
+    first: usize,
+}
+
+impl<S: Simd> Strip<S> {
+    #[inline(always)]
+    fn load(self, pixels: &[f32; BLOCK_PIXELS]) -> S::f32s {
+        S::f32s::from_slice(self.simd, &pixels[self.first..][..S::f32s::LEN])
+    }
+
+    #[inline(always)]
+    fn store(self, values: S::f32s, pixels: &mut [f32; BLOCK_PIXELS]) {
+        values.store_slice(&mut pixels[self.first..][..S::f32s::LEN]);
+    }
+
+    /// Gives true once it lets no light through.
+    #[inline(always)]
+    fn blend(
+        self,
+        round: &Round,
+        places: &[[u8; IN_STEP]],
+        block: &mut Block,
+        mut depths: Option<&mut [f32; BLOCK_PIXELS]>,
+        meshes: Option<(&Block, &[f32; BLOCK_PIXELS])>,
+    ) -> bool {
+        let [red, green, blue] = &block.colour;
+        let (mut transmittance, mut sums) =
+            (self.load(&block.transmittance), [self.load(red), self.load(green), self.load(blue)]);
+        for places in places {
+            if transmittance.simd_lt(STOP_TRANSMITTANCE).all_true() {
+                break;
             }
-            let weight = alpha * transmittance;
-            for (channel, sum) in sums.iter_mut().enumerate() {
-                let mut colour = f32x16::splat(simd, round.colour[channel][place]);
-                if let Some((own, depths)) = meshes {
-                    let is_behind = load(*depths).simd_lt(round.depth[place]);
-                    colour = is_behind.select(colour * load(own.transmittance), colour - load(own.colour[channel]));
+            for (alpha, place) in self.alphas(round, places).into_iter().zip(places.map(usize::from)) {
+                if let Some(depths) = &mut depths {
+                    let is_open = transmittance.simd_ge(DEPTH_TRANSMITTANCE);
+                    self.store(
+                        is_open.select(S::f32s::splat(self.simd, round.depth[place]), self.load(depths)),
+                        depths,
+                    );
                 }
-                *sum = weight.mul_add(colour, *sum);
+                let weight = alpha * transmittance;
+                for (channel, sum) in sums.iter_mut().enumerate() {
+                    let mut colour = S::f32s::splat(self.simd, round.colour[channel][place]);
+                    if let Some((own, depths)) = meshes {
+                        let is_behind = self.load(depths).simd_lt(round.depth[place]);
+                        colour = is_behind
+                            .select(colour * self.load(&own.transmittance), colour - self.load(&own.colour[channel]));
+                    }
+                    *sum = weight.mul_add(colour, *sum);
+                }
+                transmittance -= weight;
             }
-            transmittance -= weight;
         }
-        is_closed = transmittance.simd_lt(STOP_TRANSMITTANCE).all_true();
-        if is_closed {
-            break;
+        self.store(transmittance, &mut block.transmittance);
+        for (sum, channel) in sums.into_iter().zip(&mut block.colour) {
+            self.store(sum, channel);
         }
+        transmittance.simd_lt(STOP_TRANSMITTANCE).all_true()
     }
-    *block = Block { colour: [*sums[0], *sums[1], *sums[2]], transmittance: *transmittance };
-    is_closed
+
+    #[inline(always)]
+    fn alphas(self, round: &Round, places: &[u8; IN_STEP]) -> [S::f32s; IN_STEP] {
+        let (x, y) = (self.load(&POSITIONS.0[self.block][0]), self.load(&POSITIONS.0[self.block][1]));
+        let mut alphas = [x; IN_STEP];
+        for (biased, place) in alphas.iter_mut().zip(places.map(usize::from)) {
+            let u = x.mul_add(round.across[place], y.mul_add(round.shear[place], round.origin[0][place]));
+            let v = y.mul_add(round.down[place], round.origin[1][place]);
+            *biased = (-u).mul_add(u, (-v).mul_add(v, round.opacity[place]));
+        }
+        for biased in &mut alphas {
+            *biased = alpha::<S>(*biased);
+        }
+        alphas
+    }
 }
 
+/// From its log₂ plus [`BIAS`]. The whole part becomes an exponent, and a cubic raises the rest within 0.008%. It keeps to
+/// what plain WebAssembly does in one instruction, which leaves out converting and clamping floats.
 #[inline(always)]
-fn alphas<S: Simd>(round: &Round, places: &[u8; IN_STEP], x: f32x16<S>, y: f32x16<S>) -> [f32x16<S>; IN_STEP] {
-    let mut alphas = [x; IN_STEP];
-    for (bits, place) in alphas.iter_mut().zip(places.map(usize::from)) {
-        let u = x.mul_add(round.across[place], y.mul_add(round.shear[place], round.origin[0][place]));
-        let v = y.mul_add(round.down[place], round.origin[1][place]);
-        *bits = (-u).mul_add(u, (-v).mul_add(v, round.opacity[place]));
-    }
-    for bits in &mut alphas {
-        *bits = alpha(*bits);
-    }
-    alphas
-}
-
-/// The bits hold the whole power of two as an exponent, and the rest as a mantissa, which a cubic raises within 0.008%.
-#[inline(always)]
-fn alpha<S: Simd>(bits: f32x16<S>) -> f32x16<S> {
-    const MANTISSA: i32 = (1 << 23) - 1;
-    let word = bits.to_int::<i32x16<S>>();
-    let rest = ((word & MANTISSA) | 1f32.to_bits() as i32).bitcast::<f32x16<S>>();
+fn alpha<S: Simd>(biased: S::f32s) -> S::f32s {
+    const MANTISSA: u32 = (1 << 23) - 1;
+    const EXPONENT: u32 = 0xff << 23;
+    let word = biased.bitcast::<S::u32s>() << 8;
+    let rest = ((word & MANTISSA) | 1f32.to_bits()).bitcast::<S::f32s>();
     let raised = rest.mul_add(0.078_025, -0.008_007).mul_add(rest, 0.477_773).mul_add(rest, 0.452_135);
-    let alpha = (raised * (word & !MANTISSA).bitcast::<f32x16<S>>()).min(MAX_ALPHA);
-    bits.simd_ge(to_bits(LOG2_MIN_ALPHA)).select(alpha, f32x16::splat(bits.simd, 0.0))
+    let bits = (raised * (word & EXPONENT).bitcast::<S::f32s>()).bitcast::<S::u32s>().min(MAX_ALPHA.to_bits());
+    biased.simd_ge(BIAS + LOG2_MIN_ALPHA).select(bits, bits & 0).bitcast()
 }
 
 /// After the last splat, gives the tile the meshes' transmittance and depth.

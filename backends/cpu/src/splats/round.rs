@@ -8,7 +8,7 @@ use tidemark_layout::splats::{Footprint, LOG2_MIN_ALPHA};
 use super::Slot;
 use crate::bins::Entry;
 use crate::layer::{BLOCK_SIDE, TILE_BLOCKS, TILE_SIDE};
-use crate::simd::{Floats, Ints, LANES, from_records, set_bits};
+use crate::simd::{Floats, Ints, LANES, from_records, list_places, set_bits};
 
 /// A place in a round is a byte.
 const PLACES: usize = 256;
@@ -18,20 +18,15 @@ pub(super) const NOBODY: u8 = u8::MAX;
 const GROUP: usize = 64;
 /// With more live blocks than this in a splat's box, it pays to find those that its ellipse touches.
 const MAX_BOXED_BLOCKS: u32 = 12;
-/// What the bits of an `f32` rise by as it doubles.
-const OCTAVE: f32 = (1 << 23) as f32;
-
-/// Roughly the bits of the `f32` that is 2 to this power.
-pub(super) const fn to_bits(log2: f32) -> f32 {
-    (log2 + 127.0) * OCTAVE
-}
+/// Added to log₂ of an alpha, it leaves that alpha's exponent and fraction in the sum's mantissa.
+pub(super) const BIAS: f32 = 256.0 + 127.0;
 
 /// One field of every splat.
 type Field = [f32; PLACES];
 /// Room for every place, and for a vector that is written past the last.
 pub(super) type List = [u8; PLACES + GROUP];
 
-/// Footprints are in the tile's own frame, and scaled so that their formula gives [`to_bits`].
+/// Footprints are in the tile's own frame.
 #[repr(C, align(64))]
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Round {
@@ -40,6 +35,7 @@ pub(super) struct Round {
     pub(super) down: Field,
     /// The two terms of the formula that are squared, at the tile's first pixel.
     pub(super) origin: [Field; 2],
+    /// Its log₂, plus [`BIAS`].
     pub(super) opacity: Field,
     pub(super) colour: [Field; 3],
     pub(super) depth: Field,
@@ -102,7 +98,7 @@ impl Round {
                 #[inline(always)]
                 |lane| halves[slots[lane] as usize][1],
             );
-            let (across, shear, down) = (across * OCTAVE.sqrt(), shear * OCTAVE.sqrt(), down * OCTAVE.sqrt());
+
             let (dx, dy) = (corner.x - x, corner.y - y);
             let store = |field: &mut Field, values: [f32; LANES]| field.as_chunks_mut().0[batch] = values;
             store(&mut self.across, *across);
@@ -110,7 +106,7 @@ impl Round {
             store(&mut self.down, *down);
             store(&mut self.origin[0], *across.mul_add(dx, shear * dy));
             store(&mut self.origin[1], *(down * dy));
-            store(&mut self.opacity, *log2_opacity.mul_add(OCTAVE, to_bits(0.0)));
+            store(&mut self.opacity, *(log2_opacity + BIAS));
             store(&mut self.depth, *depth);
             for (channel, field) in (0..).zip(&mut self.colour) {
                 store(field, *unpack_colour(colour.bitcast(), channel));
@@ -122,13 +118,11 @@ impl Round {
     /// Writes the places of the splats that touch a block, and gives their number.
     #[inline(always)]
     pub(super) fn list<S: Simd>(&self, simd: S, block: usize, out: &mut List) -> usize {
-        let (mut places, mut len) = (u8x64::load_array(simd, std::array::from_fn(|place| place as u8)), 0);
-        for rows in &self.rows[..self.len.div_ceil(GROUP)] {
+        let mut len = 0;
+        for (group, rows) in self.rows[..self.len.div_ceil(GROUP)].iter().enumerate() {
             let touches =
                 (u8x64::load_array(simd, rows[block / TILE_BLOCKS]) & (1 << (block % TILE_BLOCKS))).simd_ne(0);
-            places.compress(touches).store_slice(&mut out[len..][..GROUP]);
-            len += touches.to_bitmask().count_ones() as usize;
-            places += GROUP as u8;
+            len += list_places(simd, touches, (group * GROUP) as u8, &mut out[len..][..GROUP].as_chunks_mut().0[0]);
         }
         len
     }
