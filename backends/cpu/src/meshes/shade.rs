@@ -60,28 +60,19 @@ fn fetch<'a>(scene: &Scene<'a>, number: u32) -> Fetched<'a> {
 }
 
 #[inline(always)]
-fn batch<T: Copy>(pixels: &[T; BLOCK_PIXELS], index: usize) -> [T; LANES] {
-    pixels.as_chunks().0[index]
-}
-
-#[inline(always)]
 pub(super) fn shade_tile<S: Simd>(simd: S, scene: &Scene<'_>, samples: &Samples, corner: UVec2, tile: &mut Tile) {
     tile.blocks.resize(BLOCKS, Block::CLEAR);
     tile.depths.clear();
     tile.depths.resize(BLOCKS, [f32::INFINITY; BLOCK_PIXELS]);
     let (origin, zero) = (corner.as_vec2() + 0.5 - scene.pass.seen.view.middle, Floats::splat(simd, 0.0));
     let mut last: Option<Fetched<'_>> = None;
-    for (block, part) in
-        set_bits(samples.touched).flat_map(|block| (0..BLOCK_PIXELS / LANES).map(move |part| (block, part)))
-    {
+    for block in set_bits(samples.touched) {
         let [x, y] = &POSITIONS.0[block];
-        let at = V2::new(Floats::load_array(simd, batch(x, part)), Floats::load_array(simd, batch(y, part))) + origin;
+        let at = V2::new(Floats::load_array(simd, *x), Floats::load_array(simd, *y)) + origin;
         let (mut nearest, mut left) = (zero, [Words::splat(simd, u32::MAX); 4]);
         for (sample, left) in left.iter_mut().enumerate() {
-            let nearness = Floats::load_array(simd, batch(&samples.nearness[block][sample], part));
-            *left = nearness
-                .simd_gt(0.0)
-                .select(Words::load_array(simd, batch(&samples.numbers[block][sample], part)), *left);
+            let nearness = Floats::load_array(simd, samples.nearness[block][sample]);
+            *left = nearness.simd_gt(0.0).select(Words::load_array(simd, samples.numbers[block][sample]), *left);
             nearest = nearest.max(nearness);
         }
         let (mut colour, mut uncovered) = (V3::simd_from(simd, 0.0), zero + 1.0);
@@ -99,10 +90,10 @@ pub(super) fn shade_tile<S: Simd>(simd: S, scene: &Scene<'_>, samples: &Samples,
         }
         let out = &mut tile.blocks[block];
         for (channel, values) in out.colour.iter_mut().zip(colour.to_array()) {
-            channel.as_chunks_mut().0[part] = *values;
+            *channel = *values;
         }
-        out.transmittance.as_chunks_mut().0[part] = *uncovered;
-        tile.depths[block].as_chunks_mut().0[part] = *(1.0 / nearest);
+        out.transmittance = *uncovered;
+        tile.depths[block] = *(1.0 / nearest);
     }
 }
 

@@ -1,43 +1,16 @@
 //! The width at which kernels work, and the moving of values between records and lanes.
 
-use fearless_simd::f32x4;
 use fearless_simd::prelude::*;
-pub(crate) use width::*;
+use fearless_simd::{f32x4, u8x64};
+pub(crate) use fearless_simd::{f32x16 as Floats, i32x16 as Ints, mask32x16 as Mask, u32x16 as Words};
 
-/// Sixteen lanes fill an AVX-512 register. In narrower registers they give the CPU several chains of work to overlap.
-#[cfg(not(target_arch = "wasm32"))]
-mod width {
-    use fearless_simd::prelude::*;
-    pub(super) use fearless_simd::u8x64 as Bytes;
-    pub(crate) use fearless_simd::{f32x16 as Floats, i32x16 as Ints, mask32x16 as Mask, u32x16 as Words};
+/// They fill an AVX-512 register. In narrower registers they give the CPU several chains of work to overlap.
+pub(crate) const LANES: usize = 16;
 
-    use super::f32x4;
-
-    pub(crate) const LANES: usize = 16;
-
-    /// Takes every fourth record, from the first.
-    #[inline(always)]
-    pub(crate) fn join<S: Simd>(record: impl Fn(usize) -> f32x4<S>) -> Floats<S> {
-        record(0).combine(record(4)).combine(record(8).combine(record(12)))
-    }
-}
-
-/// A browser has few registers, and must download and compile each lane's code.
-#[cfg(target_arch = "wasm32")]
-mod width {
-    use fearless_simd::prelude::*;
-    pub(super) use fearless_simd::u8x32 as Bytes;
-    pub(crate) use fearless_simd::{f32x8 as Floats, i32x8 as Ints, mask32x8 as Mask, u32x8 as Words};
-
-    use super::f32x4;
-
-    pub(crate) const LANES: usize = 8;
-
-    /// Takes every fourth record, from the first.
-    #[inline(always)]
-    pub(crate) fn join<S: Simd>(record: impl Fn(usize) -> f32x4<S>) -> Floats<S> {
-        record(0).combine(record(4))
-    }
+/// Takes every fourth record, from the first.
+#[inline(always)]
+pub(crate) fn join<S: Simd>(record: impl Fn(usize) -> f32x4<S>) -> Floats<S> {
+    record(0).combine(record(4)).combine(record(8).combine(record(12)))
 }
 
 /// 0, 1, 2 and so on.
@@ -50,7 +23,7 @@ pub(crate) fn lane_indices<S: Simd>(simd: S) -> Floats<S> {
 #[inline(always)]
 pub(crate) fn swizzle<S: Simd>(lanes: Floats<S>, pattern: [u8; 4]) -> Floats<S> {
     let bytes = [pattern.map(|lane| 0x0404_0404 * u32::from(lane) + 0x0302_0100); LANES / 4];
-    lanes.swizzle_dyn_within_blocks(width::Bytes::load_array(lanes.simd, bytemuck::cast(bytes)))
+    lanes.swizzle_dyn_within_blocks(u8x64::load_array(lanes.simd, bytemuck::cast(bytes)))
 }
 
 /// Transposes each 4×4: the first four lanes of all, then the next four.

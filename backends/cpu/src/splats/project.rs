@@ -9,19 +9,17 @@ use tidemark_layout::splats::*;
 use super::Slot;
 use crate::bins::{Bins, Grid, Placed};
 use crate::layer::BLOCK_SIDE;
-use crate::simd::{Floats, Ints, LANES, V3, Words, log2, to_records};
+use crate::simd::{Floats, Ints, LANES, V3, Words, log2, prefetch, to_records};
 
 struct Batch<'a, S> {
     simd: S,
     planes: &'a [Plane],
-    /// Which run of lanes it is, where a plane is wider than they are.
-    part: usize,
 }
 
 impl<S: Simd> Batch<'_, S> {
     #[inline(always)]
     fn words(&self, plane: u32) -> Ints<S> {
-        Words::load_array(self.simd, self.planes[plane as usize].0.as_chunks().0[self.part]).cast_signed()
+        Words::load_array(self.simd, self.planes[plane as usize].0).cast_signed()
     }
 
     #[inline(always)]
@@ -46,10 +44,13 @@ pub(super) fn chunk<S: Simd>(
     grid: &Grid,
     bins: &mut Bins,
 ) {
-    for (index, out) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-        let (batch, lane) = (index * LANES / BATCH_SPLATS as usize, index * LANES % BATCH_SPLATS as usize);
-        let planes = &planes[batch * view.planes as usize..][..view.planes as usize];
-        if let Some(placed) = project(&Batch { simd, planes, part: lane / LANES }, view, out) {
+    /// Batches ahead. The CPU's own reading ahead loses its way where SH bands are skipped, and at every page.
+    const AHEAD: usize = 2;
+    let stride = view.planes as usize;
+    for (index, batch) in planes.chunks_exact(stride).enumerate() {
+        (0..self::planes(view.sh_degree)).for_each(|plane| prefetch(planes, (index + AHEAD) * stride + plane));
+        (0..LANES).step_by(2).for_each(|slot| prefetch(out, (index + AHEAD) * LANES + slot));
+        if let Some(placed) = project(&Batch { simd, planes: batch }, view, &mut out.as_chunks_mut().0[index]) {
             bins.add_batch(grid, &placed, first_slot + index * LANES);
         }
     }
