@@ -50,7 +50,7 @@ impl From<Srgb> for String {
 }
 
 /// Linear light as the bytes of its square roots, which keep the shadows as sRGB does and cost less to undo.
-pub(crate) fn root_bytes(linear: Vec4) -> [u8; 4] {
+pub fn root_bytes(linear: Vec4) -> [u8; 4] {
     (linear.map(f32::sqrt) * 255.0 + 0.5).as_u8vec4().into()
 }
 

@@ -29,7 +29,7 @@ impl Texture {
     }
 
     /// The same in a quarter of the memory: each channel's square root, as a byte.
-    pub(crate) fn to_bytes(&self) -> Texture<[u8; 4]> {
+    pub fn to_bytes(&self) -> Texture<[u8; 4]> {
         Texture {
             texels: self.texels.iter().map(|&texel| crate::colour::root_bytes(texel.into())).collect(),
             top: self.top,

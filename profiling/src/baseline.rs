@@ -7,10 +7,14 @@ use tidemark_core::one_line;
 
 use crate::{Bench, Run, Spread};
 
+/// Between shorter times than this, a ratio is only noise.
+const LEAST_MS: f64 = 0.02;
+
 /// An earlier benchmark.
 #[derive(Debug, Deserialize)]
 pub struct Baseline {
     subject: Option<String>,
+    scene: Option<String>,
     runs: Vec<EarlierRun>,
 }
 
@@ -51,7 +55,12 @@ impl Change {
     /// Before, now and the change, as text.
     pub(crate) fn cells(&self) -> [String; 3] {
         let time = |time: Option<f64>| time.map_or("-".into(), |time| format!("{time:.2}"));
-        let ratio = self.now_ms.zip(self.before_ms).map(|(now, before)| now / before).filter(|it| it.is_finite());
+        let ratio = self
+            .now_ms
+            .zip(self.before_ms)
+            .filter(|&(now, before)| now.max(before) >= LEAST_MS)
+            .map(|(now, before)| now / before)
+            .filter(|it| it.is_finite());
         [time(self.before_ms), time(self.now_ms), ratio.map_or("-".into(), |it| format!("{:+.1}%", 100.0 * (it - 1.0)))]
     }
 }
@@ -70,8 +79,16 @@ impl Baseline {
                 return Comparison { backend: run.backend, caveats, changes: Vec::new() };
             };
             let subject = self.subject.as_ref().filter(|&it| *it != bench.subject);
-            let caveats =
-                subject.map(|it| format!("the baseline's subject was {it:?}")).into_iter().chain(earlier.caveats(run));
+            let view = self
+                .scene
+                .as_ref()
+                .filter(|&it| *it != bench.scene)
+                .map(|_| "the baseline had another view or other settings".into());
+            let caveats = subject
+                .map(|it| format!("the baseline's subject was {it:?}"))
+                .or(view)
+                .into_iter()
+                .chain(earlier.caveats(run));
             Comparison { backend: run.backend, caveats: caveats.collect(), changes: earlier.changes(run) }
         };
         bench.runs.iter().map(compare).collect()

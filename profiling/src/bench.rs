@@ -1,8 +1,10 @@
 //! Times a run of frames on one backend.
 
+use std::hash::Hasher;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize, Serializer};
+use tidemark_core::scene::Scene;
 use tidemark_core::{DeviceKind, Engine, Frame, Readback, RenderError, Stages};
 
 use crate::{Comparison, Machine};
@@ -17,6 +19,8 @@ const WARM_UP_FRAMES: usize = 3;
 pub struct Bench {
     /// The app's or the file's name.
     pub subject: String,
+    /// Differs when the scene does: its view, its settings or its files' names. See [`scene_hash`].
+    pub scene: String,
     /// What it ran on.
     pub machine: Machine,
     /// One for each backend.
@@ -95,6 +99,13 @@ impl Run {
     }
 }
 
+/// Names a scene, without its size or its folders.
+pub fn scene_hash(scene: &Scene) -> String {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(Scene { size: Default::default(), ..scene.clone() }.to_png_text().unwrap_or_default().as_bytes());
+    format!("{:016x}", hasher.finish())
+}
+
 fn as_map<S: Serializer>(pairs: &[(&'static str, f64)], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(pairs.iter().copied())
 }
@@ -126,11 +137,14 @@ fn milliseconds(time: Duration) -> f64 {
 pub fn measure(engine: &mut Engine, frames: usize, progress: impl Fn()) -> Result<Run, RenderError> {
     let runtime = engine.runtime().clone();
     let (mut frame, mut stopwatch) = (Frame::default(), runtime.stopwatch());
+    let _run = tracing::info_span!("run", name = engine.adapter().backend.name()).entered();
+    let mut warming_up = Some(tracing::info_span!("warm-up").entered());
     engine.draw(Readback::Pixels, &mut frame)?;
     let (first_frame_ms, picture) = (milliseconds(stopwatch.lap()), std::mem::take(&mut frame.pixels));
 
     let (mut times, mut stages, mut submitting) = (Vec::new(), Stages::default(), Duration::ZERO);
     for index in 0..WARM_UP_FRAMES + frames {
+        warming_up.take_if(|_| index == WARM_UP_FRAMES);
         stopwatch.lap();
         engine.step(FRAME_STEP);
         engine.draw(Readback::Nothing, &mut frame)?;

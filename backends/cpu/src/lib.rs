@@ -1,7 +1,7 @@
 //! The CPU backend: each pass is a kernel that is generic over the SIMD level, which is chosen at run time.
 //!
-//! A kernel shares its file and function names with its twin in `shaders/wgsl`. Work is cut by the picture and the
-//! data, never by the number of threads, so any number of them gives the same bytes.
+//! A kernel shares its file and function names with its twin in `shaders/wgsl`. No result depends on how work is
+//! cut among threads, so any number of them gives the same bytes.
 
 #![forbid(unsafe_code)]
 
@@ -13,6 +13,7 @@ mod meshes;
 mod present;
 mod simd;
 mod splats;
+mod swatch;
 mod test_card;
 mod texture;
 mod water;
@@ -178,18 +179,20 @@ impl CpuBackend {
                 let (surface, caustics) = read_and_write(textures, *surface, *caustics);
                 self.caustics.draw(machine, surface, focus, caustics);
             }
-            Pass::Radiance(pass) => self.radiance.draw(machine, pass, textures, images),
+            Pass::Radiance(pass) => self.radiance.draw_radiance(machine, pass, textures, images),
             Pass::Shrink { source, params, out, .. } => {
-                lens::shrink(machine, params, &mut self.lines, read_and_write(images, *source, *out))
+                lens::shrink_image(machine, params, &mut self.lines, read_and_write(images, *source, *out))
             }
-            Pass::Blur { source, params, out } => lens::blur(machine, params, read_and_write(images, *source, *out)),
+            Pass::Blur { source, params, out } => {
+                lens::blur_image(machine, params, read_and_write(images, *source, *out))
+            }
             Pass::Glare { source, spectrum, out } => {
                 let (source, out) = read_and_write(images, *source, *out);
                 self.convolver.convolve(&machine.runtime, spectrum, source.texels(), out.texels_mut());
             }
             Pass::Grade(pass) => lens::draw_grade(machine, pass, images, layers, pixels),
             Pass::Swatch { texture, params } => {
-                texture::draw_swatch(machine, &textures[texture.index()], params, pixels)
+                swatch::draw_swatch(machine, &textures[texture.index()], params, pixels)
             }
             Pass::Present { params, label } => {
                 let params = Present { blue_first: self.has_window.into(), ..*params };

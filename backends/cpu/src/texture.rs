@@ -2,14 +2,12 @@
 //!
 //! There is no gather: each lane loads whole records, and a transpose turns those into planes.
 
+use fearless_simd::f32x4;
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x4};
 use glam::Vec2;
 use tidemark_core::Texture;
 use tidemark_layout::texture::{MIP_BLEND, Texel};
-use tidemark_layout::water::Swatch;
 
-use crate::Machine;
 use crate::simd::*;
 
 pub(crate) type Channels<S, const N: usize = 4> = [Floats<S>; N];
@@ -222,39 +220,4 @@ pub(crate) fn anisotropic<S: Simd, const N: usize>(texture: &impl Mips<N>, spot:
     let level = level_for(spot.width.max(spot.length * 0.35), texture.top());
     let apart = spot.axis * (0.35 * (1.0 - spot.width / spot.length));
     mean_of_taps(texture, [spot.centre - apart, spot.centre + apart], level)
-}
-
-/// Stores as many values as there is room for.
-#[inline(always)]
-pub(crate) fn store<T: Copy>(out: &mut [T], values: [T; LANES]) {
-    match out.first_chunk_mut() {
-        Some(whole) => *whole = values,
-        None => out.copy_from_slice(&values[..out.len()]),
-    }
-}
-
-/// As [`store`], turning channels into texels.
-#[inline(always)]
-pub(crate) fn store_channels<S: Simd>(out: &mut [Texel], channels: Channels<S>) {
-    let mut texels = [[0.0; 4]; LANES];
-    to_records(channels, |lane, texel| texels[lane] = texel);
-    store(out, texels);
-}
-
-/// The centres of a batch of pixels in a row.
-#[inline(always)]
-pub(crate) fn pixel_centres<S: Simd>(simd: S, batch: usize, y: usize) -> V2<S> {
-    V2::new(lane_indices(simd) + (batch * LANES) as f32 + 0.5, Floats::splat(simd, y as f32 + 0.5))
-}
-
-pub(crate) fn draw_swatch(machine: &Machine, texture: &Texture, params: &Swatch, pixels: &mut [[u8; 4]]) {
-    machine.runtime.for_each(pixels.chunks_mut(params.size.x as usize).enumerate(), |(y, row)| {
-        dispatch!(machine.level, simd => {
-            let side = (params.size.y as f32).recip();
-            let level = level_for(Floats::splat(simd, side), params.level);
-            for (batch, out) in row.chunks_mut(LANES).enumerate() {
-                store(out, (V3::rgb(trilinear(texture, pixel_centres(simd, batch, y) * side, level)) * params.gain).to_pixels());
-            }
-        });
-    });
 }

@@ -71,12 +71,14 @@ impl Pool {
     }
 
     /// Call it once a frame has asked for all its buffers. If it makes large ones, as a new scan does, those that it
-    /// does not use go first: two scans that each fit a device may not fit together.
-    pub(crate) fn make_room(&mut self) {
-        if self.created.iter().map(|it| it.bytes).sum::<u64>() > LARGE_BYTES {
+    /// does not use go first: two scans that each fit a device may not fit together. It then gives true.
+    pub(crate) fn make_room(&mut self) -> bool {
+        let is_large = self.created.iter().map(|it| it.bytes).sum::<u64>() > LARGE_BYTES;
+        if is_large {
             let unused = self.buffers.extract_if(|_, buffer| buffer.last_frame != self.frame);
             self.released.extend(unused.map(|(_, buffer)| buffer.id));
         }
+        is_large
     }
 
     /// Call it once the device has taken a recording.

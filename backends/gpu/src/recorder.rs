@@ -136,8 +136,8 @@ impl<'p, 'a> Recorder<'p, 'a> {
         let params = std::mem::take(&mut self.params);
         self.upload_owned(buffer, params);
         let Self { pool, uploads, zones, downloads, tuning, shown, .. } = self;
-        pool.make_room();
+        let frees_first = pool.make_room();
         let (released, created) = (pool.released.clone(), pool.created.clone());
-        Ok(Recording { shape: tuning.shape, released, created, uploads, zones, downloads, shown })
+        Ok(Recording { shape: tuning.shape, released, frees_first, created, uploads, zones, downloads, shown })
     }
 }

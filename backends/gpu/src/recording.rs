@@ -74,6 +74,8 @@ pub struct Recording<'a> {
     pub shape: Shape,
     /// Buffers that only earlier frames use, or that were never made. Each goes once those frames are finished.
     pub released: Vec<BufferId>,
+    /// Whether to wait for those frames, so that the memory is free before more is taken.
+    pub frees_first: bool,
     /// Buffers to make.
     pub created: Vec<NewBuffer>,
     /// Every dispatch sees these.

@@ -14,8 +14,10 @@ use crate::context::{Context, Owned};
 use crate::swapchain::Swapchain;
 use crate::{Buffer, Buffers, Kernels, Result};
 
-/// Uploads larger than this, which are scans, get staging memory for one frame only.
+/// A frame keeps this much staging memory, or as much as it has needed up to the limit: the instances of half a million
+/// meshes. Larger uploads are scans, and get theirs for one frame only.
 const STAGING_BYTES: u64 = 2 << 20;
+const MAX_STAGING_BYTES: u64 = 32 << 20;
 
 pub(crate) struct FrameSlot {
     context: Arc<Context>,
@@ -163,6 +165,10 @@ impl FrameSlot {
     }
 
     fn upload(&mut self, recording: &Recording<'_>, buffers: &Buffers) -> Result<()> {
+        let total: u64 = recording.uploads.iter().map(|upload| upload.bytes.len() as u64).sum();
+        if (self.staging.bytes + 1..=MAX_STAGING_BYTES).contains(&total) {
+            self.staging = Buffer::new(&self.context, "staging", total.next_power_of_two(), MemoryLocation::CpuToGpu)?;
+        }
         let mut used = 0;
         for upload in &recording.uploads {
             let (to, size) = (&buffers[&upload.buffer], upload.bytes.len() as u64);

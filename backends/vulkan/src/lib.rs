@@ -75,9 +75,12 @@ impl VulkanDevice {
     }
 
     fn try_submit(&mut self, recording: &Recording<'_>) -> Result<()> {
+        if recording.frees_first {
+            self.wait_idle();
+        }
         for id in &recording.released {
             let retired = (self.buffers.remove(id), self.kernels.forget(*id));
-            if let Some(newest) = self.in_flight.back_mut() {
+            if let Some(newest) = self.in_flight.back_mut().filter(|_| !recording.frees_first) {
                 newest.keep_until_finished(retired);
             }
         }

@@ -59,16 +59,27 @@ impl WgpuDevice {
         self.failures.check().map_err(|cause| self.error(cause))
     }
 
-    fn update_buffers(&mut self, recording: &Recording<'_>) {
+    fn poll(&self, how: wgpu::PollType) -> Result<(), RenderError> {
+        // See `is_caught`.
+        let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(how)));
+        self.check()?;
+        polled.map_err(|_| self.error("waiting for a frame failed"))?.map(drop).map_err(|error| self.error(error))
+    }
+
+    fn update_buffers(&mut self, recording: &Recording<'_>) -> Result<(), RenderError> {
         use wgpu::BufferUsages as Usages;
         for id in &recording.released {
             self.buffers.remove(id);
             self.kernels.forget(*id);
         }
+        if recording.frees_first && cfg!(not(target_arch = "wasm32")) {
+            self.poll(wgpu::PollType::wait_indefinitely())?;
+        }
         for new in &recording.created {
             let usage = Usages::STORAGE | Usages::UNIFORM | Usages::COPY_SRC | Usages::COPY_DST;
             self.buffers.insert(new.id, create_buffer(&self.device, new.label, new.bytes, usage));
         }
+        self.check()
     }
 }
 
@@ -95,8 +106,7 @@ impl Device for WgpuDevice {
     }
 
     fn submit(&mut self, recording: &Recording<'_>) -> Result<(), RenderError> {
-        self.update_buffers(recording);
-        self.check()?;
+        self.update_buffers(recording)?;
         for upload in &recording.uploads {
             self.queue.write_buffer(&self.buffers[&upload.buffer], upload.offset, &upload.bytes);
         }
@@ -131,10 +141,7 @@ impl Device for WgpuDevice {
             Wait::No => wgpu::PollType::Poll,
             Wait::Yes => wgpu::PollType::Wait { submission_index: slot.submission.clone(), timeout: None },
         };
-        // See `is_caught`.
-        let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(poll)));
-        self.check()?;
-        polled.map_err(|_| self.error("waiting for a frame failed"))?.map_err(|error| self.error(error))?;
+        self.poll(poll)?;
         let is_finished = slot.read(self.queue.get_timestamp_period(), read).map_err(|cause| self.error(cause))?;
         if is_finished {
             self.idle.extend(self.in_flight.pop_front());

@@ -72,8 +72,7 @@ pub unsafe extern "C" fn tm_attach(app: *mut tm_app, window: *const tm_window) -
     status(unsafe {
         enter(app, |app| {
             let given = memory::read_optional(window).and_then(|it| it.map(|it| platform::window(&it)).transpose());
-            let attached = app.set_window(given.as_ref().ok().cloned().flatten());
-            given.and(attached)
+            given.inspect_err(|_| _ = app.set_window(None)).and_then(|window| app.set_window(window))
         })
     })
 }

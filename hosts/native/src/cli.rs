@@ -204,7 +204,7 @@ pub(crate) struct CommonArgs {
     adapter: Option<String>,
     #[command(flatten)]
     pub(crate) threads: Threads,
-    /// The frame, in pixels [default: the window's, or the scene's own, or 640x360]
+    /// The frame, in pixels [default: the scene's own, or 640x360; in a window, its own]
     #[arg(long, value_name = "WxH")]
     pub(crate) size: Option<Size>,
     /// The camera's position; y is up [default: where the subject fits]

@@ -59,10 +59,8 @@ impl Files {
     /// Writes beside `path` and then renames, so that a failure leaves what was there.
     pub(crate) fn replace(&self, path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let target = self.target(path)?;
-        // Encoded first, so that Ctrl-C has next to no time in which to leave the file beside it.
-        let mut bytes = Vec::new();
-        let written = write(&mut bytes).and_then(|()| beside(&target)).and_then(|mut file| {
-            file.as_file_mut().write_all(&bytes)?;
+        let written = beside(&target).and_then(|mut file| {
+            write(file.as_file_mut())?;
             Ok(file.persist(&target).map(drop)?)
         });
         written.context(path.display().to_string())

@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use cli::{Cli, Command, UsageError};
 use files::Files;
+use profile::CtrlC;
 use tidemark_core::one_line;
 
 fn main() -> ExitCode {
@@ -28,9 +29,9 @@ fn main() -> ExitCode {
     }));
     let (cli, files) = (Cli::read(), &Files::default());
     let outcome = match &cli.command.unwrap_or(Command::View(cli.view)) {
-        Command::View(args) => args.profile.run(files, || commands::view(args, files)),
-        Command::Render(args) => args.profile.run(files, || commands::render(args, files)),
-        Command::Bench(args) => args.profile.run(files, || commands::bench(args, files)),
+        Command::View(args) => args.profile.run(files, CtrlC::Quits, || commands::view(args, files)),
+        Command::Render(args) => args.profile.run(files, CtrlC::Kills, || commands::render(args, files)),
+        Command::Bench(args) => args.profile.run(files, CtrlC::Kills, || commands::bench(args, files)),
         Command::Graph(args) => commands::graph(args, files),
         Command::Info(args) => commands::info(args, files),
         Command::Backends(args) => commands::backends(args),

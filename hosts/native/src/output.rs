@@ -67,7 +67,10 @@ impl Output {
                     None
                 },
             );
-        files.replace(&path, |out| encode(frame, *encoding, text.as_deref(), out))
+        // Encoded first, so that Ctrl-C has next to no time in which to leave a stray file.
+        let mut bytes = Vec::new();
+        encode(frame, *encoding, text.as_deref(), &mut bytes)?;
+        files.replace(&path, |out| out.write_all(&bytes))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Seek};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -26,10 +26,23 @@ pub(crate) struct ProfileArgs {
     pub(crate) trace: Option<PathBuf>,
 }
 
+/// What Ctrl-C does to a command. A trace is saved either way.
+pub(crate) enum CtrlC {
+    Kills,
+    Quits,
+}
+
 impl ProfileArgs {
     /// Runs a command under the profilers that were asked for.
-    pub(crate) fn run(&self, files: &Files, command: impl FnOnce() -> Result<()>) -> Result<()> {
-        let trace = self.trace.as_ref().map(|path| Trace::start(path.clone(), files)).transpose()?;
+    pub(crate) fn run(&self, files: &Files, ctrl_c: CtrlC, command: impl FnOnce() -> Result<()>) -> Result<()> {
+        let trace = self.trace.as_ref().map(|path| Trace::start(path.clone(), files).map(Arc::new)).transpose()?;
+        if let (Some(trace), CtrlC::Kills) = (&trace, ctrl_c) {
+            let (trace, files) = (Arc::clone(trace), files.clone());
+            ctrlc::set_handler(move || {
+                _ = trace.finish(&files).map_err(crate::warn);
+                std::process::exit(130);
+            })?;
+        }
         let tracy = (self.tracy || self.tracy_wait).then(|| start_tracy(self.tracy_wait)).transpose()?;
         let sinks: Vec<_> = trace.iter().map(|trace| trace.sink.clone() as _).chain(tracy.clone()).collect();
         if !sinks.is_empty() {
@@ -61,7 +74,8 @@ fn start_tracy(_: bool) -> Result<Arc<dyn Sink>> {
 /// It grows in a file with no name, which a killed process does not leave behind.
 struct Trace {
     path: PathBuf,
-    file: File,
+    /// Until it is saved.
+    file: Mutex<Option<File>>,
     sink: Arc<TraceFile>,
 }
 
@@ -70,14 +84,16 @@ impl Trace {
         files.check(&path)?;
         let file = tempfile::tempfile_in(std::path::absolute(&path)?.with_file_name(""))
             .context(path.display().to_string())?;
-        Ok(Self { path, sink: Arc::new(TraceFile::new(file.try_clone()?)), file })
+        Ok(Self { path, sink: Arc::new(TraceFile::new(file.try_clone()?)), file: Mutex::new(Some(file)) })
     }
 
-    fn finish(mut self, files: &Files) -> Result<()> {
+    fn finish(&self, files: &Files) -> Result<()> {
+        let mut unsaved = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(mut file) = unsaved.take() else { return Ok(()) };
         files.replace(&self.path, |out| {
             self.sink.finish()?;
-            self.file.rewind()?;
-            io::copy(&mut self.file, out).map(drop)
+            file.rewind()?;
+            io::copy(&mut file, out).map(drop)
         })
     }
 }

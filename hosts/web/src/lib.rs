@@ -1,4 +1,4 @@
-//! The web host's Rust half: a [`Viewer`] for `page/engine.js` to drive, in a worker.
+//! The web host's Rust half: a `Viewer` for `page/engine.js` to drive, in a worker.
 
 #![cfg(target_arch = "wasm32")]
 #![forbid(unsafe_code)]

@@ -7,7 +7,7 @@ use tidemark_layout::texture::Texel;
 use super::{Image, add_scaled};
 use crate::Machine;
 
-pub(crate) fn blur(machine: &Machine, params: &Blur, (source, out): (&Image, &mut Image)) {
+pub(crate) fn blur_image(machine: &Machine, params: &Blur, (source, out): (&Image, &mut Image)) {
     let bell = |tap: i32| (-0.5 * (tap as f32 / params.sigma).powi(2)).exp();
     let total: f32 = (-params.reach..=params.reach).map(bell).sum();
     machine.runtime.for_each(out.rows_mut(), |(y, row)| {

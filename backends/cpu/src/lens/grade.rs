@@ -10,7 +10,6 @@ use super::Image;
 use crate::Machine;
 use crate::layer::{Layer, Pixels};
 use crate::simd::*;
-use crate::texture::{pixel_centres, store};
 
 pub(crate) fn draw_grade(
     machine: &Machine,

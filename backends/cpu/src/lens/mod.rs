@@ -4,11 +4,11 @@ mod blur;
 mod grade;
 mod shrink;
 
-pub(crate) use blur::blur;
+pub(crate) use blur::blur_image;
 use fearless_simd::prelude::*;
 use glam::UVec2;
 pub(crate) use grade::draw_grade;
-pub(crate) use shrink::shrink;
+pub(crate) use shrink::shrink_image;
 use tidemark_layout::texture::Texel;
 
 use crate::simd::{Ints, V2, V3};
@@ -47,12 +47,12 @@ impl Image {
     /// Bilinear, and clamped at the edges.
     #[inline(always)]
     fn sample<S: Simd>(&self, uv: V2<S>) -> V3<S> {
-        V3::rgb(self.sample_part(0, self.size, uv))
+        V3::rgb(self.sample_image(0, self.size, uv))
     }
 
     /// The same, of the pixels that start at an index and have a size of their own.
     #[inline(always)]
-    pub(crate) fn sample_part<S: Simd>(&self, start: u32, size: UVec2, uv: V2<S>) -> Channels<S> {
+    pub(crate) fn sample_image<S: Simd>(&self, start: u32, size: UVec2, uv: V2<S>) -> Channels<S> {
         let (at, last) = (uv.mul_add(size.as_vec2(), -0.5), size.as_vec2() - 1.0);
         let at = V2::new(at.x.max_precise(0.0).min(last.x), at.y.max_precise(0.0).min(last.y));
         let (first, width) = (at.floor(), size.x as i32);

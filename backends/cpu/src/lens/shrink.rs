@@ -10,7 +10,7 @@ use super::{Image, add_scaled};
 use crate::Machine;
 
 /// `lines` is scratch: a row for each thread.
-pub(crate) fn shrink(
+pub(crate) fn shrink_image(
     machine: &Machine,
     params: &Shrink,
     lines: &mut Vec<Vec<Texel>>,

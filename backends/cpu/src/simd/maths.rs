@@ -1,4 +1,4 @@
-//! What WGSL has built in, on lanes.
+//! What WGSL has built in or in `common/maths.wgsl`, on lanes.
 
 use std::f32::consts::{FRAC_PI_2, LOG2_E, PI, TAU};
 
@@ -11,11 +11,11 @@ pub(crate) const ROUNDER: f32 = 12_582_912.0;
 
 /// 2ˣ within 0.011%, for x from −126 to 127.
 #[inline(always)]
-pub(crate) fn exp2<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
+pub(crate) fn exp2<S: Simd>(x: Floats<S>) -> Floats<S> {
     let rounded = x + ROUNDER;
     let rest = x - (rounded - ROUNDER);
     let power = rest.mul_add(0.055_008_93, 0.242_210_96).mul_add(rest, 0.693_282_9).mul_add(rest, 1.0);
-    V::from_bits(power.to_bits() + (rounded.to_bits() << 23))
+    Floats::from_bits(power.to_bits() + (rounded.to_bits() << 23))
 }
 
 /// log₂x within 0.0001, for a positive normal x.

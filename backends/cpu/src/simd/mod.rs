@@ -4,12 +4,14 @@
 
 mod lanes;
 mod maths;
+mod rows;
 mod vector;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, mask8x64, u8x64};
 pub(crate) use lanes::*;
 pub(crate) use maths::*;
+pub(crate) use rows::*;
 pub(crate) use vector::{V2, V3};
 
 /// Every level that this CPU can run, the best last.

@@ -166,7 +166,7 @@ impl<S: Simd> Strip<S> {
             *biased = (-u).mul_add(u, (-v).mul_add(v, round.opacity[place]));
         }
         for biased in &mut alphas {
-            *biased = alpha::<S>(*biased);
+            *biased = alpha(self.simd, *biased);
         }
         alphas
     }
@@ -175,14 +175,14 @@ impl<S: Simd> Strip<S> {
 /// From its log₂ plus [`BIAS`]. The whole part becomes an exponent, and a cubic raises the rest within 0.008%. It keeps to
 /// what plain WebAssembly does in one instruction, which leaves out converting and clamping floats.
 #[inline(always)]
-fn alpha<S: Simd>(biased: S::f32s) -> S::f32s {
+fn alpha<S: Simd>(simd: S, biased: S::f32s) -> S::f32s {
     const MANTISSA: u32 = (1 << 23) - 1;
     const EXPONENT: u32 = 0xff << 23;
     let word = biased.bitcast::<S::u32s>() << 8;
     let rest = ((word & MANTISSA) | 1f32.to_bits()).bitcast::<S::f32s>();
     let raised = rest.mul_add(0.078_025, -0.008_007).mul_add(rest, 0.477_773).mul_add(rest, 0.452_135);
     let bits = (raised * (word & EXPONENT).bitcast::<S::f32s>()).bitcast::<S::u32s>().min(MAX_ALPHA.to_bits());
-    biased.simd_ge(BIAS + LOG2_MIN_ALPHA).select(bits, bits & 0).bitcast()
+    biased.simd_ge(BIAS + LOG2_MIN_ALPHA).select(bits, S::u32s::splat(simd, 0)).bitcast()
 }
 
 /// After the last splat, gives the tile the meshes' transmittance and depth.

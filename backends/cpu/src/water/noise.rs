@@ -5,6 +5,7 @@ use tidemark_layout::water::NOISE_SIDE;
 
 use super::Scene;
 use crate::simd::{Floats, Ints, LANES, V2, byte, mix};
+use crate::texture::indices;
 
 /// From 0 to 1.
 #[inline(always)]
@@ -19,19 +20,19 @@ pub(super) fn noise<S: Simd>(scene: &Scene<'_>, at: V2<S>) -> Floats<S> {
 
 /// Most noise is so coarse that a whole batch falls in the cells of its two ends.
 #[inline(always)]
-fn look_up<S: Simd>(scene: &Scene<'_>, indices: Ints<S>) -> Ints<S> {
+fn look_up<S: Simd>(scene: &Scene<'_>, cells: Ints<S>) -> Ints<S> {
     let corners = |index: i32| i32::from_le_bytes(scene.lattice[index as usize % scene.lattice.len()]);
-    let (first, last) = (indices[0], indices[LANES - 1]);
-    if (indices.simd_eq(first) | indices.simd_eq(last)).all_true() {
-        return indices
+    let (first, last) = (cells[0], cells[LANES - 1]);
+    if (cells.simd_eq(first) | cells.simd_eq(last)).all_true() {
+        return cells
             .simd_eq(first)
-            .select(Ints::splat(indices.simd, corners(first)), Ints::splat(indices.simd, corners(last)));
+            .select(Ints::splat(cells.simd, corners(first)), Ints::splat(cells.simd, corners(last)));
     }
     let mut each = [0; LANES];
-    for (each, &index) in each.iter_mut().zip(std::hint::black_box(&*indices)) {
-        *each = corners(index);
+    for (each, &index) in each.iter_mut().zip(indices(&cells)) {
+        *each = corners(index as i32);
     }
-    Ints::load_array(indices.simd, each)
+    Ints::load_array(cells.simd, each)
 }
 
 /// Four octaves.

@@ -56,7 +56,7 @@ impl Ocean {
         let jobs = (0..SIDE).step_by(LINES_AT_ONCE).map(|z| (z, [(); LINES_AT_ONCE].map(|()| texel_rows.next())));
         machine.runtime.for_each_with(workers, jobs, |(rows, scratch), (first, texel_rows)| {
             rows.resize(LINES_AT_ONCE, [[Complex32::ZERO; SIDE]; 2]);
-            for (x, column) in columns.iter().enumerate().take(SIDE) {
+            for (x, column) in columns.iter().enumerate() {
                 for (row, z) in rows.iter_mut().zip(first..SIDE) {
                     (row[0][x], row[1][x]) = (column[0][z], column[1][z]);
                 }

@@ -18,12 +18,11 @@ use super::underwater::upwelling;
 use crate::Machine;
 use crate::lens::Image;
 use crate::simd::*;
-use crate::texture::{pixel_centres, store_channels};
 
 /// Rows that one thread takes at a time, so that it finds the last row's texels in its cache.
 const BAND_ROWS: usize = 4;
 
-/// The most that caustics multiply sunlight. Few texels reach a third of it.
+/// The top of the caustics' table. One texel in a hundred reaches a third of it, and the grade shows it as white.
 const BRIGHTEST_CAUSTIC: f32 = 32.0;
 
 /// The tables, which last from frame to frame.
@@ -39,7 +38,13 @@ pub(crate) struct Radiance {
 
 impl Radiance {
     /// Writes each pixel's depth to its fourth channel.
-    pub(crate) fn draw(&mut self, machine: &Machine, pass: &RadiancePass, textures: &[Texture], images: &mut [Image]) {
+    pub(crate) fn draw_radiance(
+        &mut self,
+        machine: &Machine,
+        pass: &RadiancePass,
+        textures: &[Texture],
+        images: &mut [Image],
+    ) {
         self.heights.fill(machine, &textures[pass.surface.index()]);
         self.slopes.fill(machine, &textures[pass.surface.index()]);
         self.caustics.fill(machine, &textures[pass.caustics.index()], BRIGHTEST_CAUSTIC);
@@ -60,7 +65,6 @@ impl Radiance {
         };
         let width = pass.view.size.x as usize;
         machine.runtime.for_each(out.texels_mut().chunks_mut(BAND_ROWS * width).enumerate(), |(band, rows)| {
-            let _span = tracing::trace_span!("radiance").entered();
             for (y, row) in (band * BAND_ROWS..).zip(rows.chunks_mut(width)) {
                 dispatch!(machine.level, simd => shade_row(simd, &scene, y, row));
             }

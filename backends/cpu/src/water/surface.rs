@@ -44,8 +44,9 @@ pub(super) fn meet_surface<S: Simd>(scene: &Scene<'_>, ray: V3<S>, angle: Floats
     let point = ray.mul_add(distance, eye);
     spot.centre = point.xz();
 
-    let (first, first_variance) = slopes(smooth(scene.slopes, spot.mapped(Vec2::X / TILE_METRES, 0.0)));
-    let (second, second_variance) = slopes(smooth(scene.slopes, spot.mapped(SECOND_TURN / (0.41 * TILE_METRES), 0.37)));
+    let (first, first_variance) = slopes(smoothed(scene.slopes, spot.mapped(Vec2::X / TILE_METRES, 0.0)));
+    let (second, second_variance) =
+        slopes(smoothed(scene.slopes, spot.mapped(SECOND_TURN / (0.41 * TILE_METRES), 0.37)));
     let fine = spot.mapped(THIRD_TURN / (0.13 * TILE_METRES), 0.71);
     let third = V2::from(trilinear(scene.slopes, fine.centre, level_for(fine.side(), OCEAN_LEVEL)));
     let rings = ripples(scene, spot.centre, spot.side());
@@ -89,7 +90,7 @@ pub(super) fn ripples<S: Simd>(scene: &Scene<'_>, at: V2<S>, side: Floats<S>) ->
 
 /// Where texels are larger than the pixel, a cubic B-spline keeps their facets out of the glints.
 #[inline(always)]
-fn smooth<S: Simd>(ocean: &Slopes, spot: Spot<S>) -> Channels<S, 3> {
+fn smoothed<S: Simd>(ocean: &Slopes, spot: Spot<S>) -> Channels<S, 3> {
     let minified = saturate(spot.side().mul_add(OCEAN_SIDE as f32, -0.75));
     if minified.simd_eq(1.0).all_true() {
         return anisotropic(ocean, spot);

@@ -11,7 +11,6 @@ use crate::Machine;
 use crate::layer::Layer;
 use crate::lens::Image;
 use crate::simd::*;
-use crate::texture::{pixel_centres, store_channels};
 
 pub(crate) fn surround(machine: &Machine, layer: &Layer, params: &Surround, out: &mut Image) {
     let (region, width) = (params.region, params.region.size.x as usize);

@@ -38,13 +38,13 @@ pub(super) fn look_into<'a, S: Simd>(
     onward: V3<S>,
 ) -> Option<Seen<'a, S>> {
     let image = scene.surroundings.filter(|_| region.size.x > 0)?;
-    let reach = image.sample_part(
+    let reach = image.sample_image(
         region.first + 2 * region.size.element_product(),
         UVec2::splat(COARSE_SIDE),
         on_screen(scene, ray),
     )[0];
     let uv = on_screen(scene, ray * hit.distance + onward * (reach / ray.dot(scene.view.forward)));
-    let channels = image.sample_part(region.first, region.size, uv);
+    let channels = image.sample_image(region.first, region.size, uv);
     channels[3].simd_lt(1.0).any_true().then_some(Seen {
         light: V3::rgb(channels),
         transmittance: channels[3],
@@ -59,7 +59,7 @@ pub(super) fn look_into<'a, S: Simd>(
 #[inline(always)]
 pub(super) fn reach_at<S: Simd>(seen: &Seen<'_, S>) -> Floats<S> {
     let [own, weight, ..] =
-        seen.image.sample_part(seen.region.first + seen.region.size.element_product(), seen.region.size, seen.uv);
+        seen.image.sample_image(seen.region.first + seen.region.size.element_product(), seen.region.size, seen.uv);
     seen.reach.mul_add(0.01, own) / (weight + 0.01)
 }
 
@@ -73,5 +73,5 @@ pub(super) fn sunlit<S: Simd>(scene: &Scene<'_>, at: V2<S>) -> Floats<S> {
     if inside.simd_eq(0.0).all_true() {
         return all;
     }
-    all - (all - image.sample_part(view.shade.first, view.shade.size, uv)[3]) * inside * (1.0 - view.shade_floor)
+    all - (all - image.sample_image(view.shade.first, view.shade.size, uv)[3]) * inside * (1.0 - view.shade_floor)
 }

@@ -104,7 +104,8 @@ impl Encoding for Rgb {
     fn words<S: Simd>(&self, channels: Channels<S>) -> Ints<S> {
         let mut words = Ints::splat(channels[0].simd, 0);
         for (index, &channel) in channels[..3].iter().enumerate() {
-            words |= field(channel.mul_add(2.0 / self.limit, -1.0), COLOUR_BITS[index]) << COLOUR_SHIFTS[index];
+            words =
+                with_field(words, channel.mul_add(2.0 / self.limit, -1.0), COLOUR_SHIFTS[index], COLOUR_BITS[index]);
         }
         words
     }
@@ -115,22 +116,23 @@ struct TwoSlopes;
 impl Encoding for TwoSlopes {
     #[inline(always)]
     fn words<S: Simd>(&self, [_, x, z, _]: Channels<S>) -> Ints<S> {
-        field(x * MAX_SLOPE.recip(), 16) | field(z * MAX_SLOPE.recip(), 16) << 16
+        with_field(with_field(Ints::splat(x.simd, 0), x * MAX_SLOPE.recip(), 0, 16), z * MAX_SLOPE.recip(), 16, 16)
     }
 }
 
-/// A number from −1 to 1 as a signed field of `bits` bits.
+/// Puts a number from −1 to 1 above the fields in `words`. [`blend_field`] saves a mask by reading those as its fraction,
+/// so the rounding allows for them.
 #[inline(always)]
-fn field<S: Simd>(value: Floats<S>, bits: u32) -> Ints<S> {
-    let steps = (1 << (bits - 1)) as f32;
-    ((value * steps).max(-steps).min(steps - 1.0) + ROUNDER).bitcast::<Ints<S>>() & ((1 << bits) - 1)
+fn with_field<S: Simd>(words: Ints<S>, value: Floats<S>, lowest: u32, bits: u32) -> Ints<S> {
+    let (steps, fraction) = ((1 << (bits - 1)) as f32, words.to_float::<Floats<S>>() * ((1 << lowest) as f32).recip());
+    let rounded = (value.mul_sub(steps, fraction).max(-steps).min(steps - 1.0) + ROUNDER).bitcast::<Ints<S>>();
+    words | (rounded & ((1 << bits) - 1)) << lowest
 }
 
 /// Blends the signed fields of `bits` bits that start at bit `lowest`.
 #[inline(always)]
 fn blend_field<S: Simd>(mut corners: [Floats<S>; 4], lowest: u32, bits: u32, part: V2<S>) -> Floats<S> {
     for corner in &mut corners {
-        // What is left below the field is less than one step of it.
         *corner = (corner.bitcast::<Ints<S>>() << (32 - bits - lowest)).to_float();
     }
     blend_corners(corners, part)
@@ -229,5 +231,31 @@ impl Mips<3> for Slopes {
     fn blend<S: Simd>(&self, upper: &Ints<S>, stride: Ints<S>, part: V2<S>) -> Channels<S, 3> {
         let [x, z] = Mips::<2>::blend(self, upper, stride, part);
         [x, z, blend_corners(self.squares.corners(upper), part)]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tidemark_core::random::Random;
+
+    use super::*;
+    use crate::texture::bilinear;
+
+    #[test]
+    fn a_table_reads_as_its_texture_does_within_half_a_step() {
+        let (mut texture, mut random) = (Texture::new(5), Random::new(1));
+        texture.rows_mut().flatten().for_each(|texel| *texel = [(); 4].map(|()| random.between(0.0, 0.99)));
+        texture.reduce();
+        for level in simd_levels() {
+            let mut table = Colours::default();
+            table.fill(&Machine { runtime: Default::default(), level }, &texture, 1.0);
+            dispatch!(level, simd => for mip in 0..=5 {
+                let (uv, mip) = (V2::new(lane_indices(simd) * 0.137 - 1.0, lane_indices(simd) * 0.219), Ints::splat(simd, mip));
+                let ([found], [exact]) = (bilinear(&table, [uv], mip), bilinear(&texture, [uv], mip));
+                for (channel, bits) in COLOUR_BITS.to_array().into_iter().enumerate() {
+                    assert!((found[channel] - exact[channel]).abs().reduce_max() * (1 << bits) as f32 <= 0.51);
+                }
+            });
+        }
     }
 }

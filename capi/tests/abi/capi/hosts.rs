@@ -7,7 +7,8 @@ use tidemark_core::scene::Scene;
 use tidemark_core::{Engine, Frame, Readback, Size, apps, fnv1a};
 use tidemark_profiling::psnr;
 use tidemark_tests::display::Display;
-use tidemark_tests::{Rig, Running, on_every_backend, runtime, spawn};
+use tidemark_tests::generate::cloud;
+use tidemark_tests::{Rig, Running, on_every_backend, runtime, spawn, writers};
 
 use super::Bench;
 
@@ -77,6 +78,21 @@ fn the_headless_host_gives_the_known_hashes_and_the_bytes_of_rust(rig: &Rig) {
 
 fn every_call_keeps_its_promise(rig: &Rig) {
     Bench::new(rig.kind).build("tests/abi/contract.c", "").run("./host");
+}
+
+#[test]
+#[ignore = "needs the installed library"]
+fn odd_files_open_and_say_what_is_left_out() {
+    let (bench, mut splats) = (Bench::new(Cpu), cloud(1, 400, 0.08, 0));
+    let (mut json, data) = writers::gltf(&[&splats[..399]], 0);
+    // The splats' centres serve as the corners of triangles too.
+    (json["accessors"][0]["min"], json["accessors"][0]["max"]) = (vec![-1; 3].into(), vec![1; 3].into());
+    let primitives = json["meshes"][0]["primitives"].as_array_mut().unwrap();
+    primitives.push(serde_json::json!({ "attributes": { "POSITION": primitives[0]["attributes"]["POSITION"] } }));
+    bench.write("both.glb", writers::glb(&json, &data));
+    splats[7].centre.x = f64::NAN;
+    bench.write("holed.ply", writers::ply(&splats, 0));
+    bench.build("tests/abi/odd_files.c", "").run("./host");
 }
 
 /// A driver keeps memory until the process ends, so leaks are looked for on the CPU.

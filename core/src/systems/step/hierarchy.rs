@@ -1,6 +1,6 @@
 //! Works out each entity's place in the world from its transform, its spin, its parents and the waves.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::time::Duration;
 
 use hecs::{Entity, PreparedQuery, PreparedView, Without, World};
@@ -20,9 +20,12 @@ impl Tree<'_> {
     pub(super) fn with(world: &World, look: impl FnOnce(&Tree<'_>)) {
         thread_local! {
             /// Only memory, which a plain view would allocate in every frame. It cannot move between threads.
-            static NODES: RefCell<PreparedQuery<Node<'static>>> = RefCell::default();
+            static NODES: Cell<PreparedQuery<Node<'static>>> = Cell::default();
         }
-        NODES.with_borrow_mut(|nodes| look(&Tree(nodes.query(world).view())));
+        // Taken, since a host's own rayon pool may step another world on this thread meanwhile.
+        let mut nodes = NODES.take();
+        look(&Tree(nodes.query(world).view()));
+        NODES.set(nodes);
     }
 
     /// Where an entity is at a time, but for its own floating.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tidemark_core::components::Turntable;
 use tidemark_core::{BackendKind, Engine, Frame, Readback, RenderError};
-use tidemark_profiling::{Baseline, Bench, Machine, changes_table, measure, psnr, report, table};
+use tidemark_profiling::{Baseline, Bench, Machine, changes_table, measure, psnr, report, scene_hash, table};
 
 use super::{frame_progress, print};
 use crate::cli::BenchArgs;
@@ -65,5 +65,12 @@ fn run(args: &BenchArgs, files: &Files) -> Result<Bench> {
     }
     // A report is for sharing, and folders can name people.
     let subject = args.subject.file_name().unwrap_or(args.subject.as_os_str()).to_string_lossy().into();
-    Ok(Bench { subject, machine: Machine::this(), runs, changes: Vec::new(), reference: on_cpu.pixels })
+    Ok(Bench {
+        subject,
+        scene: scene_hash(&scene),
+        machine: Machine::this(),
+        runs,
+        changes: Vec::new(),
+        reference: on_cpu.pixels,
+    })
 }

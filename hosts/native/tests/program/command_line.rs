@@ -81,6 +81,16 @@ fn json_has_the_promised_keys() {
 }
 
 #[test]
+fn a_baseline_of_another_view_is_noted() {
+    let (shell, line) = (Shell::new(), "bench scan.ply --size 32x32 --frames 1 --json");
+    fs::write(shell.0.path().join("old.json"), shell.ok(line)).unwrap();
+    let caveats =
+        |options| shell.json(&format!("{line} --baseline old.json {options}"))["changes"][0]["caveats"].to_string();
+    assert_eq!(caveats(""), "[]");
+    assert!(caveats("--eye 0,0,20").contains("another view"));
+}
+
+#[test]
 fn a_failure_is_one_line_and_leaves_the_old_picture() {
     let shell = Shell::new();
     fs::write(shell.0.path().join("cut.ply"), &shell.read("scan.ply")[..2000]).unwrap();

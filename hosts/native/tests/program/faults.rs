@@ -78,12 +78,14 @@ fn a_closed_pipe_ends_the_run() {
 }
 
 #[test]
-fn ctrl_c_leaves_only_whole_pictures() {
+fn ctrl_c_leaves_whole_pictures_and_the_trace() {
     let shell = Shell::new();
-    let mut program = shell.start(&mut shell.command("render core --frames 0..1000000 -o f%d.png"));
+    let mut program = shell.start(&mut shell.command("render core --frames 0..1000000 -o f%d.png --trace t.json"));
     eventually("frames are written", || shell.0.path().join("f9.png").exists().then_some(()));
     program.signal("INT");
-    assert_ne!(program.status(), Some(0));
+    assert_eq!(program.status(), Some(130));
+    let trace: serde_json::Value = serde_json::from_slice(&shell.read("t.json")).unwrap();
+    assert!(trace["traceEvents"].as_array().unwrap().len() > 50);
     names(&shell)
         .iter()
         .filter(|it| it.ends_with(".png"))
