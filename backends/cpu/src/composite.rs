@@ -18,16 +18,19 @@ pub(crate) fn draw(machine: &Machine, layer: &Layer, backdrop: &Backdrop, pixels
 #[inline(always)]
 fn band<S: Simd>(simd: S, tiles: &[Tile], backdrop: &Backdrop, rows: &mut [[u8; 4]]) {
     let width = backdrop.width as usize;
-    let clear = [composite(simd, &Block::CLEAR, backdrop); TILE_BLOCKS];
-    let mut drawn = clear;
+    let clear = composite(simd, &Block::CLEAR, backdrop);
+    let mut drawn = [clear; TILE_BLOCKS];
     for (block_row, rows) in rows.chunks_mut(width * BLOCK_SIDE).enumerate() {
         for (tile, left) in tiles.iter().zip((0..).step_by(TILE_SIDE)) {
             for (out, block) in drawn.iter_mut().zip(tile.blocks.iter().skip(block_row * TILE_BLOCKS)) {
                 *out = composite(simd, block, backdrop);
             }
-            let blocks = if tile.blocks.is_empty() { &clear } else { &drawn };
+            if tile.blocks.is_empty() {
+                rows.chunks_mut(width).for_each(|row| row[left..width.min(left + TILE_SIDE)].fill(clear[0][0]));
+                continue;
+            }
             for (y, row) in rows.chunks_mut(width).enumerate() {
-                let line = blocks.map(|block| block[y % BLOCK_SIDE]);
+                let line = drawn.map(|block| block[y % BLOCK_SIDE]);
                 match row[left..].first_chunk_mut::<TILE_SIDE>() {
                     Some(whole) => whole.copy_from_slice(line.as_flattened()),
                     None => row[left..].copy_from_slice(&line.as_flattened()[..width - left]),

@@ -4,12 +4,20 @@ use crate::bins::Entry;
 
 /// The widest digit. Its counters and their write positions still fit the first cache.
 const MAX_DIGIT_BITS: u32 = 11;
+const DIGITS: usize = 1 << MAX_DIGIT_BITS;
 /// Below this, comparing beats counting.
 const MIN_RADIX_LEN: usize = 24;
 
-#[derive(Default)]
 pub(super) struct Sorter {
     spare: Vec<Entry>,
+    /// Where each digit's entries go in this pass, and how many have each in the next.
+    counters: Box<[[u32; DIGITS]; 2]>,
+}
+
+impl Default for Sorter {
+    fn default() -> Self {
+        Self { spare: Vec::new(), counters: bytemuck::zeroed_box() }
+    }
 }
 
 impl Sorter {
@@ -23,18 +31,25 @@ impl Sorter {
         let bits = u32::BITS - (greatest - least).leading_zeros();
         let passes = bits.div_ceil((entries.len().ilog2() + 1).min(MAX_DIGIT_BITS));
         self.spare.resize(entries.len(), Entry::default());
-        let mut starts = [0u32; 1 << MAX_DIGIT_BITS];
+        let digit_bits = bits.div_ceil(passes.max(1));
+        let mask = ((1 << digit_bits) - 1) % DIGITS;
+        let digit = |entry: &Entry, pass: u32| ((entry.key() - least) >> (pass * digit_bits)) as usize & mask;
+        let [starts, counts] = &mut *self.counters;
+        counts[..=mask].fill(0);
+        entries.iter().for_each(|entry| counts[digit(entry, 0)] += 1);
         for pass in 0..passes {
-            let digit_bits = bits.div_ceil(passes);
-            let mask = ((1 << digit_bits) - 1) % (1 << MAX_DIGIT_BITS);
-            let digit = |entry: &Entry| ((entry.key() - least) >> (pass * digit_bits)) as usize & mask;
-            starts[..=mask].fill(0);
-            entries.iter().for_each(|entry| starts[digit(entry)] += 1);
-            starts[..=mask].iter_mut().fold(0, |before, start| before + std::mem::replace(start, before));
+            let places = starts[..=mask].iter_mut().zip(counts.iter_mut());
+            places.fold(0, |before, (start, count)| {
+                *start = before;
+                before + std::mem::take(count)
+            });
             for entry in entries.iter() {
-                let start = &mut starts[digit(entry)];
+                let start = &mut starts[digit(entry, pass)];
                 self.spare[*start as usize] = *entry;
                 *start += 1;
+                if pass + 1 < passes {
+                    counts[digit(entry, pass + 1)] += 1;
+                }
             }
             std::mem::swap(entries, &mut self.spare);
         }
