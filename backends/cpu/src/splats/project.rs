@@ -49,7 +49,6 @@ pub(super) fn chunk<S: Simd>(
     let stride = view.planes as usize;
     for (index, batch) in planes.chunks_exact(stride).enumerate() {
         (0..self::planes(view.sh_degree)).for_each(|plane| prefetch(planes, (index + AHEAD) * stride + plane));
-        (0..LANES).step_by(2).for_each(|slot| prefetch(out, (index + AHEAD) * LANES + slot));
         if let Some(placed) = project(&Batch { simd, planes: batch }, view, &mut out.as_chunks_mut().0[index]) {
             bins.add_batch(grid, &placed, first_slot + index * LANES);
         }
