@@ -21,5 +21,9 @@ pub(crate) fn build_and_run(arguments: &[String]) -> Result<()> {
     {
         eprintln!("WebAssembly cannot be timed: {cause:#}");
     }
-    run(Command::new(built.join("tidemark-survey")).args(arguments).envs(tools::software_vulkan().unwrap_or_default()))
+    // Cargo has put the debug build of the library on that path.
+    run(Command::new(built.join("tidemark-survey"))
+        .args(arguments)
+        .env_remove("LD_LIBRARY_PATH")
+        .envs(tools::software_vulkan().unwrap_or_default()))
 }
