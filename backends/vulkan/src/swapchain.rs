@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use ash::{khr, vk};
 use glam::UVec2;
-use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use tidemark_gpu::{ScreenLayout, Window};
 
 use crate::context::{Context, Owned};
