@@ -96,6 +96,8 @@ impl Soak<'_> {
     /// With an empty engine: Rust's bytes, all resident bytes, open files, and threads.
     fn weigh(&mut self) -> [usize; 4] {
         (self.engine, self.frame) = (empty_engine(), Frame::default());
+        // rayon frees the queues of ended threads only now and then, a few at a time.
+        (0..1000).for_each(|_| crossbeam_epoch::pin().flush());
         let (heap, count) = (ALLOCATOR.stats(), |folder| std::fs::read_dir(folder).unwrap().count());
         let resident = memory_stats::memory_stats().unwrap().physical_mem;
         [heap.bytes_allocated - heap.bytes_deallocated, resident, count("/proc/self/fd"), count("/proc/self/task")]
