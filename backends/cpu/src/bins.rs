@@ -176,15 +176,18 @@ impl Bins {
         let is_small = columns.crossings.max(rows.crossings).simd_le(1);
         let slots = lane_indices(simd).to_int::<Ints<S>>() + first_slot as i32;
         let first_tile = (top >> PART_BITS) * grid.tiles().x as i32 + (left >> PART_BITS);
-        let (mut words, mut touched) = ([[[0; LANES]; 4]; 3], 0);
-        for (corner, (x, y)) in [(0, 0), (1, 0), (0, 1), (1, 1)].into_iter().enumerate() {
-            let touches = visible & is_small & columns.crossings.simd_ge(x) & rows.crossings.simd_ge(y);
-            let spans = rows.spans[y as usize] << (2 * PART_BITS) | columns.spans[x as usize];
-            let [low, high] = Entry::halves(keys, spans, slots);
-            for (words, lanes) in words.iter_mut().zip([first_tile + (y * grid.tiles().x as i32 + x), low, high]) {
+        let (mut words, small) = ([[[0; LANES]; 4]; 3], (visible & is_small).to_bitmask());
+        let (wide, tall) =
+            (columns.crossings.simd_gt(0).to_bitmask() & small, rows.crossings.simd_gt(0).to_bitmask() & small);
+        let touched = small | wide << LANES | tall << (2 * LANES) | (wide & tall) << (3 * LANES);
+        for corner in 0..4 {
+            let (x, y) = (corner % 2, corner / 2);
+            let [low, high] = Entry::halves(keys, rows.spans[y] << (2 * PART_BITS) | columns.spans[x], slots);
+            for (words, lanes) in
+                words.iter_mut().zip([first_tile + (y as i32 * grid.tiles().x as i32 + x as i32), low, high])
+            {
                 words[corner] = *lanes.cast_unsigned();
             }
-            touched |= touches.to_bitmask() << (corner * LANES);
         }
         let [tiles, low, high] = [words[0].as_flattened(), words[1].as_flattened(), words[2].as_flattened()];
         for at in set_bits(touched).map(|at| at % tiles.len()) {

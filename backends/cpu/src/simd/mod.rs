@@ -40,7 +40,10 @@ pub(crate) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Asks the cache for an item that will soon be read, where stable Rust has a way to.
+/// Whether [`prefetch`] does anything. Stable Rust has no way to on other CPUs.
+pub(crate) const CAN_PREFETCH: bool = cfg!(target_arch = "x86_64");
+
+/// Asks the cache for an item that will soon be read.
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T], index: usize) {
     let _address = items.as_ptr().wrapping_add(index).cast::<i8>();
@@ -69,13 +72,14 @@ static PLACES: [u64; 256] = {
     places
 };
 
-/// Writes `first` plus the place of each true lane, and gives their number. The rest of `out` is overwritten too.
+/// Writes `first` plus the place of each set bit, and gives their number. The rest of `out` is overwritten too.
 #[inline(always)]
-pub(crate) fn list_places<S: Simd>(simd: S, mask: mask8x64<S>, first: u8, out: &mut [u8; 64]) -> usize {
-    let (bits, mut len) = (mask.to_bitmask(), 0);
+pub(crate) fn list_places<S: Simd>(simd: S, bits: u64, first: u8, out: &mut [u8; 64]) -> usize {
+    let mut len = 0;
     // `compress` is one instruction at the full width. Pieced together, it is slower than the table.
     if S::u8s::LEN == 64 {
-        *out = *(u8x64::load_array(simd, std::array::from_fn(|place| place as u8)) + first).compress(mask);
+        *out = *(u8x64::load_array(simd, std::array::from_fn(|place| place as u8)) + first)
+            .compress(mask8x64::from_bitmask(simd, bits));
     } else if bits != 0 {
         for (byte, first) in bits.to_le_bytes().into_iter().zip((u64::from(first)..).step_by(8)) {
             let places = PLACES[usize::from(byte)] + first * 0x0101_0101_0101_0101;

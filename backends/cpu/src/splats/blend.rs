@@ -16,7 +16,7 @@ use super::Slot;
 use super::round::{BIAS, List, NOBODY, Round};
 use crate::bins::Entry;
 use crate::layer::{BLOCK_PIXELS, BLOCK_SIDE, BLOCKS, Block, POSITIONS, TILE_BLOCKS, TILE_SIDE, Tile};
-use crate::simd::{prefetch, set_bits};
+use crate::simd::set_bits;
 
 /// Splats whose alphas are worked out side by side. One alone is a chain of steps that would stall the CPU.
 const IN_STEP: usize = 4;
@@ -64,15 +64,19 @@ impl Blender {
         let (mut live, mut entries) = (blocks_in_frame(job.size.sides() - corner), job.entries);
         while live != 0 && !entries.is_empty() {
             let touched = self.round.take(simd, &mut entries, job.footprints, live, corner.as_vec2());
-            let mut upcoming = entries.iter().take(NOBODY.into());
+
             for block in set_bits(touched) {
-                let len = self.round.list(simd, block, &mut self.list);
-                self.list[len..][..IN_STEP].fill(NOBODY);
-                let (round, places) = (&*self.round, self.list[..len.next_multiple_of(IN_STEP)].as_chunks().0);
-                upcoming.by_ref().take(len / 2).for_each(|it| prefetch(job.footprints, it.slot()));
+                let (round, set) = (&*self.round, self.round.touching(simd, block));
                 let (meshes, mut is_closed) = (job.solid.map(|it| (&it.blocks[block], &it.depths[block])), true);
                 for first in (0..BLOCK_PIXELS).step_by(S::f32s::LEN) {
                     let (strip, sums) = (Strip { simd, block, first }, &mut blocks[block]);
+                    if strip.load(&sums.transmittance).simd_lt(STOP_TRANSMITTANCE).all_true() {
+                        continue;
+                    }
+                    let line = block / TILE_BLOCKS * BLOCK_SIDE + first / BLOCK_SIDE;
+                    let len = round.list(simd, &set, line, &mut self.list);
+                    self.list[len..][..IN_STEP].fill(NOBODY);
+                    let places = self.list[..len.next_multiple_of(IN_STEP)].as_chunks().0;
                     // With neither depth nor meshes, the compiler drops their tests from the innermost loop.
                     is_closed &= match (tile.depths.get_mut(block), meshes) {
                         (None, None) => strip.blend(round, places, sums, None, None),
@@ -163,26 +167,28 @@ impl<S: Simd> Strip<S> {
         for (biased, place) in alphas.iter_mut().zip(places.map(usize::from)) {
             let u = x.mul_add(round.across[place], y.mul_add(round.shear[place], round.origin[0][place]));
             let v = y.mul_add(round.down[place], round.origin[1][place]);
-            *biased = (-u).mul_add(u, (-v).mul_add(v, round.opacity[place]));
+            *biased = u.mul_add(u, v.mul_add(v, round.opacity[place]));
         }
         for biased in &mut alphas {
-            *biased = alpha(self.simd, *biased);
+            *biased = alpha::<S>(*biased);
         }
         alphas
     }
 }
 
-/// From its log₂ plus [`BIAS`]. The whole part becomes an exponent, and a cubic raises the rest within 0.008%. It keeps to
-/// what plain WebAssembly does in one instruction, which leaves out converting and clamping floats.
+/// From its log₂ plus [`BIAS`], negated. What the whole part has beyond 256 becomes an exponent, so that an alpha too faint to
+/// show is zero, and a cubic raises the rest within 0.008%. It keeps to what plain WebAssembly does in one instruction, which
+/// leaves out converting and clamping floats.
 #[inline(always)]
-fn alpha<S: Simd>(simd: S, biased: S::f32s) -> S::f32s {
-    const MANTISSA: u32 = (1 << 23) - 1;
-    const EXPONENT: u32 = 0xff << 23;
-    let word = biased.bitcast::<S::u32s>() << 8;
-    let rest = ((word & MANTISSA) | 1f32.to_bits()).bitcast::<S::f32s>();
-    let raised = rest.mul_add(0.078_025, -0.008_007).mul_add(rest, 0.477_773).mul_add(rest, 0.452_135);
-    let bits = (raised * (word & EXPONENT).bitcast::<S::f32s>()).bitcast::<S::u32s>().min(MAX_ALPHA.to_bits());
-    biased.simd_ge(BIAS + LOG2_MIN_ALPHA).select(bits, S::u32s::splat(simd, 0)).bitcast()
+fn alpha<S: Simd>(biased: S::f32s) -> S::f32s {
+    const WHOLE: u32 = u32::MAX << 15;
+    // An exponent of 1 stands for the faintest alpha, and the shift leaves a minus sign.
+    let scale = -(126.0 + LOG2_MIN_ALPHA).exp2();
+    let (least, most) = ((-256f32).to_bits(), (-BIAS - MAX_ALPHA.log2()).to_bits());
+    let bits = biased.bitcast::<S::u32s>().max(least).min(most);
+    let rest = bits.bitcast::<S::f32s>() - (bits & WHOLE).bitcast::<S::f32s>();
+    let [a, b, c, d] = [-0.078_025 * scale, 0.226_068 * scale, -0.695_834 * scale, 0.999_926 * scale];
+    rest.mul_add(a, b).mul_add(rest, c).mul_add(rest, d) * ((bits & WHOLE) << 8).bitcast::<S::f32s>()
 }
 
 /// After the last splat, gives the tile the meshes' transmittance and depth.

@@ -18,6 +18,7 @@ use tidemark_layout::splats::{CHUNK_SPLATS, Footprint};
 
 use crate::bins::{self, Bins, Entry, Grid};
 use crate::layer::{Layer, Tile};
+use crate::simd::{CAN_PREFETCH, prefetch};
 use crate::{Machine, at_least};
 
 /// Runs of chunks for each thread: enough that they finish together.
@@ -35,7 +36,6 @@ pub(crate) struct Renderer {
     footprints: Vec<Slot>,
     /// One for each run. Taken in order, they hold the splats in the order of their slots.
     bins: Vec<Bins>,
-    runs: usize,
     /// Tiles with their weights, the heaviest first.
     schedule: Vec<(usize, usize, Tile)>,
     workers: Vec<Worker>,
@@ -69,9 +69,9 @@ impl Renderer {
         }
         let grid = Grid::new(size);
         let mut stopwatch = machine.runtime.stopwatch();
-        self.project(machine, pass, &grid);
+        let runs = self.project(machine, pass, &grid);
         stages.add("project", stopwatch.lap());
-        self.sort_and_blend(machine, &grid, size, pass.keep_depth, solid, layer);
+        self.sort_and_blend(machine, runs, size, pass.keep_depth, solid, layer);
 
         // The two alternate on every thread, so they share the time on the wall in proportion.
         let wall = stopwatch.lap();
@@ -82,15 +82,16 @@ impl Renderer {
         Ok(())
     }
 
-    fn project(&mut self, machine: &Machine, pass: &SplatsPass, grid: &Grid) {
+    /// Gives the number of runs.
+    fn project(&mut self, machine: &Machine, pass: &SplatsPass, grid: &Grid) -> usize {
         let chunks = pass.slots() / CHUNK_SPLATS as usize;
         let runs = if machine.runtime.threads() == 1 { 1 } else { machine.runtime.threads() * RUNS_PER_THREAD };
         let (run_chunks, chunk_slots) = (chunks.div_ceil(runs).max(1), CHUNK_SPLATS as usize);
-        self.runs = chunks.div_ceil(run_chunks);
+        let runs = chunks.div_ceil(run_chunks);
 
         let jobs = at_least(&mut self.footprints, chunks * chunk_slots)
             .chunks_mut(run_chunks * chunk_slots)
-            .zip(at_least(&mut self.bins, self.runs));
+            .zip(at_least(&mut self.bins, runs));
         machine.runtime.for_each(jobs.enumerate(), |(run, (footprints, bins))| {
             let _span = tracing::trace_span!("project").entered();
             bins.clear(grid);
@@ -102,18 +103,20 @@ impl Renderer {
                 dispatch!(machine.level, simd => project::chunk(simd, &draw.view, planes, first_slot, out, grid, bins));
             }
         });
+        runs
     }
 
     fn sort_and_blend(
         &mut self,
         machine: &Machine,
-        grid: &Grid,
+        runs: usize,
         size: Size,
         keep_depth: bool,
         solid: Option<&Layer>,
         layer: &mut Layer,
     ) {
-        let (bins, footprints, tiles) = (&self.bins[..self.runs], &self.footprints, grid.tiles());
+        let (bins, footprints, grid) = (&self.bins[..runs], &self.footprints, Grid::new(size));
+        let tiles = grid.tiles();
         layer.tiles.resize_with(tiles.element_product() as usize, Tile::default);
         let weight = |index| bins.iter().map(|bins| bins.weight(index)).sum();
         self.schedule.extend(
@@ -126,8 +129,12 @@ impl Renderer {
             let mut stopwatch = machine.runtime.stopwatch();
             tracing::trace_span!("sort").in_scope(|| {
                 grid.gather(bins, at, &mut worker.entries);
-
-                dispatch!(machine.level, _simd => worker.sorter.sort(&mut worker.entries));
+                // Until they are sorted the entries go through memory in order, which is the quickest way to their footprints.
+                if !CAN_PREFETCH {
+                    std::hint::black_box(worker.entries.iter().fold(0, |all, it| all ^ footprints[it.slot()].0.colour));
+                }
+                let fetch = |entry: &Entry| prefetch(footprints, entry.slot());
+                dispatch!(machine.level, _simd => worker.sorter.sort(&mut worker.entries, fetch));
             });
             worker.sorting += stopwatch.lap();
             let _span = tracing::trace_span!("blend").entered();

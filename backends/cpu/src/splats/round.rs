@@ -1,14 +1,17 @@
 //! A round: the next splats of a tile that touch a live block, made ready for blending.
+//!
+//! Where a register holds only a strip of a block, each strip leaves out the splats that miss its lines, which are rows of
+//! pixels. That spares a fifth to a third of the blending.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i32x8, u8x64, u32x8};
+use fearless_simd::{f32x8, i8x64, i32x8, u8x64, u32x8};
 use glam::Vec2;
 use tidemark_layout::splats::{Footprint, LOG2_MIN_ALPHA};
 
 use super::Slot;
 use crate::bins::Entry;
-use crate::layer::{BLOCK_SIDE, TILE_BLOCKS, TILE_SIDE};
-use crate::simd::{Floats, Ints, LANES, from_records, list_places, set_bits};
+use crate::layer::{BLOCK_PIXELS, BLOCK_SIDE, TILE_BLOCKS, TILE_SIDE};
+use crate::simd::{Floats, Ints, LANES, ROUNDER, Words, from_records, list_places, set_bits};
 
 /// A place in a round is a byte.
 const PLACES: usize = 256;
@@ -18,11 +21,15 @@ pub(super) const NOBODY: u8 = u8::MAX;
 const GROUP: usize = 64;
 /// With more live blocks than this in a splat's box, it pays to find those that its ellipse touches.
 const MAX_BOXED_BLOCKS: u32 = 12;
-/// Added to log₂ of an alpha, it leaves that alpha's exponent and fraction in the sum's mantissa.
-pub(super) const BIAS: f32 = 256.0 + 127.0;
+/// Added to log₂ of an alpha, it takes the faintest that shows to 257.
+pub(super) const BIAS: f32 = 257.0 - LOG2_MIN_ALPHA;
+/// Covers rounding, in pixels.
+const SLACK: f32 = 0.01;
 
 /// One field of every splat.
 type Field = [f32; PLACES];
+/// A bit for each place.
+pub(super) type Set = [u64; PLACES / GROUP];
 /// Room for every place, and for a vector that is written past the last.
 pub(super) type List = [u8; PLACES + GROUP];
 
@@ -35,7 +42,7 @@ pub(super) struct Round {
     pub(super) down: Field,
     /// The two terms of the formula that are squared, at the tile's first pixel.
     pub(super) origin: [Field; 2],
-    /// Its log₂, plus [`BIAS`].
+    /// Its log₂ plus [`BIAS`], negated: WebAssembly cannot multiply and subtract in one step.
     pub(super) opacity: Field,
     pub(super) colour: [Field; 3],
     pub(super) depth: Field,
@@ -43,7 +50,12 @@ pub(super) struct Round {
     blocks: [u64; PLACES],
     /// The same, by group and then by row of blocks: a byte for each splat.
     rows: [[[u8; GROUP]; TILE_BLOCKS]; PLACES / GROUP],
+    /// The first and last line that each splat reaches, in the two lowest bytes.
+    heights: [u32; PLACES],
+    /// For each line at which a strip starts, the splats that reach that strip's lines.
+    by_line: [Set; TILE_SIDE],
     slots: [u32; PLACES],
+    footprints: [Slot; PLACES],
     len: usize,
 }
 
@@ -64,9 +76,12 @@ impl Round {
             let is_large = |(blocks, place): (&u64, u32)| u64::from(blocks.count_ones() > MAX_BOXED_BLOCKS) << place;
             let large = self.blocks[group..][..GROUP].iter().zip(0..).map(is_large).sum();
             for place in set_bits(large).map(|place| group + place) {
-                self.blocks[place] &= blocks_in_ellipse(simd, &footprints[self.slots[place] as usize].0, corner);
+                self.blocks[place] &= blocks_in_ellipse(simd, &self.footprints[place].0, corner);
             }
             self.rows[group / GROUP] = by_row(simd, bytemuck::cast_slice(&self.blocks[group..][..GROUP]));
+            if S::f32s::LEN < BLOCK_PIXELS {
+                self.find_lines(simd, group / GROUP);
+            }
         }
         self.blocks[..self.len].iter().fold(0, |all, blocks| all | blocks)
     }
@@ -80,25 +95,20 @@ impl Round {
             (len, seen) = (len + usize::from(blocks != 0), seen + 1);
         }
         self.blocks[len..len.next_multiple_of(GROUP)].fill(0);
-        self.slots[len..len.next_multiple_of(LANES)].fill(0);
+
         (self.len, *entries) = (len, &entries[seen..]);
     }
 
     #[inline(always)]
     fn fetch<S: Simd>(&mut self, simd: S, footprints: &[Slot], corner: Vec2) {
-        let halves: &[[[f32; 4]; 2]] = bytemuck::cast_slice(footprints);
-        for (batch, slots) in self.slots.as_chunks::<LANES>().0.iter().take(self.len.div_ceil(LANES)).enumerate() {
-            let [x, y, across, shear] = from_records(
-                simd,
-                #[inline(always)]
-                |lane| halves[slots[lane] as usize][0],
-            );
-            let [down, log2_opacity, colour, depth] = from_records(
-                simd,
-                #[inline(always)]
-                |lane| halves[slots[lane] as usize][1],
-            );
-
+        // By itself, this loop is short enough for the CPU to wait on many cache misses at once.
+        for (copy, &slot) in self.footprints.iter_mut().zip(&self.slots[..self.len]) {
+            *copy = footprints[slot as usize];
+        }
+        let batches: &[[[[f32; 4]; 2]; LANES]] = bytemuck::cast_slice(&self.footprints);
+        for (batch, halves) in batches.iter().take(self.len.div_ceil(LANES)).enumerate() {
+            let [x, y, across, shear] = from_records(simd, |lane| halves[lane][0]);
+            let [down, log2_opacity, colour, depth] = from_records(simd, |lane| halves[lane][1]);
             let (dx, dy) = (corner.x - x, corner.y - y);
             let store = |field: &mut Field, values: [f32; LANES]| field.as_chunks_mut().0[batch] = values;
             store(&mut self.across, *across);
@@ -106,8 +116,11 @@ impl Round {
             store(&mut self.down, *down);
             store(&mut self.origin[0], *across.mul_add(dx, shear * dy));
             store(&mut self.origin[1], *(down * dy));
-            store(&mut self.opacity, *(log2_opacity + BIAS));
+            store(&mut self.opacity, *(-BIAS - log2_opacity));
             store(&mut self.depth, *depth);
+            if S::f32s::LEN < BLOCK_PIXELS {
+                self.heights.as_chunks_mut().0[batch] = *heights(-dy, (log2_opacity - LOG2_MIN_ALPHA).sqrt() / down);
+            }
             for (channel, field) in (0..).zip(&mut self.colour) {
                 store(field, *unpack_colour(colour.bitcast(), channel));
             }
@@ -115,30 +128,62 @@ impl Round {
         self.opacity[usize::from(NOBODY)] = 0.0;
     }
 
-    /// Writes the places of the splats that touch a block, and gives their number.
     #[inline(always)]
-    pub(super) fn list<S: Simd>(&self, simd: S, block: usize, out: &mut List) -> usize {
+    fn find_lines<S: Simd>(&mut self, simd: S, group: usize) {
+        let [top, bottom, _, _] = by_row(simd, bytemuck::cast_slice(&self.heights[group * GROUP..][..GROUP]));
+        let (top, bottom) =
+            (i8x64::load_array(simd, bytemuck::cast(top)), i8x64::load_array(simd, bytemuck::cast(bottom)));
+        let strip_lines = S::f32s::LEN / BLOCK_SIDE;
+        for line in (0..TILE_SIDE).step_by(strip_lines) {
+            let reaches = top.simd_lt((line + strip_lines) as i8) & bottom.simd_gt(line as i8 - 1);
+            self.by_line[line][group] = reaches.to_bitmask();
+        }
+    }
+
+    /// The splats that touch a block.
+    #[inline(always)]
+    pub(super) fn touching<S: Simd>(&self, simd: S, block: usize) -> Set {
+        let mut set = Set::default();
+        for (bits, rows) in set.iter_mut().zip(&self.rows[..self.len.div_ceil(GROUP)]) {
+            *bits = (u8x64::load_array(simd, rows[block / TILE_BLOCKS]) & (1 << (block % TILE_BLOCKS)))
+                .simd_ne(0)
+                .to_bitmask();
+        }
+        set
+    }
+
+    /// Writes the places of those in `set` that reach the strip which starts on this line, and gives their number.
+    #[inline(always)]
+    pub(super) fn list<S: Simd>(&self, simd: S, set: &Set, line: usize, out: &mut List) -> usize {
         let mut len = 0;
-        for (group, rows) in self.rows[..self.len.div_ceil(GROUP)].iter().enumerate() {
-            let touches =
-                (u8x64::load_array(simd, rows[block / TILE_BLOCKS]) & (1 << (block % TILE_BLOCKS))).simd_ne(0);
-            len += list_places(simd, touches, (group * GROUP) as u8, &mut out[len..][..GROUP].as_chunks_mut().0[0]);
+        for (group, bits) in set.iter().enumerate() {
+            let bits = if S::f32s::LEN < BLOCK_PIXELS { bits & self.by_line[line][group] } else { *bits };
+            len += list_places(simd, bits, (group * GROUP) as u8, &mut out[len..][..GROUP].as_chunks_mut().0[0]);
         }
         len
     }
 }
 
-/// Turns eight bytes for each of a group's splats into eight rows.
+/// The lines within `reach` of `centre`, as [`Round::heights`] holds them.
 #[inline(always)]
-fn by_row<S: Simd>(simd: S, masks: &[[u8; GROUP]]) -> [[u8; GROUP]; TILE_BLOCKS] {
-    let mut rows = [u8x64::splat(simd, 0); TILE_BLOCKS];
+fn heights<S: Simd>(centre: Floats<S>, reach: Floats<S>) -> Words<S> {
+    let last = (TILE_SIDE - 1) as f32;
+    let top = ((centre - reach + (0.5 - SLACK)).max(0.0).min(last) + ROUNDER).to_bits();
+    let bottom = ((centre + reach - (0.5 - SLACK)).max(0.0).min(last) + ROUNDER).to_bits();
+    top | bottom << 8
+}
+
+/// Turns a few bytes for each of a group's splats into as many rows.
+#[inline(always)]
+fn by_row<S: Simd, const ROWS: usize>(simd: S, masks: &[[u8; GROUP]]) -> [[u8; GROUP]; ROWS] {
+    let mut rows = [u8x64::splat(simd, 0); ROWS];
     for (row, bytes) in rows.iter_mut().zip(masks) {
         *row = u8x64::load_array(simd, *bytes);
     }
-    for _ in 0..TILE_BLOCKS.ilog2() {
+    for _ in 0..ROWS.ilog2() {
         let before = rows;
-        for pair in 0..TILE_BLOCKS / 2 {
-            (rows[pair], rows[pair + TILE_BLOCKS / 2]) = before[2 * pair].deinterleave(before[2 * pair + 1]);
+        for pair in 0..ROWS / 2 {
+            (rows[pair], rows[pair + ROWS / 2]) = before[2 * pair].deinterleave(before[2 * pair + 1]);
         }
     }
     rows.map(|row| *row)
@@ -147,8 +192,6 @@ fn by_row<S: Simd>(simd: S, masks: &[[u8; GROUP]]) -> [[u8; GROUP]; TILE_BLOCKS]
 /// Finds, for all rows of blocks at once, how far left and right the footprint shows.
 #[inline(always)]
 fn blocks_in_ellipse<S: Simd>(simd: S, footprint: &Footprint, corner: Vec2) -> u64 {
-    /// Covers rounding, in pixels.
-    const SLACK: f32 = 0.01;
     let Footprint { across, shear, down, log2_opacity, .. } = *footprint;
     let centre = Vec2::new(footprint.x, footprint.y) - corner;
     let headroom = log2_opacity - LOG2_MIN_ALPHA;

@@ -21,8 +21,9 @@ impl Default for Sorter {
 }
 
 impl Sorter {
+    /// `meanwhile` sees the entries go by in each pass but the last, when memory would be idle.
     #[inline(always)]
-    pub(super) fn sort(&mut self, entries: &mut Vec<Entry>) {
+    pub(super) fn sort(&mut self, entries: &mut Vec<Entry>, meanwhile: impl Fn(&Entry)) {
         if entries.len() < MIN_RADIX_LEN {
             return entries.sort_by_key(|entry| entry.key());
         }
@@ -48,6 +49,7 @@ impl Sorter {
                 self.spare[*start as usize] = *entry;
                 *start += 1;
                 if pass + 1 < passes {
+                    meanwhile(entry);
                     counts[digit(entry, pass + 1)] += 1;
                 }
             }
@@ -72,7 +74,7 @@ mod tests {
             let mut entries: Vec<_> = keys.iter().enumerate().map(entry).collect();
             let mut expected = entries.clone();
             expected.sort_by_key(|entry| entry.key());
-            Sorter::default().sort(&mut entries);
+            Sorter::default().sort(&mut entries, |_| {});
             prop_assert_eq!(entries, expected);
         }
     }
