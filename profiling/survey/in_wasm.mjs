@@ -1,4 +1,5 @@
-// Times the page's module for the survey, on one CPU thread of a worker in Chromium: in_wasm.mjs SUBJECT WxH:FRAMES...
+// Times the page's module for the survey, in a worker in Chromium: in_wasm.mjs SUBJECT WxH:FRAMES...
+// It draws on one CPU thread, or with TIDEMARK_BACKEND=wgpu on Chromium's software WebGPU.
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -6,12 +7,14 @@ import { chromium } from "playwright-core";
 
 const QUIET = "--disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync";
 
-/** Runs in the worker. @param {{ name: string, isFile: boolean, sizes: string[] }} job */
-async function time({ name, isFile, sizes }) {
-  /** @param {() => void} work */
-  function milliseconds(work, times = 1) {
+const WEBGPU = "--enable-unsafe-webgpu --enable-features=Vulkan --use-angle=swiftshader --use-vulkan=swiftshader";
+
+/** Runs in the worker. @param {{ name: string, isFile: boolean, isGpu: boolean, sizes: string[] }} job */
+async function time({ name, isFile, isGpu, sizes }) {
+  /** @param {() => unknown} work */
+  async function milliseconds(work, times = 1) {
     const start = performance.now();
-    for (let turn = 0; turn < times; turn++) work();
+    for (let turn = 0; turn < times; turn++) await work();
     return (performance.now() - start) / times;
   }
   /** @param {string} wanted */
@@ -24,31 +27,48 @@ async function time({ name, isFile, sizes }) {
   }
   const [main, began] = [isFile ? find(name) : undefined, performance.now()];
   const { importBindings, moduleUrl } = await import(`${location.origin}/module.js`);
-  const { default: init, Host } = await importBindings();
+  const { default: init, Gpu, Host } = await importBindings();
   await init({ module_or_path: moduleUrl });
   let clock = 0;
   const host = new Host(1);
-  const draw = () => host.draw((clock += 1000 / 60));
+  // A frame is over when the queue that took it is idle.
+  /** @type {{ onSubmittedWorkDone(): Promise<void> } | undefined} */
+  let queue;
+  if (isGpu) {
+    const { prototype } = Reflect.get(globalThis, "GPUQueue");
+    const { submit } = prototype;
+    prototype.submit = function (/** @type {unknown} */ commands) {
+      return submit.call((queue = this), commands);
+    };
+  }
+  const draw = () => (host.draw((clock += 1000 / 60)), queue?.onSubmittedWorkDone());
+  async function drawOnNewBackend() {
+    host.set_backend(isGpu ? await Gpu.open(new OffscreenCanvas(1, 1)) : undefined);
+    await draw();
+  }
   /** @param {string} wanted */
   const findOnce = (wanted) => (wanted === name ? main : find(wanted));
   host.fix_size(sizes[0].split(":")[0]);
-  const load = milliseconds(() => host.open(name, isFile ? findOnce : undefined, () => {}));
-  draw();
+  const load = await milliseconds(() => host.open(name, isFile ? findOnce : undefined, () => {}));
+  await drawOnNewBackend();
   const start = performance.now() - began;
-  const change = milliseconds(() => (host.set_backend(), draw()));
+  const change = await milliseconds(drawOnNewBackend);
   // The browser's optimising compiler works in the background meanwhile.
-  for (const end = performance.now() + 1500; performance.now() < end;) draw();
-  const runs = sizes.map((text) => {
-    const [size, frames] = text.split(":");
+  for (const end = performance.now() + 1500; performance.now() < end;) await draw();
+  const resizes = [];
+  const frames = [];
+  for (const [size, count] of sizes.map((text) => text.split(":"))) {
     host.fix_size(size);
-    return [milliseconds(draw), milliseconds(draw, Number(frames))];
-  });
-  return { load, start, change, resizes: runs.map((run) => run[0]), frames: runs.map((run) => run[1]) };
+    resizes.push(await milliseconds(draw));
+    frames.push(await milliseconds(draw, Number(count)));
+  }
+  return { load, start, change, resizes, frames };
 }
 
+const isGpu = process.env.TIDEMARK_BACKEND === "wgpu";
 const [subject, ...sizes] = process.argv.slice(2);
 const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-const browser = await chromium.launch({ executablePath, args: QUIET.split(" ") });
+const browser = await chromium.launch({ executablePath, args: (isGpu ? `${QUIET} ${WEBGPU}` : QUIET).split(" ") });
 try {
   // Every request is answered from disk, so nothing is served.
   const context = await browser.newContext();
@@ -62,7 +82,7 @@ try {
   await page.goto("http://127.0.0.1/");
   const started = page.waitForEvent("worker");
   await page.evaluate(() => void Object.assign(window, { worker: new Worker("helper.js", { type: "module" }) }));
-  const job = { name: basename(subject), isFile: /[./]/.test(subject), sizes };
+  const job = { name: basename(subject), isFile: /[./]/.test(subject), isGpu, sizes };
   console.log(JSON.stringify(await (await started).evaluate(time, job)));
 } finally {
   await browser.close();

@@ -106,6 +106,9 @@ fn survey(args: &Args, subject: &str, backend: BackendKind) {
                 let alone = in_rust::time(&mut job, 1);
                 print_row(&job, "Rust, one thread", alone) && print_row(&job, "wasm, one thread", programs::wasm(&job))
             }
+            Interface::Wasm if backend == BackendKind::Wgpu => {
+                print_row(&job, "wasm, on SwiftShader", programs::wasm(&job))
+            }
             Interface::Rust | Interface::Wasm => true,
         };
     }
