@@ -1,17 +1,16 @@
 //! What a handle points to.
 
 use std::ffi::CString;
-use std::io::Cursor;
+use std::io::{Cursor, ErrorKind};
 use std::time::Duration;
 
-use tidemark_core::components::{Bed, Splats};
+use tidemark_core::components::{Bed, Splats, dropped_splats};
 use tidemark_core::scene::{Library, Scene};
-use tidemark_core::{Engine, Frame, Readback, Runtime, Screen, Size, Stages, Wait, formats};
+use tidemark_core::{Engine, Frame, Readback, Runtime, Screen, Size, Stages, Versioned, Wait, formats};
 use tidemark_cpu::CpuBackend;
 
 use crate::boundary::{Failure, Result, absent};
 use crate::entities::Entities;
-
 use crate::numbers::*;
 use crate::platform::{self, Choice, Window};
 use crate::ring::Ring;
@@ -65,7 +64,7 @@ impl tm_app {
 
     fn log_adapter(&mut self) {
         let adapter = self.engine.adapter();
-        self.ring.push(TM_MESSAGE_LOG, 0, Ok(&format!("drawing with {} on {}", adapter.backend, adapter.name)));
+        self.ring.log(0, [format!("drawing with {} on {}", adapter.backend, adapter.name)]);
     }
 
     pub(crate) fn note(&mut self, failure: &Failure) {
@@ -84,7 +83,7 @@ impl tm_app {
         self.engine.seek(Duration::from_secs_f64(scene.time));
         self.scene = Scene { entities: Vec::new(), ..scene };
         self.entities.forget_all();
-        self.ring.log_dropped_splats(&self.engine.world);
+        self.ring.log(0, dropped_splats(&self.engine.world));
         Ok(())
     }
 
@@ -98,8 +97,9 @@ impl tm_app {
         } else {
             let splats =
                 world.query_mut::<&mut Splats>().into_iter().next().ok_or_else(|| absent("scan to replace"))?;
-            *splats = Splats::new(Library::in_memory(&runtime, [(NAME.into(), bytes.into())].into()).scan(NAME)?);
-            self.ring.log_dropped_splats(world);
+            let (scan, _) = formats::load(NAME, Cursor::new(bytes), &|_| Err(ErrorKind::NotFound.into()), &runtime)?;
+            *splats = Splats::new(Versioned::new(formats::drawable(NAME, scan)?));
+            self.ring.log(0, dropped_splats(world));
             Scene { size: self.engine.size, ..self.scene.clone() }.spawn_camera(world, false);
             self.is_unsettled = true;
         }

@@ -150,7 +150,7 @@ impl Loaded {
             part.spawn_at(child, world, &mut self.library)?;
             _ = world.insert_one(child, Parent(id));
         }
-        self.dropped.iter().for_each(|line| ring.push(TM_MESSAGE_LOG, handle, Ok(line)));
+        ring.log(handle, self.dropped);
         ring.push(TM_MESSAGE_LOADED, handle, Ok(&self.entity.scan.or(self.entity.model).unwrap_or_default()));
         Ok(())
     }

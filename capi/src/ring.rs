@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use tidemark_core::components::dropped_splats;
-use tidemark_core::hecs::World;
 use tidemark_core::one_line;
 
 use crate::boundary::{Failure, Result};
@@ -36,9 +34,8 @@ impl Ring {
         });
     }
 
-    /// After a load. A damaged file may show only in this.
-    pub(crate) fn log_dropped_splats(&mut self, world: &World) {
-        dropped_splats(world).into_iter().for_each(|line| self.push(TM_MESSAGE_LOG, 0, Ok(&line)));
+    pub(crate) fn log(&mut self, entity: tm_entity, lines: impl IntoIterator<Item = String>) {
+        lines.into_iter().for_each(|line| self.push(TM_MESSAGE_LOG, entity, Ok(&line)));
     }
 
     pub(crate) fn pop(&mut self) -> Option<tm_message> {

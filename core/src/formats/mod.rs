@@ -142,6 +142,15 @@ pub fn load(
     read(name, &mut BufReader::new(file), siblings, runtime).map_err(|cause| LoadError::new(name, cause))
 }
 
+/// Refuses a scan with nothing to draw, which [`load`] accepts so that it can be described.
+pub fn drawable(name: &str, scan: Scan) -> Result<Scan, LoadError> {
+    if scan.is_empty() {
+        let cause = format!("it has no splats that can be drawn ({} were dropped)", scan.dropped());
+        return Err(LoadError::new(name, Cause::Corrupt(cause)));
+    }
+    Ok(scan)
+}
+
 trait Source: BufRead + File {}
 impl<T: BufRead + Seek> Source for T {}
 

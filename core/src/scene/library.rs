@@ -107,13 +107,7 @@ impl Library {
                 Some(_) => return Err(unknown(name, &["builtin:still-life", "builtin:amphora"])),
                 None => self.read_scan(name)?.0,
             };
-            if scan.is_empty() {
-                return Err(LoadError::new(
-                    name,
-                    Cause::Corrupt(format!("it has no splats that can be drawn ({} were dropped)", scan.dropped())),
-                ));
-            }
-            self.insert_scan(name, scan);
+            self.insert_scan(name, formats::drawable(name, scan)?);
         }
         Ok(self.scans[name].clone())
     }
