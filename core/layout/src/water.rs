@@ -62,6 +62,8 @@ shared! {
         pub const CAUSTIC_PARTS: f32 = 4096.0;
         /// The most that one triangle concentrates light.
         pub const MAX_CAUSTIC: f32 = 40.0;
+        /// The most light in a texel. One in a hundred reaches a third of it, and the grade shows it as white.
+        pub const BRIGHTEST_CAUSTIC: f32 = 32.0;
         /// A triangle that spans more texels than this is too dim to matter.
         pub const MAX_CAUSTIC_SPAN: u32 = 160;
     }

@@ -105,5 +105,5 @@ fn box_mean(at: vec2u, shift: vec2f) -> f32 {
 @compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
 fn caustics_disperse(@builtin(global_invocation_id) id: vec3u) {
     let colour = vec3(box_mean(id.xy, focus.red_shift), box_mean(id.xy, vec2(0)), box_mean(id.xy, focus.blue_shift));
-    caustics[texel_index(focus.level, id.xy)] = vec4(colour, 0);
+    caustics[texel_index(focus.level, id.xy)] = vec4(min(colour, vec3(BRIGHTEST_CAUSTIC)), 0);
 }

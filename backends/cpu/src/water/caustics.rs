@@ -195,6 +195,6 @@ fn caustics_disperse(raster: &[i32], focus: &Focus, y: usize, lines: &mut [Vec<f
         }
     }
     for (((texel, red), green), blue) in out.iter_mut().zip(&lines[0]).zip(&lines[1]).zip(&lines[2]) {
-        *texel = [*red, *green, *blue, 0.0];
+        *texel = [*red, *green, *blue, 0.0].map(|light| light.min(BRIGHTEST_CAUSTIC));
     }
 }

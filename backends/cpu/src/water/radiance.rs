@@ -7,7 +7,9 @@ use fearless_simd::prelude::*;
 use tidemark_core::Texture;
 use tidemark_core::graph::RadiancePass;
 use tidemark_layout::texture::Texel;
-use tidemark_layout::water::{CREST_SHEEN, FACING_BIAS, LEAST_ROUGHNESS, MAX_GLINT, SUNLIGHT, WATER_INDEX};
+use tidemark_layout::water::{
+    BRIGHTEST_CAUSTIC, CREST_SHEEN, FACING_BIAS, LEAST_ROUGHNESS, MAX_GLINT, SUNLIGHT, WATER_INDEX,
+};
 
 use super::Scene;
 use super::sky::{haze, sky, sun_disc};
@@ -21,9 +23,6 @@ use crate::simd::*;
 
 /// Rows that one thread takes at a time, so that it finds the last row's texels in its cache.
 const BAND_ROWS: usize = 4;
-
-/// The top of the caustics' table. One texel in a hundred reaches a third of it, and the grade shows it as white.
-const BRIGHTEST_CAUSTIC: f32 = 32.0;
 
 /// The tables, which last from frame to frame.
 #[derive(Default)]
