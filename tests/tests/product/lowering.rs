@@ -1,10 +1,13 @@
 //! What the GPU backends share: barriers, uploads and the sort.
 
+use std::time::Duration;
+
 use glam::dvec3;
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 use tidemark_core::graph::FrameGraph;
-use tidemark_core::{Readback, Wait, systems};
+use tidemark_core::scene::Library;
+use tidemark_core::{Readback, Runtime, Wait, apps, systems};
 use tidemark_gpu::{Lists, Pool, Recorder, Recording, Tuning, lower, sort};
 use tidemark_layout::dispatch::NO_KEY;
 use tidemark_tests::exact::Stage;
@@ -44,6 +47,19 @@ fn a_steady_frame_makes_no_buffer_and_uploads_no_splat() {
     let second = lower(&graph, &mut pool, Tuning::HARDWARE, None).unwrap();
     assert!(second.created.is_empty() && second.released.is_empty());
     assert_eq!(uploaded(&first) - uploaded(&second), 5000usize.next_multiple_of(256) * 96);
+}
+
+#[test]
+fn instances_keep_their_generation_until_one_moves() {
+    let (runtime, mut scene, mut packed) =
+        (Runtime::default(), apps::named("scene").unwrap(), systems::Packed::default());
+    let mut world = scene.spawn(&mut Library::without_files(&runtime), false).unwrap();
+    let [first, still, moved, still_again] = [0, 0, 100, 0].map(|milliseconds| {
+        systems::step(&mut world, Duration::from_millis(milliseconds), &runtime);
+        systems::sort(&world, scene.size, &mut packed);
+        systems::pack(&world, &mut packed, Readback::Nothing).instances.generation()
+    });
+    assert!(first == still && still != moved && moved == still_again);
 }
 
 #[test]

@@ -17,14 +17,15 @@ use crate::systems::sort::{Shapes, View, Views};
 #[derive(Default)]
 pub(in crate::systems) struct MeshTable {
     used: Vec<Versioned<Mesh>>,
+    instances: Vec<Instance>,
     /// From a mesh's generation to its index.
     indices: HashMap<u64, u32>,
 }
 
 impl MeshTable {
-    /// The list of meshes keeps its generation, and so its place on a GPU, until a mesh comes or goes.
+    /// Each list keeps its generation, and so its place on a GPU, until it changes.
     pub(super) fn pack(&mut self, world: &World, anchor: DVec3, graph: &mut FrameGraph) {
-        let (instances, used, mut last) = (graph.instances.edit(), &mut self.used, (0, 0));
+        let (instances, used, mut last) = (&mut self.instances, &mut self.used, (0, 0));
         instances.clear();
         self.indices.clear();
         instances.extend(world.query::<Shapes<'_>>().iter().map(|(shape, placement)| {
@@ -47,6 +48,9 @@ impl MeshTable {
                 blue,
             }
         }));
+        if bytemuck::cast_slice::<_, u32>(instances) != bytemuck::cast_slice::<_, u32>(&graph.instances) {
+            std::mem::swap(graph.instances.edit(), instances);
+        }
         if !used.iter().map(Versioned::generation).eq(graph.meshes.iter().map(Versioned::generation)) {
             graph.meshes = Versioned::new(used.clone());
         }

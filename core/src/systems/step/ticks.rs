@@ -18,8 +18,9 @@ pub(super) fn run(world: &World, ticks: Range<u64>) {
     let mut waters = world.query::<(&Water, &mut Ocean, &mut Ripples)>();
     let Some((water, ocean, ripples)) = waters.iter().next() else { return };
     ocean.follow(water);
+    let has_floats = world.query::<&Float>().iter().len() > 0;
     for tick in ticks.clone() {
-        if world.query::<&Float>().iter().len() > 0 {
+        if has_floats {
             let clock = Duration::from_secs(tick + 1) / Clock::TICKS_PER_SECOND;
             float_all(world, &Swell::new(ocean, clock), ripples, clock);
         }
