@@ -45,10 +45,8 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         ]);
     }
     let neon = is_wanted("neon::").then(emulated_arm).context("it was not named").flatten();
-    let neon = match neon {
-        Ok(mut tests) => Ok(crate::run(&mut tests)?),
-        Err(missing) => Err(missing),
-    };
+    let mut on_neon = Ok(());
+    let neon = neon.map(|mut tests| on_neon = crate::run(&mut tests));
     let suites = [
         ("wgpu", backend(&listing, "wgpu")),
         ("vulkan", backend(&listing, "vulkan")),
@@ -67,7 +65,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     for (suite, _) in suites.iter().filter(|(_, ready)| ready.is_err()) {
         tests.args(["--skip", &format!("{suite}::")]);
     }
-    crate::run(tests.args(filters).envs(environment))?;
+    crate::run(tests.args(filters).envs(environment)).and(on_neon)?;
 
     let missed: Vec<_> = suites.iter().filter_map(|(suite, ready)| Some((suite, ready.as_ref().err()?))).collect();
     missed.iter().for_each(|(suite, cause)| println!("Could not run the {suite} suite: {cause:#}"));

@@ -11,7 +11,6 @@ use std::time::Duration;
 
 use glam::{DVec2, UVec2, Vec2};
 use pace::Pace;
-
 use rest::Rest;
 use status::Status;
 pub use subject::Subject;

@@ -95,8 +95,7 @@ impl Host {
     }
 
     /// Takes an event by its name in the DOM. `detail` is a button's number, a wheel's notches or a pinch's ratio.
-    /// Gives "backend" or
-    /// "screenshot" if the user has asked for that.
+    /// Gives "backend" or "screenshot" if the user has asked for that.
     pub fn event(&mut self, kind: &str, x: f32, y: f32, detail: f32, key: &str, time: f64) -> Option<String> {
         let (at, button) =
             (Vec2::new(x, y), [Button::First, Button::Middle, Button::Second].get(detail as usize).copied());

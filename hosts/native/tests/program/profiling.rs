@@ -108,16 +108,17 @@ mod tracy {
     fn sockets(program: &Running) -> Vec<String> {
         let links = fs::read_dir(format!("/proc/{}/fd", program.0.id())).unwrap().flatten();
         let open: Vec<_> = links.filter_map(|entry| fs::read_link(entry.path()).ok()).collect();
-        let mut found = Vec::new();
+        // The kernel may give a line twice, when other sockets come and go during the reading.
+        let mut found = std::collections::BTreeMap::new();
         for protocol in ["tcp", "tcp6", "udp", "udp6"] {
             for line in fs::read_to_string(format!("/proc/net/{protocol}")).unwrap_or_default().lines() {
                 let fields: Vec<_> = line.split_whitespace().collect();
                 if open.contains(&format!("socket:[{}]", fields[9]).into()) {
-                    found.push(format!("{protocol} {}", fields[1]));
+                    found.insert(fields[9].to_owned(), format!("{protocol} {}", fields[1]));
                 }
             }
         }
-        found
+        found.into_values().collect()
     }
 
     /// Starts an endless render, and waits for its first frames.

@@ -207,7 +207,6 @@ impl Session<'_> {
             },
             Order::Window { size, scale, period, is_hidden } => {
                 (self.period, self.is_hidden) = (period, is_hidden || size.min_element() == 0);
-
                 if size.min_element() > 0 {
                     self.viewer.resize(size, scale);
                 }
