@@ -14,6 +14,9 @@ use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use tidemark_core::{BackendKind, Size, apps, one_line};
 
+/// The largest frame that is timed on Chromium's software WebGPU, where it already takes seconds.
+const SWIFTSHADER_PIXELS: usize = 640 * 360;
+
 /// Times every subject on every backend through every interface.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask survey")]
@@ -107,7 +110,9 @@ fn survey(args: &Args, subject: &str, backend: BackendKind) {
                 print_row(&job, "Rust, one thread", alone) && print_row(&job, "wasm, one thread", programs::wasm(&job))
             }
             Interface::Wasm if backend == BackendKind::Wgpu => {
-                print_row(&job, "wasm, on SwiftShader", programs::wasm(&job))
+                let sizes: Vec<_> =
+                    job.sizes.iter().copied().take_while(|it| it.0.area() <= SWIFTSHADER_PIXELS).collect();
+                sizes.is_empty() || print_row(&job, "wasm, on SwiftShader", programs::wasm(&Job { sizes, ..job }))
             }
             Interface::Rust | Interface::Wasm => true,
         };
