@@ -23,7 +23,7 @@ const SLOT_BITS: u32 = 64 - DEPTH_KEY_BITS - 4 * PART_BITS;
 pub(crate) const MAX_SLOTS: usize = 1 << SLOT_BITS;
 
 /// One splat in one cell. From the top bit down: its depth key, the parts of the cell that it spans, and its slot.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Zeroable)]
 pub(crate) struct Entry(u64);
 
 /// The first and last part on one axis of a cell.
@@ -161,6 +161,10 @@ impl Bins {
         }
         at_least(&mut self.lists, grid.first_list[GRIDS]);
         self.lists.iter_mut().for_each(Vec::clear);
+    }
+
+    pub(crate) fn lists_mut(&mut self) -> impl Iterator<Item = &mut [Entry]> {
+        self.lists.iter_mut().map(Vec::as_mut_slice)
     }
 
     /// A guess at the work that a tile holds.

@@ -85,7 +85,8 @@ impl Renderer {
     /// Gives the number of runs.
     fn project(&mut self, machine: &Machine, pass: &SplatsPass, grid: &Grid) -> usize {
         let chunks = pass.slots() / CHUNK_SPLATS as usize;
-        let runs = if machine.runtime.threads() == 1 { 1 } else { machine.runtime.threads() * RUNS_PER_THREAD };
+        let is_shared = machine.runtime.threads() > 1;
+        let runs = if is_shared { machine.runtime.threads() * RUNS_PER_THREAD } else { 1 };
         let (run_chunks, chunk_slots) = (chunks.div_ceil(runs).max(1), CHUNK_SPLATS as usize);
         let runs = chunks.div_ceil(run_chunks);
 
@@ -94,11 +95,17 @@ impl Renderer {
             .zip(at_least(&mut self.bins, runs));
         machine.runtime.for_each(jobs.enumerate(), |(run, (footprints, bins))| {
             let _span = tracing::trace_span!("project").entered();
+            if is_shared {
+                bins.lists_mut().for_each(claim);
+            }
             bins.clear(grid);
             let all = pass.scans.iter().flat_map(|draw| draw.chunks.iter().map(move |&chunk| (draw, chunk as usize)));
             for ((rank, (draw, chunk)), out) in
                 all.enumerate().skip(run * run_chunks).zip(footprints.chunks_mut(chunk_slots))
             {
+                if is_shared {
+                    claim(out);
+                }
                 let (planes, first_slot) = (draw.scan.planes(chunk..chunk + 1), rank * chunk_slots);
                 dispatch!(machine.level, simd => project::chunk(simd, &draw.view, planes, first_slot, out, grid, bins));
             }
@@ -151,4 +158,10 @@ impl Renderer {
         });
         self.schedule.drain(..).for_each(|(_, index, tile)| layer.tiles[index] = tile);
     }
+}
+
+/// Takes memory that is about to be written back from the caches of the cores that last read it. A fill asks for many lines
+/// at once, where writes among other work would wait for each: 200 ns, between cores that share no cache.
+fn claim<T: bytemuck::Zeroable>(items: &mut [T]) {
+    bytemuck::fill_zeroes(items);
 }
