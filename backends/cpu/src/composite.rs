@@ -20,14 +20,13 @@ fn band<S: Simd>(simd: S, tiles: &[Tile], backdrop: &Backdrop, rows: &mut [[u8; 
     let width = backdrop.width as usize;
     let clear = composite(simd, &Block::CLEAR, backdrop);
     let mut drawn = [clear; TILE_BLOCKS];
-    for (block_row, rows) in rows.chunks_mut(width * BLOCK_SIDE).enumerate() {
-        for (tile, left) in tiles.iter().zip((0..).step_by(TILE_SIDE)) {
-            for (out, block) in drawn.iter_mut().zip(tile.blocks.iter().skip(block_row * TILE_BLOCKS)) {
+    for (tile, left) in tiles.iter().zip((0..).step_by(TILE_SIDE)) {
+        if tile.blocks.is_empty() {
+            rows.chunks_mut(width).for_each(|row| row[left..width.min(left + TILE_SIDE)].fill(clear[0][0]));
+        }
+        for (blocks, rows) in tile.blocks.as_chunks::<TILE_BLOCKS>().0.iter().zip(rows.chunks_mut(width * BLOCK_SIDE)) {
+            for (out, block) in drawn.iter_mut().zip(blocks) {
                 *out = composite(simd, block, backdrop);
-            }
-            if tile.blocks.is_empty() {
-                rows.chunks_mut(width).for_each(|row| row[left..width.min(left + TILE_SIDE)].fill(clear[0][0]));
-                continue;
             }
             for (y, row) in rows.chunks_mut(width).enumerate() {
                 let line = drawn.map(|block| block[y % BLOCK_SIDE]);
