@@ -10,7 +10,7 @@ use crate::{command, output, run, target};
 
 pub(crate) fn check() -> Result<()> {
     let (folder, here) = (tempfile::tempdir()?, std::env::current_dir()?);
-    // One folder for all builds, so that they share the libraries.
+    // One folder for the release builds, so that they share the libraries.
     let (folder, builds) = (folder.path(), std::path::absolute(target().join("release-check"))?);
     let cargo = |line: &str| {
         let mut cargo = command(&format!("cargo {line}"));
@@ -21,7 +21,9 @@ pub(crate) fn check() -> Result<()> {
     let url = format!("file://{}", folder.join("clone").display());
 
     let unpublished = "--exclude tidemark-survey --exclude tidemark-tests --exclude tidemark-web --exclude xtask";
-    run(&mut cargo(&format!("package --locked --manifest-path clone/Cargo.toml --workspace {unpublished}")))?;
+    // Cargo takes a packaged version to be unchanging, so in a folder that lasts it would verify the last check's crates.
+    run(cargo(&format!("package --locked --manifest-path clone/Cargo.toml --workspace {unpublished}"))
+        .env("CARGO_TARGET_DIR", folder.join("packaged")))?;
     run(cargo("install --locked --root from-git tidemark --git").arg(&url))?;
     run(&mut cargo("install --locked --root from-path --path clone/hosts/native"))?;
     write_outside_program(&folder.join("outside"), &url)?;
