@@ -64,7 +64,6 @@ impl Blender {
         let (mut live, mut entries) = (blocks_in_frame(job.size.sides() - corner), job.entries);
         while live != 0 && !entries.is_empty() {
             let touched = self.round.take(simd, &mut entries, job.footprints, live, corner.as_vec2());
-
             for block in set_bits(touched) {
                 let (round, set) = (&*self.round, self.round.touching(simd, block));
                 let (meshes, mut is_closed) = (job.solid.map(|it| (&it.blocks[block], &it.depths[block])), true);
@@ -176,9 +175,9 @@ impl<S: Simd> Strip<S> {
     }
 }
 
-/// From its log₂ plus [`BIAS`], negated. What the whole part has beyond 256 becomes an exponent, so that an alpha too faint to
-/// show is zero, and a cubic raises the rest within 0.008%. It keeps to what plain WebAssembly does in one instruction, which
-/// leaves out converting and clamping floats.
+/// From its log₂ plus [`BIAS`], negated. What the whole part has beyond 256 becomes an exponent, so that an alpha too
+/// faint to show is zero, and a cubic raises the rest within 0.008%. It keeps to what plain WebAssembly does in one
+/// instruction, which leaves out converting and clamping floats.
 #[inline(always)]
 fn alpha<S: Simd>(biased: S::f32s) -> S::f32s {
     const WHOLE: u32 = u32::MAX << 15;

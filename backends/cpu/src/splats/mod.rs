@@ -136,7 +136,7 @@ impl Renderer {
             let mut stopwatch = machine.runtime.stopwatch();
             tracing::trace_span!("sort").in_scope(|| {
                 grid.gather(bins, at, &mut worker.entries);
-                // Until they are sorted the entries go through memory in order, which is the quickest way to their footprints.
+                // Unsorted entries go through memory in order, which is the quickest way to cache their footprints.
                 if !CAN_PREFETCH {
                     std::hint::black_box(worker.entries.iter().fold(0, |all, it| all ^ footprints[it.slot()].0.colour));
                 }
@@ -160,8 +160,8 @@ impl Renderer {
     }
 }
 
-/// Takes memory that is about to be written back from the caches of the cores that last read it. A fill asks for many lines
-/// at once, where writes among other work would wait for each: 200 ns, between cores that share no cache.
+/// Before memory is written, takes it from the caches of the cores that last read it. A fill asks for many lines at
+/// once, where writes among other work would wait for each: 200 ns, between cores that share no cache.
 fn claim<T: bytemuck::Zeroable>(items: &mut [T]) {
     bytemuck::fill_zeroes(items);
 }

@@ -95,7 +95,6 @@ impl Round {
             (len, seen) = (len + usize::from(blocks != 0), seen + 1);
         }
         self.blocks[len..len.next_multiple_of(GROUP)].fill(0);
-
         (self.len, *entries) = (len, &entries[seen..]);
     }
 
