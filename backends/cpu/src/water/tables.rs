@@ -65,11 +65,13 @@ impl Table {
 
     #[inline(always)]
     fn corners<S: Simd>(&self, upper: &Ints<S>) -> [Floats<S>; 4] {
-        let columns = &self.columns[..self.mask as usize + 2];
+        // Where `usize` has 32 bits, the compiler drops the checks only if it can see that no sum overflows.
+        let mask = self.mask & (u32::MAX >> 1);
+        let columns = &self.columns[..mask as usize + 2];
         let [a, c, b, d] = from_records(
             upper.simd,
             #[inline(always)]
-            |lane| bytemuck::cast(*pair(columns, upper[lane] as u32 & self.mask)),
+            |lane| bytemuck::cast(*pair(columns, upper[lane] as u32 & mask)),
         );
         [a, b, c, d]
     }
