@@ -69,7 +69,7 @@ impl Blender {
                 let (meshes, mut is_closed) = (job.solid.map(|it| (&it.blocks[block], &it.depths[block])), true);
                 for first in (0..BLOCK_PIXELS).step_by(S::f32s::LEN) {
                     let (strip, sums) = (Strip { simd, block, first }, &mut blocks[block]);
-                    if strip.load(&sums.transmittance).simd_lt(STOP_TRANSMITTANCE).all_true() {
+                    if is_opaque::<S>(strip.load(&sums.transmittance)) {
                         continue;
                     }
                     let line = block / TILE_BLOCKS * BLOCK_SIDE + first / BLOCK_SIDE;
@@ -128,7 +128,7 @@ impl<S: Simd> Strip<S> {
         let (mut transmittance, mut sums) =
             (self.load(&block.transmittance), [self.load(red), self.load(green), self.load(blue)]);
         for places in places {
-            if transmittance.simd_lt(STOP_TRANSMITTANCE).all_true() {
+            if is_opaque::<S>(transmittance) {
                 break;
             }
             for (alpha, place) in self.alphas(round, places).into_iter().zip(places.map(usize::from)) {
@@ -156,7 +156,7 @@ impl<S: Simd> Strip<S> {
         for (sum, channel) in sums.into_iter().zip(&mut block.colour) {
             self.store(sum, channel);
         }
-        transmittance.simd_lt(STOP_TRANSMITTANCE).all_true()
+        is_opaque::<S>(transmittance)
     }
 
     #[inline(always)]
@@ -173,6 +173,12 @@ impl<S: Simd> Strip<S> {
         }
         alphas
     }
+}
+
+/// Whether no pixel lets enough light through to show another splat.
+#[inline(always)]
+fn is_opaque<S: Simd>(transmittance: S::f32s) -> bool {
+    transmittance.simd_lt(STOP_TRANSMITTANCE).all_true()
 }
 
 /// From its log₂ plus [`BIAS`], negated. What the whole part has beyond 256 becomes an exponent, so that an alpha too

@@ -79,7 +79,7 @@ impl Round {
                 self.blocks[place] &= blocks_in_ellipse(simd, &self.footprints[place].0, corner);
             }
             self.rows[group / GROUP] = by_row(simd, bytemuck::cast_slice(&self.blocks[group..][..GROUP]));
-            if S::f32s::LEN < BLOCK_PIXELS {
+            if has_strips::<S>() {
                 self.find_lines(simd, group / GROUP);
             }
         }
@@ -117,7 +117,7 @@ impl Round {
             store(&mut self.origin[1], *(down * dy));
             store(&mut self.opacity, *(-BIAS - log2_opacity));
             store(&mut self.depth, *depth);
-            if S::f32s::LEN < BLOCK_PIXELS {
+            if has_strips::<S>() {
                 self.heights.as_chunks_mut().0[batch] = *heights(-dy, (log2_opacity - LOG2_MIN_ALPHA).sqrt() / down);
             }
             for (channel, field) in (0..).zip(&mut self.colour) {
@@ -156,11 +156,17 @@ impl Round {
     pub(super) fn list<S: Simd>(&self, simd: S, set: &Set, line: usize, out: &mut List) -> usize {
         let mut len = 0;
         for (group, bits) in set.iter().enumerate() {
-            let bits = if S::f32s::LEN < BLOCK_PIXELS { bits & self.by_line[line][group] } else { *bits };
+            let bits = if has_strips::<S>() { bits & self.by_line[line][group] } else { *bits };
             len += list_places(simd, bits, (group * GROUP) as u8, &mut out[len..][..GROUP].as_chunks_mut().0[0]);
         }
         len
     }
+}
+
+/// Whether a register holds only a strip of a block.
+#[inline(always)]
+fn has_strips<S: Simd>() -> bool {
+    S::f32s::LEN < BLOCK_PIXELS
 }
 
 /// The lines within `reach` of `centre`, as [`Round::heights`] holds them.
