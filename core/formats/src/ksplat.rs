@@ -103,7 +103,7 @@ pub(super) fn read(
     Ok((
         Traits {
             upright: UpAxis::NegativeY.upright(),
-            antialiased: false,
+            ..Traits::default()
         },
         Format::Ksplat,
     ))

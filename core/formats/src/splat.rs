@@ -61,7 +61,7 @@ pub(super) fn read(
     Ok((
         Traits {
             upright: UpAxis::NegativeY.upright(),
-            antialiased: false,
+            ..Traits::default()
         },
         Format::Splat,
     ))

@@ -75,8 +75,10 @@ impl Packed {
             _ if *header.plain_bytes().start() > most_bytes => return Err(Cause::CutOff),
             _ => read_plain(source, &mut header)?,
         };
+        let stated = stored_frame(&extensions);
         let traits = Traits {
-            upright: stored_frame(&extensions),
+            upright: stated.unwrap_or_default(),
+            is_up_stated: stated.is_some(),
             antialiased: header.flags & ANTIALIASED != 0,
         };
         let scales = std::array::from_fn(|code| (code as f32 / 16.0 - 10.0).exp());
@@ -376,7 +378,7 @@ fn unpack(packed: &[u8], size: u64) -> Result<Vec<u8>, Cause> {
 
 /// The rotation or reflection from the coordinate system that an extension names to right-up-back,
 /// which is the default without one.
-fn stored_frame(mut records: &[u8]) -> DMat3 {
+fn stored_frame(mut records: &[u8]) -> Option<DMat3> {
     let word = |bytes: &[u8], at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
     while let (Some(kind), Some(len)) = (word(records, 0), word(records, 4)) {
         if let (FRAME_EXTENSION, Some(frame @ 1..=16)) = (kind, word(records, 8)) {
@@ -391,11 +393,11 @@ fn stored_frame(mut records: &[u8]) -> DMat3 {
             } else {
                 (sign(4), sign(2))
             };
-            return DMat3::from_cols(DVec3::X * sign(1), y * y_sign, z * z_sign);
+            return Some(DMat3::from_cols(DVec3::X * sign(1), y * y_sign, z * z_sign));
         }
         records = records[8..].get(len as usize..).unwrap_or_default();
     }
-    DMat3::IDENTITY
+    None
 }
 
 #[cfg(test)]
@@ -415,7 +417,7 @@ mod tests {
         let frames = "LDB RDB LUB RUB LDF RDF LUF RUF LFD RFD LFU RFU LBD RBD LBU RBU";
         for (number, letters) in (1..).zip(frames.split(' ')) {
             let records = [7, 4, 0, FRAME_EXTENSION, 4, number].map(u32::to_le_bytes);
-            let found = stored_frame(records.as_flattened());
+            let found = stored_frame(records.as_flattened()).unwrap();
             assert!(
                 (0..3)
                     .map(|axis| found.col(axis))

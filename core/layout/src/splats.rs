@@ -106,6 +106,16 @@ shared! {
         pub depth_shift: u32,
     }
 
+    /// A chunk that a view draws.
+    pub struct VisibleChunk {
+        /// Its index in the scan.
+        pub index: u32,
+        /// Added to log₂ of its splats' opacities. It cross-fades levels of detail.
+        pub log2_gain: f32,
+        /// Its level of detail, for inspection. 0 is the scan's own splats.
+        pub level: u32,
+    }
+
     /// A splat on the screen. At the offset (dx, dy) from its centre,
     /// `log₂ alpha = log2_opacity - (across·dx + shear·dy)² - (down·dy)²`.
     pub struct Footprint {

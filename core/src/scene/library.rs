@@ -5,7 +5,7 @@ use std::io::{self, Cursor};
 use std::sync::Arc;
 
 use super::{BUILT_IN, Scene, ShapeKind};
-use crate::components::{Bed, Model};
+use crate::components::{Bed, Model, Splats};
 use crate::formats::{self, Cause, File, Format, LoadError, SOG_FILES};
 use crate::mesh::{ColourMap, Mesh};
 use crate::scan::Scan;
@@ -201,6 +201,11 @@ impl Library {
             self.insert_scan(name, formats::drawable(name, scan)?);
         }
         Ok(self.scans[name].clone())
+    }
+
+    /// The component that draws a scan.
+    pub fn splats(&mut self, name: &str) -> Result<Splats, LoadError> {
+        self.scan(name).map(Splats::new)
     }
 
     /// A glTF model, which is read only once.

@@ -151,7 +151,7 @@ impl Entity {
         let colour = self.tint();
         let upright = self.up_axis.map(UpAxis::upright);
         if let Some(name) = &self.scan {
-            let mut splats = Splats::new(library.scan(name)?);
+            let mut splats = library.splats(name)?;
             splats.sh_degree = self.sh_degree.unwrap_or(splats.sh_degree);
             splats.upright = upright.unwrap_or(splats.upright);
             builder.add(splats);

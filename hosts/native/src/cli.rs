@@ -12,6 +12,7 @@ use tidemark_core::scan::UpAxis;
 use tidemark_core::scene::Scene;
 use tidemark_core::{BackendKind, Runtime, Size, apps};
 
+use crate::convert_args::ConvertArgs;
 use crate::profile::ProfileArgs;
 use crate::values::{self, Wanted};
 use crate::water_args::WaterArgs;
@@ -63,6 +64,13 @@ pub(crate) enum Command {
     View(ViewArgs),
     /// Write a picture, or a range of frames
     Render(RenderArgs),
+    /// Merge, edit and thin scans, and write them in another format
+    Convert {
+        #[command(flatten)]
+        args: ConvertArgs,
+        #[command(flatten)]
+        threads: Threads,
+    },
     /// Time the backends side by side
     Bench(BenchArgs),
     /// Test and time every GPU, and write a report to send us

@@ -4,6 +4,7 @@
 
 mod cli;
 mod commands;
+mod convert_args;
 mod files;
 mod output;
 mod profile;
@@ -44,6 +45,7 @@ fn main() -> ExitCode {
         Command::Bench(args) => args
             .profile
             .run(files, CtrlC::Kills, || commands::bench(args, files)),
+        Command::Convert { args, threads } => commands::convert(args, threads, files),
         Command::Check(args) => commands::check(args, files),
         Command::Graph(args) => commands::graph(args, files),
         Command::Info(args) => commands::info(args, files),

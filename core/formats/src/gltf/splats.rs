@@ -134,6 +134,7 @@ pub(crate) fn read_splats(
     }
     Ok((
         Traits {
+            is_up_stated: true,
             antialiased,
             ..Traits::default()
         },

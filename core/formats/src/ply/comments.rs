@@ -4,8 +4,10 @@ use glam::{DMat3, DQuat, DVec3};
 use tidemark_graph::scan::{Traits, UpAxis};
 
 pub(super) fn traits(comments: &[String]) -> Traits {
+    let stated = upright(comments);
     Traits {
-        upright: upright(comments).unwrap_or(UpAxis::NegativeY.upright()),
+        upright: stated.unwrap_or(UpAxis::NegativeY.upright()),
+        is_up_stated: stated.is_some(),
         antialiased: is_antialiased(comments),
     }
 }

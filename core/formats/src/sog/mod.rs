@@ -90,6 +90,7 @@ fn read(
 fn traits(meta: &Meta) -> Traits {
     Traits {
         upright: UpAxis::NegativeY.upright(),
+        is_up_stated: false,
         antialiased: meta.model.as_deref() == Some("antialiased"),
     }
 }

@@ -55,6 +55,8 @@ pub struct Chunk {
 pub struct Traits {
     /// Rotates the file's frame so that y is up.
     pub upright: DMat3,
+    /// Whether the file itself says which way is up. If not, `upright` is its format's habit.
+    pub is_up_stated: bool,
     /// Whether the scan was trained with an antialiasing filter.
     pub antialiased: bool,
 }

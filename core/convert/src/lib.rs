@@ -1,0 +1,3 @@
+//! Edits scans, and writes them.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! Levels of detail for scans.
+
+#![forbid(unsafe_code)]

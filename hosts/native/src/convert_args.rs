@@ -1,0 +1,4 @@
+//! The options of `convert`.
+
+#[derive(clap::Args)]
+pub(crate) struct ConvertArgs {}
