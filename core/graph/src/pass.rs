@@ -4,7 +4,7 @@ use glam::DVec2;
 use tidemark_layout::lens::{Blur, Downsample, Grade};
 use tidemark_layout::meshes::{Lighting, MAX_CASCADES, MeshDraw, MeshView};
 use tidemark_layout::present::Present;
-use tidemark_layout::splats::{Backdrop, CHUNK_SPLATS, ScanView};
+use tidemark_layout::splats::{Backdrop, CHUNK_SPLATS, ScanView, VisibleChunk};
 use tidemark_layout::test_card::Card;
 use tidemark_layout::water::{CausticsParams, Mask, Mode, OceanTime, Surround, Swatch, WaterView};
 
@@ -64,7 +64,7 @@ pub struct ScanDraw {
     /// The splats.
     pub scan: Versioned<Scan>,
     /// The chunks that survive culling, in ascending order.
-    pub chunks: Versioned<Vec<u32>>,
+    pub chunks: Versioned<Vec<VisibleChunk>>,
     /// The camera, in the scan's frame.
     pub view: ScanView,
 }

@@ -36,10 +36,34 @@ shared! {
         pub const FUSED_MIPS: u32 = PIXEL_GROUP_SIDE.ilog2() + 1;
     }
 
+    /// A range of depths whose splats are sorted and blended before any that lie behind.
+    pub struct Wave {
+        /// The frame, in tiles.
+        pub tiles: UVec2,
+        /// Its index, from the front.
+        pub number: u32,
+        /// The pass's visible chunks, or 0 if it has only this wave.
+        pub chunks: u32,
+    }
+
+    /// When and where a visible chunk is drawn, for occlusion culling.
+    pub struct ChunkWave {
+        /// The wave of its nearest splat.
+        pub wave: u32,
+        /// The first tile that it may touch: the column, and from bit 16 up the row.
+        pub first_tile: u32,
+        /// The last.
+        pub last_tile: u32,
+    }
+
     /// Projects a run of chunks from one page of a scan into one page of footprints.
     pub struct ProjectRun {
         /// The scan and the camera.
         pub view: ScanView,
+        /// The wave whose chunks are projected.
+        pub wave: Wave,
+        /// Its least depth key.
+        pub first_key: u32,
         /// The run's index in the frame's list of visible chunks.
         pub first_visible: u32,
         /// The chunk with which the scan's page starts.
@@ -59,6 +83,10 @@ shared! {
         pub unsorted: u32,
         /// 0 to write only the values.
         pub keeps_keys: u32,
+        /// Keys below this are dropped.
+        pub first_key: u32,
+        /// So are keys from this one up.
+        pub end_key: u32,
     }
 
     /// A table of counts, to prefix-sum.

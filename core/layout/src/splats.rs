@@ -67,6 +67,18 @@ shared! {
         pub const MIN_COVERAGE_SQUARED: f32 = 0.000_025;
         /// The width of the splats' depth sort keys, in bits.
         pub const DEPTH_KEY_BITS: u32 = 24;
+
+        /// A splat has its own colour.
+        pub const COLOUR_OWN: u32 = 0;
+        /// A splat is grey, by its depth.
+        pub const COLOUR_BY_DEPTH: u32 = 1;
+        /// A splat is half its own colour, and half its level of detail's.
+        pub const COLOUR_BY_LEVEL: u32 = 2;
+        /// For each level of detail, an octal digit whose bits are red, green and blue. Level 0 and
+        /// red are the lowest.
+        pub const LEVEL_TINTS: u32 = 0o513_264;
+        /// The number of levels after which the tints repeat.
+        pub const LEVEL_TINT_COUNT: u32 = 6;
     }
 
     /// One scan as one camera sees it. Vectors are in the scan's frame, and positions are relative
@@ -104,6 +116,24 @@ shared! {
         pub depth_base: u32,
         /// See `depth_base`.
         pub depth_shift: u32,
+        /// The minimum corner of the crop's box.
+        pub crop_min: Vec3,
+        /// 1 if only the splats whose centres lie in the crop's box and sphere are kept.
+        pub is_cropped: u32,
+        /// The maximum corner of the crop's box.
+        pub crop_max: Vec3,
+        /// The focal length that sizes a footprint: `focal_px`, or 0 to draw points.
+        pub size_px: f32,
+        /// The centre of the crop's sphere.
+        pub crop_centre: Vec3,
+        /// Its squared radius.
+        pub crop_radius_squared: f32,
+        /// With [`COLOUR_BY_DEPTH`], grey is `x * log2(depth) + y`.
+        pub grey_ramp: Vec2,
+        /// [`COLOUR_OWN`], [`COLOUR_BY_DEPTH`] or [`COLOUR_BY_LEVEL`].
+        pub colouring: u32,
+        /// Makes the size a multiple of 16 bytes, as WGSL does.
+        pub padding: u32,
     }
 
     /// A chunk that a view draws.

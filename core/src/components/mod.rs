@@ -3,6 +3,7 @@
 mod camera;
 mod flight;
 pub(crate) mod float;
+mod inspection;
 mod light;
 mod look;
 mod orbit;
@@ -17,6 +18,7 @@ pub use camera::{Camera, FittedNear};
 pub use flight::Flight;
 pub use float::Float;
 use glam::{DAffine3, DMat3, DVec3, Vec2, Vec3};
+pub use inspection::Inspection;
 pub use light::Light;
 pub use look::{Look, Sway};
 pub use orbit::{Orbit, Turntable};
@@ -29,7 +31,7 @@ use crate::Versioned;
 use crate::colour::Srgb;
 use crate::formats::ModelPart;
 use crate::mesh::Mesh;
-use crate::scan::Scan;
+use crate::scan::{Crop, Scan};
 
 /// The world's time. Space pauses it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -75,6 +77,8 @@ pub struct Splats {
     pub sh_degree: u32,
     /// Rotates the scan's frame into the entity's.
     pub upright: DMat3,
+    /// The part that is drawn.
+    pub crop: Crop,
 }
 
 impl Splats {
@@ -83,6 +87,7 @@ impl Splats {
         Self {
             sh_degree: scan.sh_degree(),
             upright: scan.traits.upright,
+            crop: Crop::default(),
             scan,
         }
     }

@@ -184,6 +184,8 @@ fn entity(table: &Table, entity: &Entity, has_water: bool) -> Result<(), Mistake
             "a scan or a model",
         ),
         ("sh_degree", entity.sh_degree.is_some(), scan, "a scan"),
+        ("crop", entity.crop.is_some(), scan, "a scan"),
+        ("crop_sphere", entity.crop_sphere.is_some(), scan, "a scan"),
         (
             "float",
             entity.float.is_some(),
@@ -198,7 +200,26 @@ fn entity(table: &Table, entity: &Entity, has_water: bool) -> Result<(), Mistake
     table.finite("rotation", entity.rotation.map(|it| it.as_dvec3()))?;
     table.finite("spin", entity.spin.map(|it| it.as_dvec3()))?;
     table.within("float", entity.float, Float::DENSITIES)?;
-    table.within("sh_degree", entity.sh_degree, 0..=4)
+    table.within("sh_degree", entity.sh_degree, 0..=4)?;
+    crop(table, entity)
+}
+
+fn crop(table: &Table, entity: &Entity) -> Result<(), Mistake> {
+    if let Some(numbers) = entity.crop {
+        let [first, second] = [0, 3].map(|at| DVec3::from_slice(&numbers[at..]));
+        table.finite("crop", first)?;
+        table.finite("crop", second)?;
+        table.require(first.cmpne(second).all(), "crop", || {
+            "crop is x0, y0, z0, x1, y1, z1, and its corners must differ on every axis".into()
+        })?;
+    }
+    if let Some([x, y, z, radius]) = entity.crop_sphere {
+        table.finite("crop_sphere", DVec3::new(x, y, z))?;
+        table.require(radius > 0.0 && radius <= LARGEST, "crop_sphere", || {
+            "crop_sphere is x, y, z and a radius above 0".into()
+        })?;
+    }
+    Ok(())
 }
 
 fn place(table: &Table, position: Option<DVec3>, scale: Option<Vec3>) -> Result<(), Mistake> {

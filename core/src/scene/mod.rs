@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Size;
 use crate::colour::Srgb;
-use crate::components::{Keyframe, Lens, Light, Water};
+use crate::components::{Inspection, Keyframe, Lens, Light, Water};
 pub use crate::formats::File;
 use crate::formats::{LoadError, SOG_FILES};
 use crate::scan::UpAxis;
@@ -74,6 +74,8 @@ pub struct Scene {
     /// Whether the test card replaces it all.
     #[serde(skip_serializing_if = "is_default")]
     pub test_card: bool,
+    /// Draws the scans as points, by depth or by level of detail.
+    pub inspect: Option<Inspection>,
     /// A picture of the stones under the water.
     pub bed: Option<String>,
     /// The point of view.
@@ -189,6 +191,10 @@ pub struct Entity {
     pub up_axis: Option<UpAxis>,
     /// The highest SH band of a scan to draw.
     pub sh_degree: Option<u32>,
+    /// Two opposite corners of the part of a scan to draw, in its file's coordinates.
+    pub crop: Option<[f64; 6]>,
+    /// The centre and the radius of that part.
+    pub crop_sphere: Option<[f64; 4]>,
 }
 
 impl Scene {

@@ -41,6 +41,7 @@ impl Scene {
             background,
             transparent: background.is_none(),
             test_card: single::<TestCard>(world).is_some(),
+            inspect: single(world),
             bed: bed_file(world)?,
             camera: camera(world)?,
             light: single(world).unwrap_or_default(),

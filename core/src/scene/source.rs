@@ -4,6 +4,7 @@ use glam::{DMat3, Vec3};
 
 use super::Entity;
 use crate::components::{MeshInstance, Model, Parent, Spin, Splats};
+use crate::scan::Crop;
 
 /// On an entity that a scene spawned.
 pub(crate) struct Source {
@@ -19,7 +20,7 @@ pub(crate) struct Source {
 /// go by their generations.
 #[derive(PartialEq)]
 pub(crate) struct Content {
-    scan: Option<(u64, u32, DMat3)>,
+    scan: Option<(u64, u32, DMat3, Crop)>,
     model: Option<u64>,
     mesh: Option<(u64, Vec3)>,
     spin: Option<(Vec3, f64)>,
@@ -38,7 +39,7 @@ impl Content {
         )>(entity);
         let (splats, model, instance, spin, parent) = query.get().unwrap_or_default();
         Self {
-            scan: splats.map(|it| (it.scan.generation(), it.sh_degree, it.upright)),
+            scan: splats.map(|it| (it.scan.generation(), it.sh_degree, it.upright, it.crop)),
             model: model.map(|it| it.parts.generation()),
             mesh: instance.map(|it| (it.mesh.generation(), it.colour)),
             spin: spin.map(|it| (it.axis, it.turns_per_second)),

@@ -11,7 +11,7 @@ use super::source::{Content, Source};
 use super::{CameraSettings, Controls, Entity, Library, Scene, SceneError, ShapeKind};
 use crate::colour::Srgb;
 use crate::components::*;
-use crate::scan::UpAxis;
+use crate::scan::{Crop, UpAxis};
 use crate::{Size, systems};
 
 const BACKGROUND: Srgb = Srgb([0x07, 0x08, 0x0f]);
@@ -26,6 +26,7 @@ impl Scene {
             Background((!self.transparent).then(|| *self.background.get_or_insert(BACKGROUND)));
         world.spawn((Clock::default(), background, self.light));
         world.extend(self.test_card.then(|| (TestCard::default(),)));
+        world.extend(self.inspect.map(|inspection| (inspection,)));
         if let Some(water) = self.water {
             let bed = library.bed(self.bed.as_deref())?;
             let file = BedFile::new(self.bed.clone(), &bed);
@@ -154,6 +155,7 @@ impl Entity {
             let mut splats = library.splats(name)?;
             splats.sh_degree = self.sh_degree.unwrap_or(splats.sh_degree);
             splats.upright = upright.unwrap_or(splats.upright);
+            splats.crop = Crop::new(self.crop, self.crop_sphere);
             builder.add(splats);
         } else if let Some(kind) = self.shape {
             builder.add(MeshInstance {

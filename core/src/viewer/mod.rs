@@ -313,6 +313,10 @@ impl Viewer {
                 self.saves_next_frame = self.is_embedded;
                 return Some(Request::Screenshot);
             }
+            'i' => match subject::next_inspection(&mut self.engine.world) {
+                Some(inspection) => self.say(&format!("scans show their {inspection}")),
+                None => self.status.hush(),
+            },
             'l' => self.status.next_detail(),
             'h' | '?' => self.status.lists_keys ^= true,
             'r' => self.subject.as_mut()?.reset_view(&mut self.engine.world),

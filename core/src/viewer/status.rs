@@ -20,6 +20,7 @@ W A S D Q E   fly
 space         pause
 R             reset the view
 U, shift U    flip the up axis, swap y and z
+I             inspect scans: points, depth, levels of detail
 B             next backend
 L             label: with stages, hidden, short
 P             save a screenshot

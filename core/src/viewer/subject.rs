@@ -5,7 +5,7 @@ use std::time::Duration;
 use hecs::{Entity, World};
 
 use crate::components::{
-    Camera, CameraPath, Clock, Flight, Model, Orbit, Splats, Turntable, camera_entity,
+    Camera, CameraPath, Clock, Flight, Inspection, Model, Orbit, Splats, Turntable, camera_entity,
     camera_target, single,
 };
 use crate::scan::UpAxis;
@@ -133,6 +133,19 @@ impl Subject {
         self.reset_view(&mut engine.world);
         Ok(Some(first))
     }
+}
+
+/// Moves on to the next way to inspect scans, or back to none.
+pub(super) fn next_inspection(world: &mut World) -> Option<Inspection> {
+    let mut holders = world.query::<hecs::With<Entity, &Inspection>>();
+    let holder = holders.iter().next();
+    drop(holders);
+    let next = Inspection::after(holder.and_then(|id| world.remove_one(id).ok()));
+    if let Some(id) = holder.filter(|&id| world.entity(id).is_ok_and(|it| it.is_empty())) {
+        _ = world.despawn(id);
+    }
+    world.extend(next.map(|inspection| (inspection,)));
+    next
 }
 
 fn give_flight(world: &mut World) {

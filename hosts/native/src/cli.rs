@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use glam::DVec3;
 use tidemark_backends::Choice;
 use tidemark_core::colour::Srgb;
+use tidemark_core::components::Inspection;
 use tidemark_core::scan::UpAxis;
 use tidemark_core::scene::Scene;
 use tidemark_core::{BackendKind, Runtime, Size, apps};
@@ -312,6 +313,15 @@ pub(crate) struct CommonArgs {
     /// The highest band of spherical harmonics to draw
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=4), help_heading = "Scans and models")]
     sh_degree: Option<u32>,
+    /// Draw only the splats in this box, in the file's own coordinates
+    #[arg(long, value_name = "X0,Y0,Z0,X1,Y1,Z1", value_parser = values::corners, allow_hyphen_values = true, help_heading = "Scans and models")]
+    crop: Option<[f64; 6]>,
+    /// Draw only the splats in this sphere
+    #[arg(long, value_name = "X,Y,Z,RADIUS", value_parser = values::sphere, allow_hyphen_values = true, help_heading = "Scans and models")]
+    crop_sphere: Option<[f64; 4]>,
+    /// Draw scans as points, by depth, or by level of detail: points, depth or lod
+    #[arg(long, value_name = "WHAT", help_heading = "Scans and models")]
+    inspect: Option<Inspection>,
     #[command(flatten)]
     water: WaterArgs,
 }
@@ -342,16 +352,18 @@ impl CommonArgs {
         scene.size = self.size.unwrap_or(scene.size);
         scene.background = self.background.or(scene.background);
         scene.transparent = self.transparent || (scene.transparent && self.background.is_none());
+        scene.inspect = self.inspect.or(scene.inspect);
         for entity in scene
             .entities
             .iter_mut()
             .filter(|it| it.scan.is_some() || it.model.is_some())
         {
             entity.up_axis = self.up_axis.or(entity.up_axis);
-            entity.sh_degree = self
-                .sh_degree
-                .filter(|_| entity.scan.is_some())
-                .or(entity.sh_degree);
+            if entity.scan.is_some() {
+                entity.sh_degree = self.sh_degree.or(entity.sh_degree);
+                entity.crop = self.crop.or(entity.crop);
+                entity.crop_sphere = self.crop_sphere.or(entity.crop_sphere);
+            }
         }
         self.water.apply(scene)
     }

@@ -42,10 +42,28 @@ pub(crate) fn pitch(text: &str) -> Parsed<f64> {
 }
 
 pub(crate) fn point(text: &str) -> Parsed<DVec3> {
-    match text.split(',').map(finite).collect::<Vec<_>>()[..] {
-        [Ok(x), Ok(y), Ok(z)] => Ok(DVec3::new(x, y, z)),
-        _ => Err("expected three finite numbers, such as 0,1.5,-2"),
-    }
+    numbers(text)
+        .map(DVec3::from)
+        .ok_or("expected three finite numbers, such as 0,1.5,-2")
+}
+
+fn numbers<const COUNT: usize>(text: &str) -> Option<[f64; COUNT]> {
+    let numbers: Parsed<Vec<_>> = text.split(',').map(finite).collect();
+    numbers.ok()?.try_into().ok()
+}
+
+/// Two opposite corners.
+pub(crate) fn corners(text: &str) -> Parsed<[f64; 6]> {
+    numbers(text)
+        .filter(|[x0, y0, z0, x1, y1, z1]| x0 != x1 && y0 != y1 && z0 != z1)
+        .ok_or("expected two corners that differ on every axis, such as -1,0,-1,1,2,1")
+}
+
+/// A centre and a radius.
+pub(crate) fn sphere(text: &str) -> Parsed<[f64; 4]> {
+    numbers(text)
+        .filter(|&[_, _, _, radius]| radius > 0.0)
+        .ok_or("expected a centre and a radius above 0, such as 0,1,0,2.5")
 }
 
 pub(crate) fn seconds(text: &str) -> Parsed<f64> {

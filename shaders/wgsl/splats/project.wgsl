@@ -6,7 +6,7 @@
 #include "splats/sh.wgsl"
 
 @group(0) @binding(0) var<uniform> run: ProjectRun;
-@group(0) @binding(1) var<storage> visible_chunks: array<u32>;
+@group(0) @binding(1) var<storage> visible_chunks: array<VisibleChunk>;
 @group(0) @binding(2) var<storage> scan: array<u32>;
 @group(0) @binding(3) var<storage, read_write> footprints: array<Footprint>;
 @group(0) @binding(4) var<storage, read_write> keys: array<u32>;
@@ -26,15 +26,20 @@ fn floats(plane: u32) -> vec3f {
 @compute @workgroup_size(CHUNK_SPLATS)
 fn project_splats(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let rank = run.first_visible + group.x;
-    let splat = (visible_chunks[rank] - run.page_first_chunk) * CHUNK_SPLATS + thread;
+    let chunk = visible_chunks[rank];
+    let splat = (chunk.index - run.page_first_chunk) * CHUNK_SPLATS + thread;
     first_word = splat / BATCH_SPLATS * run.view.planes * BATCH_SPLATS + splat % BATCH_SPLATS;
     let slot = rank * CHUNK_SPLATS + thread;
-    keys[slot] = project(run.view, slot);
+    keys[slot] = project(run.view, chunk, slot);
 }
 
 // Writes the footprint and the bounding box of a visible splat, and returns its depth key.
-fn project(view: ScanView, slot: u32) -> u32 {
-    let offset = floats(PLANE_CENTRE) - view.eye;
+fn project(view: ScanView, chunk: VisibleChunk, slot: u32) -> u32 {
+    let position = floats(PLANE_CENTRE);
+    if view.is_cropped != 0 && !is_in_crop(position, view) {
+        return NO_KEY;
+    }
+    let offset = position - view.eye;
     let depth = dot(offset, view.forward);
     if !(depth > view.near && dot(offset, view.clip_normal) >= -view.clip_offset) {
         return NO_KEY;
@@ -46,14 +51,14 @@ fn project(view: ScanView, slot: u32) -> u32 {
     let upper = floats(PLANE_FACTOR);
     let factor = mat3x3(vec3(upper.x, 0, 0), vec3(upper.yz, 0), floats(PLANE_FACTOR + 3));
     let limited = clamp(slope, -view.slope_limit, view.slope_limit);
-    let across = factor * (view.right - limited.x * view.forward) * (view.focal_px / depth);
-    let down = factor * (view.down - limited.y * view.forward) * (view.focal_px / depth);
+    let across = factor * (view.right - limited.x * view.forward) * (view.size_px / depth);
+    let down = factor * (view.down - limited.y * view.forward) * (view.size_px / depth);
     let variance = vec2(dot(across, across), dot(down, down)) + view.low_pass;
     let normal = cross(across, down);
     let sharp_determinant = dot(normal, normal);
     let full_determinant = (variance.x + variance.y - view.low_pass) * view.low_pass + sharp_determinant;
 
-    var log2_opacity = bitcast<f32>(word(PLANE_OPACITY));
+    var log2_opacity = bitcast<f32>(word(PLANE_OPACITY)) + chunk.log2_gain;
     if view.antialiased != 0 {
         log2_opacity += log2(max(sharp_determinant / full_determinant, MIN_COVERAGE_SQUARED)) * 0.5;
     }
@@ -68,11 +73,30 @@ fn project(view: ScanView, slot: u32) -> u32 {
 
     let falloff = sqrt(variance.y * HALF_LOG2_E / full_determinant);
     let shear = -dot(across, down) / variance.y * falloff;
-    let colour = pack_colour(shade(offset, view.sh_degree));
+    var shaded = shade(offset, view.sh_degree);
+    if view.colouring != COLOUR_OWN {
+        shaded = inspect(shaded, depth, view, chunk.level);
+    }
+    let colour = pack_colour(shaded);
     footprints[slot - run.page_first_slot] =
         Footprint(centre.x, centre.y, falloff, shear, sqrt(HALF_LOG2_E / variance.y), log2_opacity, colour, depth);
     let key = (max(bitcast<u32>(depth), view.depth_base) - view.depth_base) >> view.depth_shift;
     return min(key, (1u << DEPTH_KEY_BITS) - 1);
+}
+
+fn is_in_crop(position: vec3f, view: ScanView) -> bool {
+    let radial = position - view.crop_centre;
+    let is_in_box = all(position >= view.crop_min) && all(position <= view.crop_max);
+    return is_in_box && dot(radial, radial) <= view.crop_radius_squared;
+}
+
+// A splat's colour by its depth, or by its level of detail.
+fn inspect(own: vec3f, depth: f32, view: ScanView, level: u32) -> vec3f {
+    if view.colouring == COLOUR_BY_DEPTH {
+        return vec3(saturate(log2(depth) * view.grey_ramp.x + view.grey_ramp.y));
+    }
+    let bits = LEVEL_TINTS >> (level % LEVEL_TINT_COUNT * 3);
+    return (own + vec3f((vec3(bits) >> vec3(0, 1, 2)) & vec3(1))) * 0.5;
 }
 
 // Four SH functions times their coefficients, which take three planes.

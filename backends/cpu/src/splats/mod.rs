@@ -122,16 +122,15 @@ impl Renderer {
                 bins.lists_mut().for_each(claim);
             }
             bins.clear(grid);
-            let all = pass.scans.iter().flat_map(|draw| draw.chunks.iter().map(move |&chunk| (draw, chunk as usize)));
+            let all = pass.scans.iter().flat_map(|draw| draw.chunks.iter().map(move |chunk| (draw, chunk)));
             for ((rank, (draw, chunk)), out) in
                 all.enumerate().skip(run * run_chunks).zip(footprints.chunks_mut(chunk_slots))
             {
                 if is_shared {
                     claim(out);
                 }
-                let planes = draw.scan.chunk_planes(chunk);
                 let first_slot = rank * chunk_slots;
-                dispatch!(machine.level, simd => project::chunk(simd, &draw.view, planes, first_slot, out, grid, bins));
+                dispatch!(machine.level, simd => project::chunk(simd, draw, chunk, first_slot, out, grid, bins));
             }
         });
         runs

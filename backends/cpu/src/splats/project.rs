@@ -3,6 +3,7 @@
 
 use fearless_simd::prelude::*;
 use glam::Vec3;
+use tidemark_graph::ScanDraw;
 use tidemark_graph::scan::Plane;
 use tidemark_graph::scan::sh::sh_basis;
 use tidemark_layout::splats::*;
@@ -10,7 +11,7 @@ use tidemark_layout::splats::*;
 use super::Slot;
 use crate::bins::{Bins, Grid, Placed};
 use crate::layer::BLOCK_SIDE;
-use crate::simd::{Floats, Ints, LANES, V3, Words, log2, prefetch, to_records};
+use crate::simd::{Floats, Ints, LANES, Mask, V3, Words, log2, prefetch, to_records};
 
 struct Batch<'a, S> {
     simd: S,
@@ -38,8 +39,8 @@ impl<S: Simd> Batch<'_, S> {
 #[inline(always)]
 pub(super) fn chunk<S: Simd>(
     simd: S,
-    view: &ScanView,
-    planes: &[Plane],
+    draw: &ScanDraw,
+    visible: &VisibleChunk,
     first_slot: usize,
     out: &mut [Slot],
     grid: &Grid,
@@ -48,6 +49,8 @@ pub(super) fn chunk<S: Simd>(
     /// The prefetch distance, in batches. The hardware prefetcher loses track where SH bands are
     /// skipped, and at every page.
     const AHEAD: usize = 2;
+    let view = &draw.view;
+    let planes = draw.scan.chunk_planes(visible.index as usize);
     let stride = view.planes as usize;
     for (index, batch) in planes.chunks_exact(stride).enumerate() {
         (0..self::planes(view.sh_degree))
@@ -58,6 +61,7 @@ pub(super) fn chunk<S: Simd>(
                 planes: batch,
             },
             view,
+            visible,
             &mut out.as_chunks_mut().0[index],
         ) {
             bins.add_batch(grid, &placed, first_slot + index * LANES);
@@ -69,13 +73,15 @@ pub(super) fn chunk<S: Simd>(
 fn project<S: Simd>(
     batch: &Batch<'_, S>,
     view: &ScanView,
+    chunk: &VisibleChunk,
     out: &mut [Slot; LANES],
 ) -> Option<Placed<S>> {
-    let offset = V3::new(
+    let centre = V3::new(
         batch.floats(PLANE_CENTRE),
         batch.floats(PLANE_CENTRE + 1),
         batch.floats(PLANE_CENTRE + 2),
-    ) - view.eye;
+    );
+    let offset = centre - view.eye;
     let depth = offset.dot(view.forward);
     let inverse_depth = 1.0 / depth;
     let slope_x = offset.dot(view.right) * inverse_depth;
@@ -97,8 +103,8 @@ fn project<S: Simd>(
         view.forward,
         slope_y.max(-view.slope_limit.y).min(view.slope_limit.y),
     );
-    let across = across * (inverse_depth * view.focal_px);
-    let down = down * (inverse_depth * view.focal_px);
+    let across = across * (inverse_depth * view.size_px);
+    let down = down * (inverse_depth * view.size_px);
     let xx = across.dot(across) + view.low_pass;
     let xy = across.dot(down);
     let yy = down.dot(down) + view.low_pass;
@@ -106,26 +112,33 @@ fn project<S: Simd>(
     let sharp_determinant = normal.dot(normal);
     let determinant = (xx + yy - view.low_pass).mul_add(view.low_pass, sharp_determinant);
 
-    let mut log2_opacity = batch.floats(PLANE_OPACITY);
+    let mut log2_opacity = batch.floats(PLANE_OPACITY) + chunk.log2_gain;
     if view.antialiased != 0 {
         log2_opacity += log2((sharp_determinant / determinant).max(MIN_COVERAGE_SQUARED)) * 0.5;
     }
     let reach_squared = (log2_opacity - LOG2_MIN_ALPHA) * HALF_LOG2_E.recip();
     let columns = pixels(x, xx * reach_squared, view.last_px.x);
     let rows = pixels(y, yy * reach_squared, view.last_px.y);
-    let visible = depth.simd_gt(view.near)
+    let mut visible = depth.simd_gt(view.near)
         & offset.dot(view.clip_normal).simd_ge(-view.clip_offset)
         & reach_squared.simd_ge(0.0)
         & determinant.simd_lt(MAX_DETERMINANT)
         & columns[0].simd_le(columns[1])
         & rows[0].simd_le(rows[1]);
+    if view.is_cropped != 0 {
+        visible &= is_in_crop(centre, view);
+    }
     if visible.all_false() {
         return None;
     }
 
     let inverse_yy = 1.0 / yy;
     let falloff = (yy * HALF_LOG2_E / determinant).sqrt();
-    let colour = pack_colour(shade(batch, offset, view.sh_degree)).bitcast();
+    let mut colour = shade(batch, offset, view.sh_degree);
+    if view.colouring != COLOUR_OWN {
+        colour = inspect(colour, depth, view, chunk.level);
+    }
+    let colour = pack_colour(colour).bitcast();
     let halves = bytemuck::cast_mut::<_, [[[f32; 4]; 2]; LANES]>(out);
     to_records([x, y, falloff, -xy * inverse_yy * falloff], |lane, half| {
         halves[lane][0] = half
@@ -149,6 +162,26 @@ fn project<S: Simd>(
         keys: keys.min((1 << DEPTH_KEY_BITS) - 1),
         blocks,
     })
+}
+
+#[inline(always)]
+fn is_in_crop<S: Simd>(centre: V3<S>, view: &ScanView) -> Mask<S> {
+    let past_min = (-centre + view.crop_min).max_element();
+    let past_max = (centre - view.crop_max).max_element();
+    let radial = centre - view.crop_centre;
+    past_min.max(past_max).simd_le(0.0) & radial.dot(radial).simd_le(view.crop_radius_squared)
+}
+
+/// A splat's colour by its depth, or by its level of detail.
+#[inline(always)]
+fn inspect<S: Simd>(own: V3<S>, depth: Floats<S>, view: &ScanView, level: u32) -> V3<S> {
+    if view.colouring == COLOUR_BY_DEPTH {
+        let grey = log2(depth).mul_add(view.grey_ramp.x, view.grey_ramp.y);
+        return V3::new(grey, grey, grey).saturate();
+    }
+    let bits = LEVEL_TINTS >> (level % LEVEL_TINT_COUNT * 3);
+    let tint = Vec3::from([0, 1, 2].map(|channel| (bits >> channel & 1) as f32));
+    (own + tint) * 0.5
 }
 
 /// One row of the Jacobian, without its factor of focal length over depth, times the covariance's

@@ -81,6 +81,8 @@ pub fn sort(
                 0
             },
             keeps_keys: (!is_argsort || shift + RADIX_BITS < bits).into(),
+            first_key: 0,
+            end_key: tidemark_layout::dispatch::NO_KEY,
         };
         recorder.dispatch(
             groups,

@@ -8,7 +8,9 @@
 use tidemark_graph::scan::{PAGE_CHUNKS, Plane};
 use tidemark_graph::{FrameGraph, RenderError, ScanDraw, SplatsPass};
 use tidemark_layout::dispatch::{ProjectRun, RADIX_BITS, Slice};
-use tidemark_layout::splats::{BATCH_SPLATS, CHUNK_SPLATS, DEPTH_KEY_BITS, Footprint};
+use tidemark_layout::splats::{
+    BATCH_SPLATS, CHUNK_SPLATS, DEPTH_KEY_BITS, Footprint, VisibleChunk,
+};
 use tidemark_shaders::launch::*;
 
 use super::bins::{Binned, Item, LaterSegments, bin, plan};
@@ -138,8 +140,11 @@ fn project<'a>(
         .map(page)
         .collect::<Result<Vec<_>, _>>()?;
     let boxes = recorder.buffer::<u32>("tile boxes", slots)?;
-    let visible_chunks =
-        recorder.nth_buffer::<u32>("visible chunks", pass.layer.index(), slots / CHUNK_SLOTS)?;
+    let visible_chunks = recorder.nth_buffer::<VisibleChunk>(
+        "visible chunks",
+        pass.layer.index(),
+        slots / CHUNK_SLOTS,
+    )?;
 
     let mut rank = 0;
     for draw in pass.scans.iter() {
@@ -150,16 +155,18 @@ fn project<'a>(
         recorder.count_bytes(draw.chunks.len() * CHUNK_SLOTS * splat_bytes);
         let mut rest = &draw.chunks[..];
         // A run ends where either kind of page does.
-        while let Some(&chunk) = rest.first() {
-            let scan_page = chunk as usize / scan_page_chunks;
+        while let Some(chunk) = rest.first() {
+            let scan_page = chunk.index as usize / scan_page_chunks;
             let in_scan_page =
-                rest.partition_point(|&chunk| chunk as usize / scan_page_chunks == scan_page);
+                rest.partition_point(|chunk| chunk.index as usize / scan_page_chunks == scan_page);
             let len = in_scan_page.min(page_chunks - rank % page_chunks);
             let params = ProjectRun {
                 view: draw.view,
                 first_visible: rank as u32,
                 page_first_chunk: (scan_page * scan_page_chunks) as u32,
                 page_first_slot: (rank / page_chunks * page_slots) as u32,
+                wave: Default::default(),
+                first_key: 0,
             };
             let scan = scan_pages[scan_page];
             let footprints = pages[rank / page_chunks];

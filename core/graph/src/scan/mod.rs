@@ -4,8 +4,10 @@
 //! is compact in space.
 
 mod builder;
+mod crop;
 mod decode;
 mod encode;
+mod frustum;
 mod page;
 mod robust_bounds;
 mod sample;
@@ -16,8 +18,10 @@ mod transform;
 mod up_axis;
 
 pub use builder::ScanBuilder;
+pub use crop::Crop;
 pub use decode::Stored;
 pub use encode::Splat;
+pub use frustum::Frustum;
 use glam::{DMat3, DVec3, Vec3};
 pub use page::{PAGE_CHUNKS, Page, Plane};
 pub use robust_bounds::RobustBounds;

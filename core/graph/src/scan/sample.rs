@@ -6,7 +6,7 @@ use glam::DVec3;
 pub(super) type Sample = (DVec3, f64);
 
 /// A bounding sphere.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sphere {
     /// Its centre.
     pub centre: DVec3,

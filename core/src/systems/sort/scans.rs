@@ -6,18 +6,23 @@
 
 use glam::{DAffine3, DVec3, Vec2, Vec3};
 use hecs::World;
-use tidemark_layout::splats::{DEPTH_KEY_BITS, ScanView, planes};
+use tidemark_layout::splats::{
+    COLOUR_BY_DEPTH, COLOUR_BY_LEVEL, COLOUR_OWN, DEPTH_KEY_BITS, ScanView, VisibleChunk, planes,
+};
 
 use super::Viewpoint;
 use super::meshes::Bounds;
-use crate::components::{GlobalTransform, Splats};
+use crate::components::{GlobalTransform, Inspection, Splats, single};
 use crate::graph::ScanDraw;
-use crate::scan::Chunk;
+use crate::scan::{Crop, Frustum};
 
 /// The Jacobian is evaluated at most this many half frames from the centre.
 const SLOPE_LIMIT: f64 = 1.3;
-/// How far the low-pass filter can widen a footprint.
-const LOW_PASS_REACH_PX: f32 = 2.0;
+/// The variance that is added to every footprint, in px², and the same for an antialiased scan.
+const LOW_PASS: f32 = 0.3;
+const ANTIALIASED_LOW_PASS: f32 = 0.1;
+/// From inside a scan, black is this many times as deep as white.
+const MAX_GREY_RATIO: f32 = 32.0;
 
 pub(super) type Scans<'a> = (&'a Splats, Option<&'a GlobalTransform>);
 
@@ -52,8 +57,12 @@ pub(super) fn cull(world: &World, viewpoint: Option<Viewpoint>, draws: &mut Vec<
     let mut nearest = f32::INFINITY;
     let mut farthest = 0f32;
     let mut count = 0;
+    let inspection = single(world).map(|it| (it, grey_ramp(world, &viewpoint)));
     for (splats, global) in &mut world.query::<Scans<'_>>() {
-        let view = scan_view(splats, world_from_scan((splats, global)), &viewpoint);
+        let mut view = scan_view(splats, world_from_scan((splats, global)), &viewpoint);
+        if let Some((inspection, grey_ramp)) = inspection {
+            inspect(&mut view, inspection, grey_ramp);
+        }
         if count == draws.len() {
             draws.push(ScanDraw {
                 scan: splats.scan.clone(),
@@ -68,7 +77,11 @@ pub(super) fn cull(world: &World, viewpoint: Option<Viewpoint>, draws: &mut Vec<
         visible.clear();
         for (index, chunk) in (0..).zip(splats.scan.chunks()) {
             if let Some((front, back)) = frustum.depths(chunk) {
-                visible.push(index);
+                visible.push(VisibleChunk {
+                    index,
+                    log2_gain: 0.0,
+                    level: 0,
+                });
                 nearest = nearest.min(front);
                 farthest = farthest.max(back);
             }
@@ -96,14 +109,20 @@ pub(super) fn scan_view(
     let axes = viewpoint.axes();
     let (clip_normal, clip_offset) = viewpoint.clip();
     let covector = |world_axis: DVec3| (world_from_scan.matrix3.transpose() * world_axis).as_vec3();
+    let relative = |point: DVec3| (point - scan.origin()).as_vec3();
+    let Crop { corners, sphere } = splats.crop;
+    let [crop_min, crop_max] = corners.map_or([Vec3::MIN, Vec3::MAX], |it| it.map(relative));
     ScanView {
-        eye: (world_from_scan.inverse().transform_point3(viewpoint.eye()) - scan.origin())
-            .as_vec3(),
+        eye: relative(world_from_scan.inverse().transform_point3(viewpoint.eye())),
         near: (camera.near as f32).max(f32::MIN_POSITIVE),
         right: covector(axes.x_axis),
         focal_px: camera.focal_px(size) as f32,
         down: covector(axes.y_axis),
-        low_pass: if scan.traits.antialiased { 0.1 } else { 0.3 },
+        low_pass: if scan.traits.antialiased {
+            ANTIALIASED_LOW_PASS
+        } else {
+            LOW_PASS
+        },
         forward: covector(axes.z_axis),
         antialiased: scan.traits.antialiased.into(),
         clip_normal: covector(clip_normal),
@@ -114,47 +133,48 @@ pub(super) fn scan_view(
         planes: planes(scan.sh_degree()) as u32,
         depth_base: 0,
         depth_shift: 0,
+        is_cropped: (splats.crop != Crop::default()).into(),
+        crop_min,
+        crop_max,
+        crop_centre: sphere.map_or(Vec3::ZERO, |it| relative(it.centre)),
+        crop_radius_squared: sphere.map_or(f32::MAX, |it| it.radius.powi(2) as f32),
+        size_px: camera.focal_px(size) as f32,
+        grey_ramp: Vec2::ZERO,
+        colouring: COLOUR_OWN,
+        padding: 0,
     }
 }
 
-struct Frustum<'a> {
-    view: &'a ScanView,
-    /// For each edge of the frame: a normal that points inward, and how far out a splat of unit
-    /// reach can still show.
-    sides: [(Vec3, f32); 4],
-}
-
-impl<'a> Frustum<'a> {
-    fn new(view: &'a ScanView) -> Self {
-        let edge: Vec2 = (view.last_px / 2.0 + LOW_PASS_REACH_PX) / view.focal_px;
-        let side = |axis: Vec3, edge: f32, limit: f32| {
-            let longest_row = (axis + view.forward * limit)
-                .length()
-                .max((axis - view.forward * limit).length());
-            (view.forward * edge - axis, longest_row)
-        };
-        let x = |axis| side(axis, edge.x, view.slope_limit.x);
-        let y = |axis| side(axis, edge.y, view.slope_limit.y);
-        Self {
-            view,
-            sides: [x(view.right), x(-view.right), y(view.down), y(-view.down)],
+/// Makes a view of a scan draw what an inspection shows. `grey_ramp` is shared by all scans.
+fn inspect(view: &mut ScanView, inspection: Inspection, grey_ramp: Vec2) {
+    match inspection {
+        Inspection::Points => {
+            view.size_px = 0.0;
+            view.low_pass = LOW_PASS;
+            view.antialiased = 0;
         }
+        Inspection::Depth => {
+            view.colouring = COLOUR_BY_DEPTH;
+            view.grey_ramp = grey_ramp;
+        }
+        Inspection::Lod => view.colouring = COLOUR_BY_LEVEL,
     }
+}
 
-    /// The least and greatest depth of the chunk's centres, if any of its splats may show.
-    fn depths(&self, chunk: &Chunk) -> Option<(f32, f32)> {
-        let view = self.view;
-        let middle = chunk.min.midpoint(chunk.max) - view.eye;
-        let half = (chunk.max - chunk.min) / 2.0;
-        // The kernels round differently; this covers a few units in the last place.
-        let half = half + (middle.abs() + half) * 1e-6;
-        let most = |normal: Vec3| normal.dot(middle) + normal.abs().dot(half);
-        let seen = most(view.forward) > view.near
-            && most(view.clip_normal) + view.clip_offset >= 0.0
-            && self
-                .sides
-                .iter()
-                .all(|&(normal, spread)| most(normal) + spread * chunk.reach >= 0.0);
-        seen.then(|| ((-most(-view.forward)).max(view.near), most(view.forward)))
+/// Maps log₂ of a depth to grey: white at the front of all scans' robust bounds, and black at their
+/// back.
+fn grey_ramp(world: &World, viewpoint: &Viewpoint) -> Vec2 {
+    let mut nearest = f32::INFINITY;
+    let mut farthest = f32::MIN_POSITIVE;
+    for (splats, global) in &mut world.query::<Scans<'_>>() {
+        let view = scan_view(splats, world_from_scan((splats, global)), viewpoint);
+        let bounds = splats.scan.robust_bounds().whole;
+        let centre = (bounds.centre - splats.scan.origin()).as_vec3();
+        let depth = view.forward.dot(centre - view.eye);
+        let radius = view.forward.length() * bounds.radius as f32;
+        nearest = nearest.min(depth - radius);
+        farthest = farthest.max(depth.abs() + radius);
     }
+    let octaves = (farthest / nearest.max(farthest / MAX_GREY_RATIO)).log2();
+    Vec2::new(-1.0, farthest.log2()) / octaves.max(f32::EPSILON)
 }
