@@ -1,23 +1,22 @@
 //! Gathers splats as a file gives them, then puts them in Morton order.
 
 use std::io;
+use std::ops::Range;
 
-use glam::{DVec3, Vec3};
-use tidemark_layout::splats::{
-    BATCH_SPLATS, CHUNK_SPLATS, PLANE_CENTRE, PLANE_OPACITY, planes, sh_coefficients,
-};
+use glam::DVec3;
+use tidemark_layout::splats::{CHUNK_SPLATS, planes, sh_coefficients};
 
-use super::encode::{HIDDEN, reach_squared};
+use super::encode::reach_squared;
+use super::packer::BLANK_ROWS;
 use super::{
-    Chunk, MAX_SH_DEGREE, PAGE_CHUNKS, Page, Plane, RobustBounds, Scan, Splat, SplatSink,
-    SplatTransform, Traits, planes_per_chunk,
+    ChunkWriter, MAX_SH_DEGREE, RobustBounds, Scan, ScanPacker, Splat, SplatSink, SplatTransform,
+    Traits,
 };
 use crate::memory::{self, OutOfMemory};
 use crate::{Runtime, Versioned};
 
 /// Splats that one thread encodes at a time.
 const BLOCK_SPLATS: usize = 4096;
-const MOST_WORDS: usize = planes(MAX_SH_DEGREE);
 /// Splats that are sampled to find the robust bounds.
 const SAMPLE_SPLATS: usize = 8192;
 /// Bits of a Morton code for each axis. A splat's index among the blocks takes the rest of 64.
@@ -25,8 +24,11 @@ const MORTON_BITS: u32 = 11;
 const PLACE_BITS: u32 = 64 - 3 * MORTON_BITS;
 
 /// Encoded splats in the file's order. Centres stay `f64` until the origin is known.
-#[derive(Default)]
 struct Block {
+    /// The number of splats that were offered before it.
+    first: usize,
+    /// Those that were dropped, counted from `first`.
+    dropped: Vec<u16>,
     centres: Vec<DVec3>,
     words: Vec<u32>,
 }
@@ -78,6 +80,8 @@ impl<'a> ScanBuilder<'a> {
         let encode = |first: usize| {
             let len = BLOCK_SPLATS.min(count - first);
             let mut block = Block {
+                first: self.offered + first,
+                dropped: Vec::new(),
                 centres: Vec::new(),
                 words: memory::zeroed(len * stride)?,
             };
@@ -96,6 +100,8 @@ impl<'a> ScanBuilder<'a> {
                     .is_some()
                 {
                     block.centres.push(splat.centre);
+                } else {
+                    memory::extend_from_slice(&mut block.dropped, &[(index - first) as u16])?;
                 }
             }
             Ok::<_, OutOfMemory>(block)
@@ -109,79 +115,98 @@ impl<'a> ScanBuilder<'a> {
 
     /// Sorts the splats and packs them into batches.
     pub fn finish(self, traits: Traits) -> Result<Scan, OutOfMemory> {
-        let len = self
-            .blocks
-            .iter()
-            .map(|block| block.centres.len())
-            .sum::<usize>();
-        let chunk_count = len.div_ceil(CHUNK_SPLATS as usize);
-        let chunk_planes = planes_per_chunk(self.sh_degree);
-        let page = |first: usize| Page::zeroed(PAGE_CHUNKS.min(chunk_count - first) * chunk_planes);
-        let mut order = Vec::new();
-        memory::reserve(&mut order, len)?;
-        // WebAssembly's allocator writes every zero, which need not hold up the sort.
-        let (pages, robust) = self.runtime.join(
-            || {
-                (0..chunk_count)
-                    .step_by(PAGE_CHUNKS)
-                    .map(page)
-                    .collect::<Result<Vec<_>, _>>()
-            },
-            || self.order(len, &mut order),
-        );
-        let mut pages = pages?;
+        let all = 0..self.offered;
+        self.finish_groups(traits, &[all])
+    }
 
-        let runs = order.chunks(CHUNK_SPLATS as usize);
-        let planes = Vec::from_iter(
-            pages
-                .iter_mut()
-                .flat_map(|page| page.planes_mut().chunks_mut(chunk_planes)),
+    /// As [`finish`](Self::finish), but each run of the splats, counted as they were offered,
+    /// becomes one of the scan's [groups](Scan::groups). Splats in no run are left out.
+    pub fn finish_groups(self, traits: Traits, runs: &[Range<usize>]) -> Result<Scan, OutOfMemory> {
+        const CHUNK: usize = CHUNK_SPLATS as usize;
+        let mut order = Vec::new();
+        let mut groups = Vec::new();
+        memory::reserve(&mut order, self.offered)?;
+        memory::reserve(&mut groups, runs.len())?;
+        let mut slots = 0;
+        for run in runs {
+            let before = order.len();
+            for places in self.places(run.clone()) {
+                memory::extend(&mut order, places.map(|place| place as u64))?;
+            }
+            let len = order.len() - before;
+            groups.push(slots..slots + len);
+            slots += len.next_multiple_of(CHUNK);
+        }
+
+        // WebAssembly's allocator writes every zero, which need not hold up the sort.
+        let (packer, robust) = self.runtime.join(
+            || ScanPacker::zeroed(self.sh_degree, slots / CHUNK),
+            || self.sort(&mut order, &groups),
         );
-        let jobs = runs.zip(planes);
-        let chunks = self.runtime.map(jobs, |(places, planes)| {
-            self.pack_chunk(places, robust.centre, planes)
-        });
-        let dropped = self.offered - len;
-        let sh_degree = self.sh_degree;
+        let mut packer = packer?;
+        packer.origin = robust.centre;
+        let chunks = split(&mut order, &groups).flat_map(|group| group.chunks(CHUNK));
+        self.runtime
+            .for_each(chunks.zip(packer.writers()?), |(places, writer)| {
+                self.pack_chunk(places, writer)
+            });
+
+        let filled = groups.iter().rfind(|group| !group.is_empty());
         Ok(Scan {
             traits,
-            pages: pages.into_iter().map(Versioned::new).collect(),
-            chunks,
-            len,
-            dropped,
-            sh_degree,
+            pages: packer.pages.into_iter().map(Versioned::new).collect(),
+            chunks: packer.chunks,
+            len: filled.map_or(0, |group| group.end),
+            groups,
+            dropped: self.blocks.iter().map(|block| block.dropped.len()).sum(),
+            sh_degree: self.sh_degree,
             origin: robust.centre,
             robust,
         })
     }
 
-    /// Finds the robust bounds, and fills `order` with every splat's index, in Morton order within
-    /// them.
-    fn order(&self, len: usize, order: &mut Vec<u64>) -> RobustBounds {
-        let sample = self
-            .places()
-            .step_by(len / SAMPLE_SPLATS + 1)
-            .map(|place| self.stored(place));
+    /// Finds the robust bounds, and puts each group's places in Morton order within them.
+    fn sort(&self, order: &mut [u64], groups: &[Range<usize>]) -> RobustBounds {
+        let sample = order
+            .iter()
+            .step_by(order.len() / SAMPLE_SPLATS + 1)
+            .map(|&place| self.stored(place));
         let robust = RobustBounds::of(
             &sample
                 .map(|(centre, words)| (centre, f64::from(reach_squared(words)).sqrt() / 2.0))
                 .collect::<Vec<_>>(),
         );
 
-        order.extend(self.places());
         self.runtime
             .for_each(order.chunks_mut(BLOCK_SPLATS), |places| {
                 for place in places.iter_mut() {
                     *place |= morton(self.stored(*place).0, robust) << PLACE_BITS;
                 }
             });
-        sort_on_threads(order, self.runtime);
+        if groups.len() < self.runtime.threads() {
+            for group in split(order, groups) {
+                sort_on_threads(group, self.runtime);
+            }
+        } else {
+            self.runtime
+                .for_each(split(order, groups), <[u64]>::sort_unstable);
+        }
         robust
     }
 
-    fn places(&self) -> impl Iterator<Item = u64> {
-        let blocks = (0..).step_by(BLOCK_SPLATS).zip(&self.blocks);
-        blocks.flat_map(|(first, block)| first..first + block.centres.len() as u64)
+    /// Where the blocks keep a run of the splats that were offered.
+    fn places(&self, run: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let after = self.blocks.partition_point(|it| it.first <= run.start);
+        let blocks = self.blocks.iter().enumerate().skip(after.saturating_sub(1));
+        let blocks = blocks.take_while(move |(_, block)| block.first < run.end);
+        blocks.map(move |(index, block)| {
+            let place = |offered: usize| {
+                let row = offered.saturating_sub(block.first);
+                let dropped = block.dropped.partition_point(|&it| usize::from(it) < row);
+                index * BLOCK_SPLATS + (row - dropped).min(block.centres.len())
+            };
+            place(run.start)..place(run.end)
+        })
     }
 
     fn stored(&self, place: u64) -> (DVec3, &[u32]) {
@@ -192,42 +217,15 @@ impl<'a> ScanBuilder<'a> {
         (block.centres[row], &block.words[row * stride..][..stride])
     }
 
-    fn pack_chunk(&self, places: &[u64], origin: DVec3, out: &mut [Plane]) -> Chunk {
+    fn pack_chunk(&self, places: &[u64], mut writer: ChunkWriter<'_>) {
         // On its own, this loop lets the cache misses overlap.
-        let mut rows = [(DVec3::ZERO, [0; MOST_WORDS]); CHUNK_SPLATS as usize];
+        let mut rows = BLANK_ROWS;
         for (row, &place) in rows.iter_mut().zip(places) {
             let (centre, words) = self.stored(place);
             row.0 = centre;
             row.1[..words.len()].copy_from_slice(words);
         }
-        let mut min = Vec3::INFINITY;
-        let mut max = Vec3::NEG_INFINITY;
-        let mut reach = 0f32;
-        for (centre, words) in &mut rows[..places.len()] {
-            let centre = (*centre - origin).as_vec3();
-            words[PLANE_CENTRE as usize..][..3]
-                .copy_from_slice(&centre.to_array().map(f32::to_bits));
-            min = min.min(centre);
-            max = max.max(centre);
-            reach = reach.max(reach_squared(words));
-        }
-        for (_, words) in &mut rows[places.len()..] {
-            words[PLANE_OPACITY as usize] = HIDDEN.to_bits();
-        }
-        for (batch, rows) in out
-            .chunks_mut(planes(self.sh_degree))
-            .zip(rows.as_chunks::<{ BATCH_SPLATS as usize }>().0)
-        {
-            batch
-                .iter_mut()
-                .zip(0..MOST_WORDS)
-                .for_each(|(plane, word)| plane.0 = rows.each_ref().map(|row| row.1[word]));
-        }
-        Chunk {
-            min,
-            max,
-            reach: reach.sqrt(),
-        }
+        writer.write_rows(&mut rows, places.len());
     }
 }
 
@@ -245,6 +243,15 @@ impl SplatSink for ScanBuilder<'_> {
         self.place = place.cloned();
         Ok(self.extend(count, splat)?)
     }
+}
+
+/// The keys of each group. They follow one another with no padding.
+fn split<'a>(
+    mut keys: &'a mut [u64],
+    groups: &'a [Range<usize>],
+) -> impl Iterator<Item = &'a mut [u64]> {
+    let groups = groups.iter();
+    groups.filter_map(move |group| keys.split_off_mut(..group.len()))
 }
 
 /// Splits the keys at their quantiles, and sorts each part on a thread of its own.
@@ -279,4 +286,39 @@ fn morton(centre: DVec3, robust: RobustBounds) -> u64 {
             .fold(bits, |bits, (shift, mask)| (bits | bits << shift) & mask)
     };
     spread(cell.x) | spread(cell.y) << 1 | spread(cell.z) << 2
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+
+    use super::*;
+
+    #[test]
+    fn groups_hold_their_own_runs_whatever_is_dropped() {
+        let is_sound = |index: usize| !index.is_multiple_of(7);
+        let bead = |index: usize| Splat {
+            centre: DVec3::X * index as f64,
+            scale: Vec3::ONE,
+            opacity: if is_sound(index) { 1.0 } else { f32::NAN },
+            ..Splat::default()
+        };
+        let runtime = Runtime::default();
+        let mut builder = ScanBuilder::new(0, &runtime);
+        builder.extend(5000, bead).unwrap();
+        builder.extend(1000, |index| bead(5000 + index)).unwrap();
+        let runs = [4000..5500, 9..9, 0..300, 5900..7000, 8000..9000];
+        let scan = builder.finish_groups(Traits::default(), &runs).unwrap();
+
+        assert_eq!(scan.groups().len(), runs.len());
+        assert_eq!(scan.len(), scan.groups()[3].end);
+        for (group, run) in scan.groups().iter().zip(runs) {
+            assert_eq!(group.start % CHUNK_SPLATS as usize, 0);
+            let offered = |index| scan.stored(index).centre.x.round() as usize;
+            let mut found: Vec<_> = group.clone().map(offered).collect();
+            found.sort_unstable();
+            let expected = run.filter(|&index| index < 6000 && is_sound(index));
+            assert_eq!(found, expected.collect::<Vec<_>>());
+        }
+    }
 }

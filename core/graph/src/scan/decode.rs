@@ -25,6 +25,7 @@ impl Scan {
     ///
     /// # Panics
     /// If there is no such splat.
+    #[inline]
     pub fn stored(&self, index: usize) -> Stored {
         assert!(index < self.len, "a splat of the scan");
         let batch = index % CHUNK_SPLATS as usize / BATCH_SPLATS as usize;

@@ -8,6 +8,7 @@ mod crop;
 mod decode;
 mod encode;
 mod frustum;
+mod packer;
 mod page;
 mod robust_bounds;
 mod sample;
@@ -17,12 +18,15 @@ mod sky;
 mod transform;
 mod up_axis;
 
+use std::ops::Range;
+
 pub use builder::ScanBuilder;
 pub use crop::Crop;
 pub use decode::Stored;
 pub use encode::Splat;
 pub use frustum::Frustum;
 use glam::{DMat3, DVec3, Vec3};
+pub use packer::{ChunkWriter, ScanPacker};
 pub use page::{PAGE_CHUNKS, Page, Plane};
 pub use robust_bounds::RobustBounds;
 pub use sample::Sphere;
@@ -71,6 +75,7 @@ pub struct Scan {
     pub traits: Traits,
     pages: Vec<Versioned<Page>>,
     chunks: Vec<Chunk>,
+    groups: Vec<Range<usize>>,
     len: usize,
     dropped: usize,
     sh_degree: u32,
@@ -79,7 +84,7 @@ pub struct Scan {
 }
 
 impl Scan {
-    /// The number of splats.
+    /// The number of splats, with the padding between its [groups](Self::groups).
     pub fn len(&self) -> usize {
         self.len
     }
@@ -122,7 +127,13 @@ impl Scan {
         &self.chunks
     }
 
-    /// Its storage. The last chunk is padded with invisible splats.
+    /// The indices of each group's splats. A group starts a chunk. There is one, unless
+    /// [`ScanBuilder::finish_groups`] made the scan.
+    pub fn groups(&self) -> &[Range<usize>] {
+        &self.groups
+    }
+
+    /// Its storage. A group's last chunk is padded with invisible splats.
     pub fn pages(&self) -> &[Versioned<Page>] {
         &self.pages
     }
@@ -141,12 +152,13 @@ impl Scan {
     }
 
     /// A scan of some of the pages, chosen by index. It shares their memory, on a GPU too, and
-    /// keeps this scan's origin and robust bounds.
+    /// keeps this scan's origin and robust bounds. It is one group.
     pub fn select_pages(&self, is_kept: impl Fn(usize) -> bool) -> Self {
         const PAGE_SPLATS: usize = PAGE_CHUNKS * CHUNK_SPLATS as usize;
         let mut part = Self {
             pages: Vec::new(),
             chunks: Vec::new(),
+            groups: Vec::new(),
             len: 0,
             ..*self
         };
@@ -157,6 +169,7 @@ impl Scan {
                 part.len += PAGE_SPLATS.min(self.len - index * PAGE_SPLATS);
             }
         }
+        part.groups.push(0..part.len);
         part
     }
 }
