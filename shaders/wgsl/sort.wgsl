@@ -36,6 +36,8 @@ var<workgroup> peers: array<atomic<u32>, WARPS * RADIX>;
 var<workgroup> scratch: array<u32, max(WARPS * RADIX, BLOCK_KEYS)>;
 // For each digit, its keys' output indices minus their ranks in the block.
 var<workgroup> block_offsets: array<u32, RADIX>;
+var<workgroup> team_keys: atomic<u32>;
+var<workgroup> team_has_keys: u32;
 
 struct Team {
     // Its index among all teams.
@@ -61,6 +63,10 @@ fn digit_of(key: u32) -> u32 {
     return (key >> params.shift) % RADIX;
 }
 
+fn is_kept(key: u32) -> bool {
+    return key - params.first_key < params.end_key - params.first_key;
+}
+
 @compute @workgroup_size(GROUP_THREADS)
 fn sort_count(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let team = team_of(group.x, thread);
@@ -77,7 +83,7 @@ fn count_alone(team: Team) {
     }
     for (var index = team.start; index < team.end; index++) {
         let key = keys[index];
-        next_place[team.first_slot + digit_of(key)] += u32(key != NO_KEY);
+        next_place[team.first_slot + digit_of(key)] += u32(is_kept(key));
     }
     for (var digit = 0u; digit < RADIX; digit++) {
         counts[digit * params.teams + team.number] = next_place[team.first_slot + digit];
@@ -118,6 +124,9 @@ fn sort_scatter(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
         scatter_alone(team);
         return;
     }
+    if params.unsorted != 0 && !has_keys(team) {
+        return;
+    }
     for (var slot = thread; slot < WARPS * RADIX; slot += GROUP_THREADS) {
         atomicStore(&peers[slot], 0);
     }
@@ -147,8 +156,32 @@ fn find_places(team: Team, thread: u32) -> u32 {
     return prefix.total;
 }
 
+// Whether any of the team's keys is kept. In a wave of splats, most teams have none. Every thread must call it.
+fn has_keys(team: Team) -> bool {
+    if team.member == 0 {
+        atomicStore(&team_keys, 0);
+    }
+    workgroupBarrier();
+    for (var digit = team.member; digit < RADIX; digit += SORT_TEAM_THREADS) {
+        let index = digit * params.teams + team.number;
+        var end = totals[digit];
+        if team.number + 1 < params.teams {
+            end = starts[index + 1];
+        }
+        if end > starts[index] {
+            atomicStore(&team_keys, 1);
+        }
+    }
+    workgroupBarrier();
+    if team.member == 0 {
+        team_has_keys = atomicLoad(&team_keys);
+    }
+    return workgroupUniformLoad(&team_has_keys) != 0;
+}
+
 fn load_key(index: u32, end: u32) -> u32 {
-    return select(NO_KEY, keys[min(index, end - 1)], index < end);
+    let key = keys[min(index, end - 1)];
+    return select(NO_KEY, key, (index < end) & is_kept(key));
 }
 
 fn load_value(index: u32, end: u32) -> u32 {
@@ -184,7 +217,7 @@ fn take_rank(key: u32, thread: u32) -> u32 {
 fn scatter_alone(team: Team) {
     for (var index = team.start; index < team.end; index++) {
         let key = keys[index];
-        if key != NO_KEY {
+        if is_kept(key) {
             let place = next_place[team.first_slot + digit_of(key)];
             next_place[team.first_slot + digit_of(key)] = place + 1;
             if params.keeps_keys != 0 {

@@ -9,6 +9,7 @@
 pub mod display;
 pub mod exact;
 pub mod faults;
+pub mod flat;
 pub mod generate;
 mod pictures;
 mod process;

@@ -115,7 +115,7 @@ impl Rig {
     }
 
     /// The CPU backend at every SIMD level. Or a GPU backend in each shape: as it is, and with
-    /// pages, slices, lists and segments so small that a small scan crosses every boundary.
+    /// waves, pages, slices, lists and segments so small that a small scan crosses every boundary.
     pub fn variants(&self) -> Vec<(String, Box<dyn Backend>)> {
         let named =
             |detail: &str, backend: Box<dyn Backend>| (format!("{}-{detail}", self.kind), backend);
@@ -128,6 +128,7 @@ impl Rig {
                 .collect();
         }
         let cramped = |tuning| Tuning {
+            wave_chunks: 2,
             slice_items: 700,
             pairs_per_item: 2,
             pairs_per_tile: 0,

@@ -10,9 +10,9 @@ use tidemark_graph::Size;
 use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_layout::splats::DEPTH_KEY_BITS;
 
-use crate::at_least;
 use crate::layer::tiles_in;
 use crate::simd::{Ints, LANES, Mask, lane_indices, set_bits};
+use crate::{at_least, claim};
 
 const GRIDS: usize = 3;
 /// log₂ of the parts along a cell's side. A part is a cell of the grid below, or a block of a tile.
@@ -98,6 +98,8 @@ pub(crate) struct Bins {
     lists: Vec<Vec<Entry>>,
     /// A decaying peak of the entry count. The layers of a frame reuse the same bins.
     peak: usize,
+    /// Entries that earlier waves held, since the bins were cleared.
+    drained: usize,
     /// Whether an allocation has failed, dropping entries, since the bins were cleared.
     is_out_of_memory: bool,
 }
@@ -127,20 +129,21 @@ impl Grid {
         self.first_list[grid] + (cell.y * self.cells[grid].x + cell.x) as usize
     }
 
-    /// Gathers every splat whose bounding box may touch a tile.
+    /// Appends every splat whose bounding box may touch a tile. Returns the length of `out` before
+    /// those from the coarse grids, which come last.
     pub(crate) fn gather(
         &self,
         runs: &[Bins],
         tile: UVec2,
         out: &mut Vec<Entry>,
-    ) -> Result<(), OutOfMemory> {
-        out.clear();
+    ) -> Result<usize, OutOfMemory> {
         for run in runs {
             if run.is_out_of_memory {
                 return Err(OutOfMemory);
             }
             memory::extend_from_slice(out, &run.lists[self.list(0, tile)])?;
         }
+        let own = out.len();
         let whole = span(0, LAST_PART) << (2 * PART_BITS) | span(0, LAST_PART);
         for grid in 1..GRIDS {
             let part = tile >> (PART_BITS * (grid as u32 - 1));
@@ -154,7 +157,7 @@ impl Grid {
                 out.extend(entries.map(|it| Entry::new(it.key(), whole, it.slot())));
             }
         }
-        Ok(())
+        Ok(own)
     }
 }
 
@@ -202,13 +205,18 @@ fn push<T>(items: &mut Vec<T>, item: T, is_out_of_memory: &mut bool) {
 }
 
 impl Bins {
-    /// Empties the lists. As the camera moves, each would otherwise keep the memory of its busiest
-    /// frame.
+    /// Empties the lists for a frame of any size.
     pub(crate) fn clear(&mut self, grid: &Grid) {
+        self.prepare(grid);
+        self.drain(false);
+    }
+
+    /// Fits the lists to a frame, without emptying them. As the camera moves, each would otherwise
+    /// keep the memory of its busiest frame.
+    pub(crate) fn prepare(&mut self, grid: &Grid) {
         const SPARE_ENTRIES: usize = 1 << 19;
-        let (used, held) = self.lists.iter().fold((0, 0), |(used, held), it| {
-            (used + it.len(), held + it.capacity())
-        });
+        let held: usize = self.lists.iter().map(Vec::capacity).sum();
+        let used = self.drained + self.lists.iter().map(Vec::len).sum::<usize>();
         self.peak = used.max(self.peak - self.peak / 16);
         if held > 4 * self.peak + SPARE_ENTRIES {
             for list in &mut self.lists {
@@ -216,18 +224,43 @@ impl Bins {
             }
         }
         at_least(&mut self.lists, grid.first_list[GRIDS]);
-        self.lists.iter_mut().for_each(Vec::clear);
+        self.drained = 0;
         self.is_out_of_memory = false;
+    }
+
+    /// Ends a wave. The first of the bins is left with only the entries of all their coarse grids
+    /// whose keys are from `end_key` up.
+    pub(crate) fn carry_over(all: &mut [Self], grid: &Grid, end_key: u32) {
+        let Some((carried, runs)) = all.split_first_mut() else {
+            return;
+        };
+        let is_later = |entry: &Entry| entry.key() >= end_key;
+        for index in grid.first_list[1]..grid.first_list[GRIDS] {
+            let list = &mut carried.lists[index];
+            carried.drained += list.len();
+            list.retain(is_later);
+            let entries = runs.iter().flat_map(|run| &run.lists[index]);
+            for entry in entries.copied().filter(is_later) {
+                push(list, entry, &mut carried.is_out_of_memory);
+            }
+        }
+    }
+
+    /// Empties the lists for the next wave.
+    pub(crate) fn drain(&mut self, is_shared: bool) {
+        for list in &mut self.lists {
+            if is_shared {
+                claim(list);
+            }
+            self.drained += list.len();
+            list.clear();
+        }
     }
 
     /// Adds to a list that entries point into. If there is no room, [`Grid::gather`] will fail.
     #[inline(always)]
     pub(crate) fn store<T>(&mut self, items: &mut Vec<T>, item: T) {
         push(items, item, &mut self.is_out_of_memory);
-    }
-
-    pub(crate) fn lists_mut(&mut self) -> impl Iterator<Item = &mut [Entry]> {
-        self.lists.iter_mut().map(Vec::as_mut_slice)
     }
 
     /// An estimate of a tile's cost, for scheduling.

@@ -11,6 +11,7 @@ mod composite;
 mod layer;
 mod lens;
 mod meshes;
+mod open_blocks;
 mod present;
 mod simd;
 mod splats;
@@ -138,6 +139,13 @@ impl CpuBackend {
             frame: Frame::default(),
             finished: None,
         }
+    }
+
+    /// Draws splats in waves of this many chunks, for occlusion culling. Every size draws the same
+    /// picture, and one that is larger than the scans skips nothing.
+    pub fn with_wave_chunks(mut self, chunks: std::num::NonZeroUsize) -> Self {
+        self.splats.wave_chunks = Some(chunks.get());
+        self
     }
 
     /// Draws screens as BGRA, and keeps them for [`swap_screen`](Self::swap_screen).
@@ -348,6 +356,13 @@ fn at_least<T: Default>(items: &mut Vec<T>, len: usize) -> &mut [T] {
     &mut items[..len]
 }
 
+/// Takes ownership of cache lines from the cores that last read them, before they are written. A
+/// fill requests many lines at once, where scattered writes would stall on each: 200 ns, between
+/// cores that share no cache.
+fn claim<T: bytemuck::Zeroable>(items: &mut [T]) {
+    bytemuck::fill_zeroes(items);
+}
+
 /// A pass reads only what was declared before the resource that it writes.
 fn read_and_write<K, T>(resources: &mut [T], read: Handle<K>, written: Handle<K>) -> (&T, &mut T) {
     let (earlier, rest) = resources.split_at_mut(written.index());
@@ -365,6 +380,7 @@ impl Backend for CpuBackend {
 
     fn submit(&mut self, graph: &FrameGraph) -> Result<(), RenderError> {
         self.frame.stages.clear();
+        self.splats.occluded = 0;
         let drawn = self.draw(graph);
         if drawn == Err(RenderError::OutOfMemory) {
             // Drops the caches, to make room for a smaller frame.
@@ -405,6 +421,7 @@ impl Backend for CpuBackend {
         }
         frame.stages.extend(self.frame.stages.iter());
         frame.submit_time = Default::default();
+        frame.counts.splats = frame.counts.splats.saturating_sub(self.splats.occluded);
         Ok(true)
     }
 }

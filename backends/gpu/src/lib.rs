@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use device::{Device, FRAMES_IN_FLIGHT, Finished, ticks};
-pub use passes::sort::{Lists, sort};
+pub use passes::sort::{Lists, Unsorted, sort};
 pub use pool::Pool;
 pub use recorder::Recorder;
 pub use recording::{
@@ -203,8 +203,9 @@ impl Backend for GpuBackend {
                 .clone()
                 .zip(began)
                 .for_each(|((name, length), ago)| trace::device_zone(backend, name, ago, length));
-            let (counts, images) = oldest.tally.complete(finished.downloaded);
-            frame.counts.gpu = Some(counts);
+            let images = oldest
+                .tally
+                .complete(finished.downloaded, &mut frame.counts);
             let (screen, rest) = images.split_at(oldest.screen_bytes);
             let (picture, depth) = rest.split_at(oldest.picture_bytes);
             frame.screen.clear();

@@ -163,6 +163,12 @@ impl<'p, 'a> Recorder<'p, 'a> {
         ))
     }
 
+    /// The first word of `counter` will hold a number of occluded chunks, each of which saves moving
+    /// `chunk_bytes`.
+    pub(crate) fn count_occluded(&mut self, counter: BufferId, chunk_bytes: usize) {
+        self.tally.occlusion.push((counter, chunk_bytes as u64));
+    }
+
     fn list_counts(&mut self, index: usize) -> Result<BufferId, RenderError> {
         self.nth_buffer::<ListCounts>("list counts", index, COUNTS_IN_BUFFER)
     }
@@ -261,6 +267,9 @@ impl<'p, 'a> Recorder<'p, 'a> {
 
     /// Ends the frame.
     pub fn finish(mut self) -> Result<Recording<'a>, RenderError> {
+        let counters = self.tally.occlusion.iter();
+        self.downloads
+            .extend(counters.map(|&(counter, _)| (counter, size_of::<u32>() as u64)));
         let slices = self.tally.slices.len();
         for first in (0..slices).step_by(COUNTS_IN_BUFFER) {
             let counts = self.list_counts(first / COUNTS_IN_BUFFER)?;

@@ -8,6 +8,10 @@ use tidemark_layout::dispatch::{MAX_SEGMENT_ENTRIES, WorkgroupConfig};
 pub struct Tuning {
     /// The sizes that are built into the kernels.
     pub config: WorkgroupConfig,
+    /// Chunks of splats in the first wave of occlusion culling.
+    pub wave_chunks: u32,
+    /// The factor by which each further wave multiplies the chunks so far: at least 2.
+    pub wave_growth: u32,
     /// Splats in a depth slice, or triangles in a run.
     pub slice_items: u32,
     /// Room in the lists for each item of a slice: at least 1.
@@ -31,6 +35,8 @@ impl Tuning {
     /// Few, wide dispatches, and short segments so that no tile is left running alone.
     pub const HARDWARE: Self = Self {
         config: WorkgroupConfig::HARDWARE,
+        wave_chunks: 3072,
+        wave_growth: 3,
         slice_items: 1 << 22,
         pairs_per_item: 2,
         pairs_per_tile: 384,
@@ -45,6 +51,8 @@ impl Tuning {
     /// reach the 65,535 iterations after which lavapipe 22 silently ends them.
     pub const SOFTWARE: Self = Self {
         config: WorkgroupConfig::SOFTWARE,
+        wave_chunks: 1536,
+        wave_growth: 2,
         slice_items: 60 << 10,
         pairs_per_item: 16,
         pairs_per_tile: 32,

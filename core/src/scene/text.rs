@@ -102,7 +102,13 @@ impl Scene {
                 .into_iter()
                 .flatten()
                 .filter(|it| !it.get_ref().is_table());
-            numbers.count() > if key == "size" { 2 } else { 3 }
+            let most = match key {
+                "size" => 2,
+                "crop_sphere" => 4,
+                "crop" => 6,
+                _ => 3,
+            };
+            numbers.count() > most
         };
         if let Some((key, offset)) = find_key(table.get_ref(), &too_long) {
             return Err(at(offset, format!("{key} has too many numbers")));

@@ -1,6 +1,7 @@
 // Starts a slice of splats.
 
 #include "common/cells.wgsl"
+#include "splats/open_tiles.wgsl"
 
 @group(0) @binding(0) var<uniform> slice: Slice;
 // The number of visible splats, and their slots from front to back.
@@ -24,7 +25,7 @@ fn gather_splats(@builtin(global_invocation_id) id: vec3u) {
     if slice.first + id.x < visible_count {
         let slot = order[slice.first + id.x];
         item.tiles = boxes[slot];
-        if slice.first > 0 && is_hidden(item.tiles) {
+        if slice.first > 0 && is_hidden(item.tiles, slice.tiles) {
             item.tiles = NO_TILES;
         }
         if slice.page_slots == 0 {
@@ -32,15 +33,6 @@ fn gather_splats(@builtin(global_invocation_id) id: vec3u) {
         }
     }
     items[id.x] = item;
-}
-
-fn is_hidden(tiles: TileBox) -> bool {
-    let corners = corners_of(tiles, slice.tiles);
-    if any(corners.zw - corners.xy > vec2(1)) {
-        return false;
-    }
-    let indices = corners.yyww * slice.tiles.x + corners.xzxz;
-    return (open_tiles[indices.x] | open_tiles[indices.y] | open_tiles[indices.z] | open_tiles[indices.w]) == 0;
 }
 
 // Blending binds one buffer of footprints. Where a frame has several pages of them, this copies the slice's out of one.

@@ -3,6 +3,7 @@
 // A workgroup turns one chunk of splats into footprints, tile bounding boxes and depth keys.
 
 #include "common/cells.wgsl"
+#include "splats/open_tiles.wgsl"
 #include "splats/sh.wgsl"
 
 @group(0) @binding(0) var<uniform> run: ProjectRun;
@@ -11,6 +12,10 @@
 @group(0) @binding(3) var<storage, read_write> footprints: array<Footprint>;
 @group(0) @binding(4) var<storage, read_write> keys: array<u32>;
 @group(0) @binding(5) var<storage, read_write> boxes: array<TileBox>;
+@group(0) @binding(6) var<storage> chunk_waves: array<ChunkWave>;
+// The number of chunks that were skipped, and then for each chunk 1 if it meets an open tile.
+@group(0) @binding(7) var<storage, read_write> chunk_flags: array<atomic<u32>>;
+@group(0) @binding(8) var<storage> open_tiles: array<u32>;
 
 // The offset of this thread's splat in the first plane, in words.
 var<private> first_word: u32;
@@ -26,10 +31,22 @@ fn floats(plane: u32) -> vec3f {
 @compute @workgroup_size(CHUNK_SPLATS)
 fn project_splats(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let rank = run.first_visible + group.x;
+    let slot = rank * CHUNK_SPLATS + thread;
+    if run.wave.chunks > 0 && chunk_waves[rank].wave != run.wave.number {
+        if run.wave.number == 0 {
+            keys[slot] = NO_KEY;
+        }
+        return;
+    }
+    if run.wave.number > 0 && atomicLoad(&chunk_flags[1 + rank]) == 0 {
+        if thread == 0 {
+            atomicAdd(&chunk_flags[0], 1);
+        }
+        return;
+    }
     let chunk = visible_chunks[rank];
     let splat = (chunk.index - run.page_first_chunk) * CHUNK_SPLATS + thread;
     first_word = splat / BATCH_SPLATS * run.view.planes * BATCH_SPLATS + splat % BATCH_SPLATS;
-    let slot = rank * CHUNK_SPLATS + thread;
     keys[slot] = project(run.view, chunk, slot);
 }
 
@@ -69,7 +86,11 @@ fn project(view: ScanView, chunk: VisibleChunk, slot: u32) -> u32 {
     if !(reach_squared >= 0 && full_determinant < MAX_DETERMINANT && all(first <= last)) {
         return NO_KEY;
     }
-    boxes[slot] = tiles_between(vec2u(first) / TILE_SIDE, vec2u(last) / TILE_SIDE);
+    let tiles = tiles_between(vec2u(first) / TILE_SIDE, vec2u(last) / TILE_SIDE);
+    if run.wave.number > 0 && is_hidden(tiles, run.wave.tiles) {
+        return NO_KEY;
+    }
+    boxes[slot] = tiles;
 
     let falloff = sqrt(variance.y * HALF_LOG2_E / full_determinant);
     let shear = -dot(across, down) / variance.y * falloff;
@@ -81,7 +102,8 @@ fn project(view: ScanView, chunk: VisibleChunk, slot: u32) -> u32 {
     footprints[slot - run.page_first_slot] =
         Footprint(centre.x, centre.y, falloff, shear, sqrt(HALF_LOG2_E / variance.y), log2_opacity, colour, depth);
     let key = (max(bitcast<u32>(depth), view.depth_base) - view.depth_base) >> view.depth_shift;
-    return min(key, (1u << DEPTH_KEY_BITS) - 1);
+    // Rounding must not move a splat into a wave that is over.
+    return clamp(key, run.first_key, (1u << DEPTH_KEY_BITS) - 1);
 }
 
 fn is_in_crop(position: vec3f, view: ScanView) -> bool {

@@ -11,7 +11,7 @@ use tidemark_core::hecs::World;
 use tidemark_core::scan::{PAGE_CHUNKS, ScanBuilder, Splat};
 use tidemark_core::scene::Library;
 use tidemark_core::{Readback, Runtime, Versioned, Wait, apps, systems};
-use tidemark_gpu::{Groups, Lists, Pool, Recorder, Recording, Tuning, lower, sort};
+use tidemark_gpu::{Groups, Lists, Pool, Recorder, Recording, Tuning, Unsorted, lower, sort};
 use tidemark_layout::dispatch::NO_KEY;
 use tidemark_tests::exact::Stage;
 use tidemark_tests::generate::cloud;
@@ -184,7 +184,12 @@ fn the_sort_agrees_with_a_stable_sort(rig: &Rig) {
             );
             let lists = Lists::two(&mut recorder, "keys", keys.len()).unwrap();
             recorder.upload(lists[0].keys, 0, &keys);
-            let sorted = sort(&mut recorder, lists, 24, true).unwrap();
+            let unsorted = Unsorted {
+                keys: lists[0].keys,
+                len: keys.len() as u32,
+                kept: 0..NO_KEY,
+            };
+            let sorted = sort(&mut recorder, lists, 24, Some(unsorted)).unwrap();
             recorder.download::<u32>(sorted.count, 1);
             recorder.download::<u32>(sorted.values, keys.len());
             device.submit(&recorder.finish().unwrap()).unwrap();

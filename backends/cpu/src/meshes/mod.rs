@@ -112,6 +112,7 @@ impl Renderer {
         let columns = grid.tiles().x;
         machine.try_for_each_with(&mut self.workers, tiles.iter_mut().zip(0..), |(entries, samples), (tile, index)| {
             let at = UVec2::new(index % columns, index / columns);
+            entries.clear();
             grid.gather(bins, at, entries)?;
             let corner = at * TILE_SIDE as u32;
             dispatch!(machine.level, simd => raster::rasterise(simd, &seen.view, triangles, entries, corner, samples));

@@ -9,7 +9,6 @@
 
 use fearless_simd::prelude::*;
 use glam::UVec2;
-use tidemark_graph::Size;
 use tidemark_layout::splats::{DEPTH_TRANSMITTANCE, LOG2_MIN_ALPHA, MAX_ALPHA, STOP_TRANSMITTANCE};
 
 use super::Slot;
@@ -30,7 +29,6 @@ pub(super) struct Job<'a> {
     pub(super) footprints: &'a [Slot],
     /// The tile's column and row.
     pub(super) at: UVec2,
-    pub(super) size: Size,
     pub(super) keep_depth: bool,
     /// The meshes in this tile, if there are any.
     pub(super) opaque: Option<&'a Tile>,
@@ -51,30 +49,25 @@ impl Default for Blender {
 }
 
 impl Blender {
+    /// Blends splats under what the tile holds, and takes the blocks that become opaque out of
+    /// `open`.
     #[inline(always)]
-    pub(super) fn blend<S: Simd>(&mut self, simd: S, job: &Job<'_>, tile: &mut Tile) {
-        tile.blocks.clear();
-        if job.entries.is_empty() {
-            if let Some(opaque) = job.opaque {
-                tile.blocks.clone_from(&opaque.blocks);
-                tile.depths.clone_from(&opaque.depths);
-            }
-            return;
+    pub(super) fn blend<S: Simd>(
+        &mut self,
+        simd: S,
+        job: &Job<'_>,
+        tile: &mut Tile,
+        open: &mut u64,
+    ) {
+        if tile.blocks.is_empty() {
+            start_tile(job, tile);
         }
-        tile.blocks
-            .extend(job.opaque.iter().flat_map(|it| &it.blocks).map(|it| Block {
-                colour: it.colour,
-                ..Block::CLEAR
-            }));
-        tile.blocks.resize(BLOCKS, Block::CLEAR);
-        tile.depths
-            .resize(if job.keep_depth { BLOCKS } else { 0 }, [0.0; BLOCK_PIXELS]);
         let Some(blocks) = tile.blocks.first_chunk_mut::<BLOCKS>() else {
             return;
         };
 
         let corner = job.at * TILE_SIDE as u32;
-        let mut live = blocks_in_frame(job.size.sides() - corner);
+        let mut live = *open;
         let mut entries = job.entries;
         while live != 0 && !entries.is_empty() {
             let touched =
@@ -105,16 +98,20 @@ impl Blender {
                 live &= !(u64::from(is_closed) << block);
             }
         }
-        if let Some(opaque) = job.opaque {
-            close_tile(opaque, tile);
-        }
+        *open = live;
     }
 }
 
-/// `room` is the distance in pixels from the tile's corner to the frame's far edges.
-fn blocks_in_frame(room: UVec2) -> u64 {
-    let blocks = room.map(|pixels| pixels.div_ceil(BLOCK_SIDE as u32).min(TILE_BLOCKS as u32));
-    (((1 << blocks.x) - 1) * 0x0101_0101_0101_0101) & (u64::MAX >> (64 - 8 * blocks.y))
+/// Before the first splat, gives the tile the meshes' colour.
+fn start_tile(job: &Job<'_>, tile: &mut Tile) {
+    let meshes = job.opaque.iter().flat_map(|it| &it.blocks);
+    tile.blocks.extend(meshes.map(|it| Block {
+        colour: it.colour,
+        ..Block::CLEAR
+    }));
+    tile.blocks.resize(BLOCKS, Block::CLEAR);
+    let depth_blocks = if job.keep_depth { BLOCKS } else { 0 };
+    tile.depths.resize(depth_blocks, [0.0; BLOCK_PIXELS]);
 }
 
 /// As many of a block's pixels as fill one register.
@@ -149,26 +146,31 @@ impl<S: Simd> Strip<S> {
         let [red, green, blue] = &block.colour;
         let mut transmittance = self.load(&block.transmittance);
         let mut sums = [self.load(red), self.load(green), self.load(blue)];
+        let mut is_closed = false;
         for places in places {
-            if is_opaque::<S>(transmittance) {
-                break;
+            let mut weights = self.alphas(round, places);
+            let mut before = [transmittance; IN_STEP];
+            for (weight, before) in weights.iter_mut().zip(&mut before) {
+                *before = transmittance;
+                *weight *= transmittance;
+                transmittance -= *weight;
             }
-            for (alpha, place) in self
-                .alphas(round, places)
-                .into_iter()
-                .zip(places.map(usize::from))
-            {
-                if let Some(depths) = &mut depths {
-                    let is_open = transmittance.simd_ge(DEPTH_TRANSMITTANCE);
-                    self.store(
-                        is_open.select(
-                            S::f32s::splat(self.simd, round.depth[place]),
-                            self.load(depths),
-                        ),
-                        depths,
-                    );
+            is_closed = is_opaque::<S>(transmittance);
+            if is_closed {
+                // It stops at the very splat that closes it, so that the grouping changes no pixel.
+                for (weight, &before) in weights.iter_mut().zip(&before).rev() {
+                    if is_opaque::<S>(before) {
+                        *weight = S::f32s::splat(self.simd, 0.0);
+                        transmittance = before;
+                    }
                 }
-                let weight = alpha * transmittance;
+            }
+            for (index, place) in places.map(usize::from).into_iter().enumerate() {
+                if let Some(depths) = &mut depths {
+                    let is_open = before[index].simd_ge(DEPTH_TRANSMITTANCE);
+                    let depth = S::f32s::splat(self.simd, round.depth[place]);
+                    self.store(is_open.select(depth, self.load(depths)), depths);
+                }
                 for (channel, sum) in sums.iter_mut().enumerate() {
                     let mut colour = S::f32s::splat(self.simd, round.colour[channel][place]);
                     if let Some((own, depths)) = meshes {
@@ -178,16 +180,18 @@ impl<S: Simd> Strip<S> {
                             colour - self.load(&own.colour[channel]),
                         );
                     }
-                    *sum = weight.mul_add(colour, *sum);
+                    *sum = weights[index].mul_add(colour, *sum);
                 }
-                transmittance -= weight;
+            }
+            if is_closed {
+                break;
             }
         }
         self.store(transmittance, &mut block.transmittance);
         for (sum, channel) in sums.into_iter().zip(&mut block.colour) {
             self.store(sum, channel);
         }
-        is_opaque::<S>(transmittance)
+        is_closed
     }
 
     #[inline(always)]
@@ -240,7 +244,12 @@ fn alpha<S: Simd>(biased: S::f32s) -> S::f32s {
 }
 
 /// After the last splat, merges the meshes' transmittance and depth into the tile.
-fn close_tile(opaque: &Tile, tile: &mut Tile) {
+pub(super) fn close_tile(opaque: &Tile, tile: &mut Tile) {
+    if tile.blocks.is_empty() {
+        tile.blocks.clone_from(&opaque.blocks);
+        tile.depths.clone_from(&opaque.depths);
+        return;
+    }
     for ((depths, block), meshes) in tile.depths.iter_mut().zip(&tile.blocks).zip(&opaque.depths) {
         for ((depth, transmittance), mesh) in depths.iter_mut().zip(block.transmittance).zip(meshes)
         {

@@ -1,30 +1,35 @@
-//! 3D Gaussian Splatting (Kerbl et al. 2023), in two phases, with a sort for each tile and no
-//! global one.
+//! 3D Gaussian Splatting (Kerbl et al. 2023), with a sort for each tile and no global one.
 //!
-//! First, runs of chunks are projected a batch at a time, and each splat is dropped into the bins
-//! that it covers. Then each tile sorts its own bin and blends it from front to back, until all its
-//! blocks are opaque.
+//! Chunks are drawn in [`waves`], each in two phases. First, runs of chunks are projected a batch at
+//! a time, and each splat is dropped into the bins that it covers. Then each [`tile`] sorts its own
+//! bin and blends it from front to back, until all its blocks are opaque.
 
 mod blend;
 mod project;
 mod round;
 mod sort;
+mod tile;
+mod waves;
 
 use std::time::Duration;
 
 use fearless_simd::dispatch;
-use glam::UVec2;
 use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::{RenderError, Size, SplatsPass, Stages};
 use tidemark_layout::splats::{CHUNK_SPLATS, Footprint};
+use tile::{TileState, Wave, Worker};
+use waves::{Queued, Waves};
 
-use crate::bins::{self, Bins, Entry, Grid};
+use crate::bins::{self, Bins, Grid};
 use crate::layer::{Layer, Tile};
-use crate::simd::{CAN_PREFETCH, prefetch};
-use crate::{Machine, at_least, no_room};
+use crate::open_blocks::OpenBlocks;
+use crate::{Machine, at_least, claim, no_room};
 
+const CHUNK_SLOTS: usize = CHUNK_SPLATS as usize;
 /// Runs of chunks for each thread: enough that they finish together.
 const RUNS_PER_THREAD: usize = 4;
+/// Entries that the tiles may keep room for between passes, besides one for each splat in view.
+const SPARE_WAITING: usize = 1 << 20;
 
 /// A footprint that never straddles two cache lines.
 #[repr(C, align(32))]
@@ -34,22 +39,17 @@ struct Slot(Footprint);
 /// Buffers reused across frames.
 #[derive(Default)]
 pub(crate) struct Renderer {
-    /// A slot for every splat of every visible chunk.
+    /// The chunks in a wave, if not the default.
+    pub(crate) wave_chunks: Option<usize>,
+    /// Splats that occlusion culling has skipped, since this was last reset.
+    pub(crate) occluded: u64,
+    waves: Waves,
     footprints: Vec<Slot>,
-    /// One for each run. Taken in order, they hold the splats in the order of their slots.
+    /// The first holds the large splats that wait from earlier waves. Each run has one of the rest.
     bins: Vec<Bins>,
-    /// Tiles with their estimated costs, the costliest first.
-    schedule: Vec<(usize, usize, Tile)>,
+    open: OpenBlocks,
+    tiles: Vec<TileState>,
     workers: Vec<Worker>,
-}
-
-#[derive(Default)]
-struct Worker {
-    entries: Vec<Entry>,
-    sorter: sort::Sorter,
-    blender: blend::Blender,
-    sorting: Duration,
-    blending: Duration,
 }
 
 impl Renderer {
@@ -71,139 +71,174 @@ impl Renderer {
         }
         let grid = Grid::new(size);
         let mut stopwatch = machine.runtime.stopwatch();
-        let missing_slots = pass.slots().saturating_sub(self.footprints.len());
-        memory::reserve(&mut self.footprints, missing_slots).map_err(no_room)?;
-        let runs = self.project(machine, pass, &grid);
-        stages.add(pass.stage("project"), stopwatch.lap());
-        self.sort_and_blend(machine, runs, size, pass.keep_depth, opaque, layer)
-            .map_err(no_room)?;
-
-        // Sorting and blending alternate on every thread, so the wall time is split between them in
-        // proportion.
-        let wall = stopwatch.lap();
-        let sorting: Duration = self
-            .workers
-            .iter_mut()
-            .map(|worker| std::mem::take(&mut worker.sorting))
-            .sum();
-        let blending: Duration = self
-            .workers
-            .iter_mut()
-            .map(|worker| std::mem::take(&mut worker.blending))
-            .sum();
-        let sort = wall
-            .mul_f64(sorting.div_duration_f64((sorting + blending).max(Duration::from_nanos(1))));
-        stages.extend([
-            (pass.stage("sort"), sort),
-            (pass.stage("blend"), wall.saturating_sub(sort)),
-        ]);
+        let mut tile_time = Duration::ZERO;
+        self.start(machine, pass, size, layer).map_err(no_room)?;
+        while !self.waves.is_last() {
+            let runs = self.project(machine, pass, &grid).map_err(no_room)?;
+            stages.add(pass.stage("project"), stopwatch.lap());
+            let wave = Wave {
+                machine,
+                waves: &self.waves,
+                grid: &grid,
+                bins: &self.bins[..=runs],
+                footprints: &self.footprints,
+                keep_depth: pass.keep_depth,
+                opaque,
+            };
+            let tiles = &mut self.tiles[..layer.tiles.len()];
+            sort_and_blend(&wave, tiles, &mut self.workers).map_err(no_room)?;
+            for state in tiles {
+                self.open.set(state.index, state.open);
+            }
+            Bins::carry_over(&mut self.bins[..=runs], &grid, self.waves.end_key);
+            tile_time += stopwatch.lap();
+        }
+        self.finish(pass, layer);
+        self.report(pass, tile_time, stages);
         Ok(())
     }
 
-    /// Returns the number of runs.
-    fn project(&mut self, machine: &Machine, pass: &SplatsPass, grid: &Grid) -> usize {
-        let chunks = pass.slots() / CHUNK_SPLATS as usize;
-        let is_shared = machine.runtime.threads() > 1;
-        let runs = if is_shared {
-            machine.runtime.threads() * RUNS_PER_THREAD
-        } else {
-            1
-        };
-        let run_chunks = chunks.div_ceil(runs).max(1);
-        let chunk_slots = CHUNK_SPLATS as usize;
-        let runs = chunks.div_ceil(run_chunks);
-
-        let jobs = at_least(&mut self.footprints, chunks * chunk_slots)
-            .chunks_mut(run_chunks * chunk_slots)
-            .zip(at_least(&mut self.bins, runs));
-        machine.runtime.for_each(jobs.enumerate(), |(run, (footprints, bins))| {
-            let _span = tracing::trace_span!("project").entered();
-            if is_shared {
-                bins.lists_mut().for_each(claim);
-            }
-            bins.clear(grid);
-            let all = pass.scans.iter().flat_map(|draw| draw.chunks.iter().map(move |chunk| (draw, chunk)));
-            for ((rank, (draw, chunk)), out) in
-                all.enumerate().skip(run * run_chunks).zip(footprints.chunks_mut(chunk_slots))
-            {
-                if is_shared {
-                    claim(out);
-                }
-                let first_slot = rank * chunk_slots;
-                dispatch!(machine.level, simd => project::chunk(simd, draw, chunk, first_slot, out, grid, bins));
-            }
-        });
-        runs
-    }
-
-    fn sort_and_blend(
+    fn start(
         &mut self,
         machine: &Machine,
-        runs: usize,
+        pass: &SplatsPass,
         size: Size,
-        keep_depth: bool,
-        opaque: Option<&Layer>,
         layer: &mut Layer,
     ) -> Result<(), OutOfMemory> {
-        let bins = &self.bins[..runs];
-        let footprints = &self.footprints;
         let grid = Grid::new(size);
-        let tiles = grid.tiles();
-        layer
-            .tiles
-            .resize_with(tiles.element_product() as usize, Tile::default);
-        let weight = |index| bins.iter().map(|bins| bins.weight(index)).sum();
-        self.schedule.extend(
-            layer
-                .tiles
-                .iter_mut()
-                .enumerate()
-                .map(|(index, tile)| (weight(index), index, std::mem::take(tile))),
-        );
-        self.schedule
-            .sort_unstable_by_key(|&(weight, ..)| std::cmp::Reverse(weight));
+        for bins in at_least(&mut self.bins, 1 + most_runs(machine)) {
+            bins.prepare(&grid);
+        }
+        self.bins[0].drain(false);
+        self.open.reset(size);
+        let tile_count = grid.tiles().element_product() as usize;
+        layer.tiles.resize_with(tile_count, Tile::default);
+        let states = at_least(&mut self.tiles, tile_count);
+        for (index, (state, tile)) in states.iter_mut().zip(&mut layer.tiles).enumerate() {
+            state.index = index;
+            state.open = self.open.get(index);
+            state.tile = std::mem::take(tile);
+            state.tile.blocks.clear();
+            state.waiting.clear();
+        }
+        let chunks = pass.slots() / CHUNK_SLOTS;
+        let wave_chunks = self.wave_chunks.unwrap_or(wave_chunks(chunks));
+        self.waves.start(pass, wave_chunks)
+    }
 
-        let jobs = self.schedule.iter_mut();
-        let outcome = machine.try_for_each_with(&mut self.workers, jobs, |worker, (_, index, tile)| {
-            let at = UVec2::new(*index as u32 % tiles.x, *index as u32 / tiles.x);
-            let mut stopwatch = machine.runtime.stopwatch();
-            tracing::trace_span!("sort").in_scope(|| {
-                grid.gather(bins, at, &mut worker.entries)?;
-                // Unsorted entries are in memory order, which is the quickest way to cache their
-                // footprints.
-                if !CAN_PREFETCH {
-                    std::hint::black_box(worker.entries.iter().fold(0, |all, it| all ^ footprints[it.slot()].0.colour));
+    /// Projects the next wave, and returns the number of runs.
+    fn project(
+        &mut self,
+        machine: &Machine,
+        pass: &SplatsPass,
+        grid: &Grid,
+    ) -> Result<usize, OutOfMemory> {
+        self.waves.advance(pass, &self.open)?;
+        let missing_slots = self.waves.slots().saturating_sub(self.footprints.len());
+        memory::reserve(&mut self.footprints, missing_slots)?;
+        let chunks = &self.waves.chunks;
+        let runs = chunks.chunks(chunks.len().div_ceil(most_runs(machine)).max(1));
+        let run_count = runs.len();
+
+        // Each run takes the slots from the end of the last run's to the end of its own.
+        let mut rest = at_least(&mut self.footprints, self.waves.slots());
+        let mut taken = 0;
+        let with_slots = |run: &'_ [Queued]| {
+            let end = run.last().map_or(taken, |it| it.first_slot + CHUNK_SLOTS);
+            let (slots, after) = std::mem::take(&mut rest).split_at_mut(end - taken);
+            rest = after;
+            (slots, std::mem::replace(&mut taken, end))
+        };
+        let jobs = runs
+            .clone()
+            .map(with_slots)
+            .zip(runs)
+            .zip(&mut self.bins[1..]);
+        let is_shared = machine.runtime.threads() > 1;
+        let open = (!self.waves.is_first()).then_some(&self.open);
+        machine
+            .runtime
+            .for_each(jobs, |(((slots, first_slot), run), bins)| {
+                let _span = tracing::trace_span!("project").entered();
+                bins.drain(is_shared);
+                for chunk in run {
+                    let out = &mut slots[chunk.first_slot - first_slot..][..CHUNK_SLOTS];
+                    if is_shared {
+                        claim(out);
+                    }
+                    let (draw, visible) = chunk.id.find(pass);
+                    let job = project::Job {
+                        draw,
+                        visible,
+                        first_slot: chunk.first_slot,
+                        grid,
+                        open,
+                    };
+                    dispatch!(machine.level, simd => project::chunk(simd, &job, out, bins));
                 }
-                let fetch = |entry: &Entry| prefetch(footprints, entry.slot());
-                dispatch!(machine.level, _simd => worker.sorter.sort(&mut worker.entries, fetch))
-            })?;
-            worker.sorting += stopwatch.lap();
-            let _span = tracing::trace_span!("blend").entered();
-            let job = blend::Job {
-                entries: &worker.entries,
-                footprints,
-                at,
-                size,
-                keep_depth,
-                opaque: opaque.map(|it| &it.tiles[*index]).filter(|it| !it.blocks.is_empty()),
-            };
-            if !job.entries.is_empty() || job.opaque.is_some() {
-                tile.reserve(keep_depth || job.opaque.is_some())?;
+            });
+        Ok(run_count)
+    }
+
+    fn finish(&mut self, pass: &SplatsPass, layer: &mut Layer) {
+        let states = &mut self.tiles[..layer.tiles.len()];
+        // In this order, each tile finds its own list again in the next frame.
+        states.sort_unstable_by_key(|state| state.index);
+        for (state, tile) in states.iter_mut().zip(&mut layer.tiles) {
+            *tile = std::mem::take(&mut state.tile);
+        }
+        self.occluded += (self.waves.occluded * CHUNK_SLOTS) as u64;
+
+        // As the camera moves, each tile would otherwise keep the memory of its busiest frame.
+        let held: usize = states.iter().map(|state| state.waiting.capacity()).sum();
+        if !self.waves.is_first() && held > 2 * pass.slots() + SPARE_WAITING {
+            for state in states {
+                state.waiting = Vec::new();
             }
-            dispatch!(machine.level, simd => worker.blender.blend(simd, &job, tile));
-            worker.blending += stopwatch.lap();
-            Ok(())
-        });
-        self.schedule
-            .drain(..)
-            .for_each(|(_, index, tile)| layer.tiles[index] = tile);
-        outcome
+        }
+    }
+
+    /// Sorting and blending alternate on every thread, so their wall time is split between them in
+    /// proportion.
+    fn report(&mut self, pass: &SplatsPass, wall: Duration, stages: &mut Stages) {
+        let mut sorting = Duration::ZERO;
+        let mut blending = Duration::ZERO;
+        for worker in &mut self.workers {
+            sorting += std::mem::take(&mut worker.sorting);
+            blending += std::mem::take(&mut worker.blending);
+        }
+        let both = (sorting + blending).max(Duration::from_nanos(1));
+        let sort = wall.mul_f64(sorting.div_duration_f64(both));
+        stages.add(pass.stage("sort"), sort);
+        stages.add(pass.stage("blend"), wall.saturating_sub(sort));
     }
 }
 
-/// Takes ownership of cache lines from the cores that last read them, before they are written. A
-/// fill requests many lines at once, where scattered writes would stall on each: 200 ns, between
-/// cores that share no cache.
-fn claim<T: bytemuck::Zeroable>(items: &mut [T]) {
-    bytemuck::fill_zeroes(items);
+fn sort_and_blend(
+    wave: &Wave<'_>,
+    tiles: &mut [TileState],
+    workers: &mut Vec<Worker>,
+) -> Result<(), OutOfMemory> {
+    for state in tiles.iter_mut() {
+        let binned: usize = wave.bins.iter().map(|it| it.weight(state.index)).sum();
+        state.cost = binned + state.waiting.len();
+    }
+    tiles.sort_unstable_by_key(|state| std::cmp::Reverse(state.cost));
+    let jobs = tiles
+        .iter_mut()
+        .filter(|state| state.open != 0 || wave.waves.is_last());
+    wave.machine
+        .try_for_each_with(workers, jobs, |worker, state| worker.draw(wave, state))
+}
+
+/// Smaller waves skip more, and each costs a visit to every open tile.
+fn wave_chunks(chunks: usize) -> usize {
+    (chunks / 16).clamp(512, 1024)
+}
+
+fn most_runs(machine: &Machine) -> usize {
+    match machine.runtime.threads() {
+        1 => 1,
+        threads => threads * RUNS_PER_THREAD,
+    }
 }

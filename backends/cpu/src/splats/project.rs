@@ -2,7 +2,7 @@
 //! time, and bins them.
 
 use fearless_simd::prelude::*;
-use glam::Vec3;
+use glam::{UVec2, Vec3};
 use tidemark_graph::ScanDraw;
 use tidemark_graph::scan::Plane;
 use tidemark_graph::scan::sh::sh_basis;
@@ -11,6 +11,7 @@ use tidemark_layout::splats::*;
 use super::Slot;
 use crate::bins::{Bins, Grid, Placed};
 use crate::layer::BLOCK_SIDE;
+use crate::open_blocks::OpenBlocks;
 use crate::simd::{Floats, Ints, LANES, Mask, V3, Words, log2, prefetch, to_records};
 
 struct Batch<'a, S> {
@@ -36,35 +37,34 @@ impl<S: Simd> Batch<'_, S> {
     }
 }
 
+/// One chunk to project.
+pub(super) struct Job<'a> {
+    pub(super) draw: &'a ScanDraw,
+    pub(super) visible: &'a VisibleChunk,
+    pub(super) first_slot: usize,
+    pub(super) grid: &'a Grid,
+    /// `None` while every block is open.
+    pub(super) open: Option<&'a OpenBlocks>,
+}
+
 #[inline(always)]
-pub(super) fn chunk<S: Simd>(
-    simd: S,
-    draw: &ScanDraw,
-    visible: &VisibleChunk,
-    first_slot: usize,
-    out: &mut [Slot],
-    grid: &Grid,
-    bins: &mut Bins,
-) {
+pub(super) fn chunk<S: Simd>(simd: S, job: &Job<'_>, out: &mut [Slot], bins: &mut Bins) {
     /// The prefetch distance, in batches. The hardware prefetcher loses track where SH bands are
     /// skipped, and at every page.
     const AHEAD: usize = 2;
-    let view = &draw.view;
-    let planes = draw.scan.chunk_planes(visible.index as usize);
+    let view = &job.draw.view;
+    let planes = job.draw.scan.chunk_planes(job.visible.index as usize);
     let stride = view.planes as usize;
     for (index, batch) in planes.chunks_exact(stride).enumerate() {
-        (0..self::planes(view.sh_degree))
-            .for_each(|plane| prefetch(planes, (index + AHEAD) * stride + plane));
-        if let Some(placed) = project(
-            &Batch {
-                simd,
-                planes: batch,
-            },
-            view,
-            visible,
-            &mut out.as_chunks_mut().0[index],
-        ) {
-            bins.add_batch(grid, &placed, first_slot + index * LANES);
+        for plane in 0..self::planes(view.sh_degree) {
+            prefetch(planes, (index + AHEAD) * stride + plane);
+        }
+        let batch = Batch {
+            simd,
+            planes: batch,
+        };
+        if let Some(placed) = project(&batch, view, job, &mut out.as_chunks_mut().0[index]) {
+            bins.add_batch(job.grid, &placed, job.first_slot + index * LANES);
         }
     }
 }
@@ -73,9 +73,10 @@ pub(super) fn chunk<S: Simd>(
 fn project<S: Simd>(
     batch: &Batch<'_, S>,
     view: &ScanView,
-    chunk: &VisibleChunk,
+    job: &Job<'_>,
     out: &mut [Slot; LANES],
 ) -> Option<Placed<S>> {
+    let chunk = job.visible;
     let centre = V3::new(
         batch.floats(PLANE_CENTRE),
         batch.floats(PLANE_CENTRE + 1),
@@ -131,6 +132,15 @@ fn project<S: Simd>(
     if visible.all_false() {
         return None;
     }
+    let blocks = [
+        [block(columns[0]), block(columns[1])],
+        [block(rows[0]), block(rows[1])],
+    ];
+    if let Some(open) = job.open
+        && !meets_open_block(visible, blocks, open)
+    {
+        return None;
+    }
 
     let inverse_yy = 1.0 / yy;
     let falloff = (yy * HALF_LOG2_E / determinant).sqrt();
@@ -153,15 +163,32 @@ fn project<S: Simd>(
         |lane, half| halves[lane][1] = half,
     );
     let keys = ((depth.bitcast::<Ints<S>>() - view.depth_base as i32) >> view.depth_shift).max(0);
-    let blocks = [
-        [block(columns[0]), block(columns[1])],
-        [block(rows[0]), block(rows[1])],
-    ];
     Some(Placed {
         visible,
         keys: keys.min((1 << DEPTH_KEY_BITS) - 1),
         blocks,
     })
+}
+
+/// Tests the rectangle round all of a batch's visible splats.
+#[inline(always)]
+fn meets_open_block<S: Simd>(
+    visible: Mask<S>,
+    blocks: [[Ints<S>; 2]; 2],
+    open: &OpenBlocks,
+) -> bool {
+    let [[left, right], [top, bottom]] = blocks;
+    let most = Ints::splat(left.simd, i32::MAX);
+    let least = Ints::splat(left.simd, 0);
+    let first = UVec2::new(
+        visible.select(left, most).reduce_min() as u32,
+        visible.select(top, most).reduce_min() as u32,
+    );
+    let last = UVec2::new(
+        visible.select(right, least).reduce_max() as u32,
+        visible.select(bottom, least).reduce_max() as u32,
+    );
+    open.any_between(first, last)
 }
 
 #[inline(always)]

@@ -123,7 +123,7 @@ pub(super) fn bin(
         slice.groups + slice.max_pairs / BIN_GROUP_PAIRS,
         write_pairs,
     );
-    let sorted = sort(recorder, pairs, cell_bits, false)?;
+    let sorted = sort(recorder, pairs, cell_bits, None)?;
 
     let segments = recorder.buffer::<Segment>("segments", slice.max_segments as usize)?;
     let segment_groups = recorder.buffer::<u32>("segment groups", 3)?;

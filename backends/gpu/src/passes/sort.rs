@@ -1,7 +1,9 @@
 //! A stable radix sort whose number of keys only the GPU knows.
 
+use std::ops::Range;
+
 use tidemark_graph::RenderError;
-use tidemark_layout::dispatch::{RADIX, RADIX_BITS, SortPass, Table};
+use tidemark_layout::dispatch::{NO_KEY, RADIX, RADIX_BITS, SortPass, Table};
 use tidemark_shaders::launch::{ScanRows, SortCount, SortScatter};
 
 use crate::{BufferId, Recorder};
@@ -46,50 +48,68 @@ impl Lists {
         Ok([lists(0)?, lists(3)?])
     }
 
-    /// Workgroups that share the keys: a multiple of four.
-    pub(crate) fn groups(&self, recorder: &Recorder<'_, '_>) -> u32 {
-        self.capacity
-            .div_ceil(recorder.tuning.sort_group_keys)
-            .next_multiple_of(4)
-            .min(MAX_GROUPS)
+    /// The same buffers, for fewer keys.
+    pub(crate) fn limited_to(self, capacity: u32) -> Self {
+        Self { capacity, ..self }
     }
+
+    /// Workgroups that share the keys.
+    pub(crate) fn groups(&self, recorder: &Recorder<'_, '_>) -> u32 {
+        groups_for(self.capacity, recorder)
+    }
+}
+
+/// Keys whose values are their indices.
+#[derive(Clone, Debug)]
+pub struct Unsorted {
+    /// The keys. Unless they are the first lists' own, the sort leaves them as they are.
+    pub keys: BufferId,
+    /// Their number.
+    pub len: u32,
+    /// Keys outside this range are dropped.
+    pub kept: Range<u32>,
+}
+
+/// A multiple of four.
+fn groups_for(keys: u32, recorder: &Recorder<'_, '_>) -> u32 {
+    keys.div_ceil(recorder.tuning.sort_group_keys)
+        .next_multiple_of(4)
+        .min(MAX_GROUPS)
 }
 
 /// Sorts `from` by the lowest `bits` of its keys, and returns whichever of the two then holds the
 /// result.
 ///
-/// With `is_argsort`, `from` has only keys, as many as its capacity, and the result only values:
-/// the keys' indices. Keys that are `NO_KEY` are dropped.
+/// With `argsort`, its keys are sorted in place of those of `from`, and the result has only values.
 pub fn sort(
     recorder: &mut Recorder<'_, '_>,
     [mut from, mut to]: [Lists; 2],
     bits: u32,
-    is_argsort: bool,
+    argsort: Option<Unsorted>,
 ) -> Result<Lists, RenderError> {
-    let groups = from.groups(recorder);
     let config = recorder.tuning.config;
-    let teams = groups * (config.group_threads / config.sort_team_threads);
-    let counts = recorder.nth_buffer::<u32>(from.name, 6, (RADIX * teams) as usize)?;
     let totals = recorder.buffer::<u32>("digit totals", RADIX as usize)?;
     for shift in (0..bits).step_by(RADIX_BITS as usize) {
+        let unsorted = argsort.as_ref().filter(|_| shift == 0);
+        let keys = unsorted.map_or(from.keys, |it| it.keys);
+        let kept = unsorted.map_or(0..NO_KEY, |it| it.kept.clone());
+        let groups = groups_for(unsorted.map_or(from.capacity, |it| it.len), recorder);
+        let teams = groups * (config.group_threads / config.sort_team_threads);
+        let counts = recorder.nth_buffer::<u32>(from.name, 6, (RADIX * teams) as usize)?;
         let params = SortPass {
             shift,
             teams,
-            unsorted: if is_argsort && shift == 0 {
-                from.capacity
-            } else {
-                0
-            },
-            keeps_keys: (!is_argsort || shift + RADIX_BITS < bits).into(),
-            first_key: 0,
-            end_key: tidemark_layout::dispatch::NO_KEY,
+            unsorted: unsorted.map_or(0, |it| it.len),
+            keeps_keys: (argsort.is_none() || shift + RADIX_BITS < bits).into(),
+            first_key: kept.start,
+            end_key: kept.end,
         };
         recorder.dispatch(
             groups,
             SortCount {
                 params,
                 key_count: from.count,
-                keys: from.keys,
+                keys,
                 counts,
             },
         );
@@ -104,7 +124,7 @@ pub fn sort(
         let scatter = SortScatter {
             params,
             key_count: from.count,
-            keys: from.keys,
+            keys,
             values: from.values,
             starts: counts,
             totals,

@@ -107,9 +107,12 @@ struct Bounds {
 
 impl Bounds {
     fn of(chunk: &Chunk, view: &ScanView) -> Self {
-        let middle = chunk.min.midpoint(chunk.max) - view.eye;
-        let half = (chunk.max - chunk.min) / 2.0;
-        // The kernels round differently; this covers a few units in the last place.
+        // The kernels subtract the eye first too. What they then round differently is a few units in
+        // the last place.
+        let min = chunk.min - view.eye;
+        let max = chunk.max - view.eye;
+        let middle = min.midpoint(max);
+        let half = (max - min) / 2.0;
         let half = half + (middle.abs() + half) * 1e-6;
         Self { middle, half }
     }

@@ -1,5 +1,8 @@
 //! Generated scans against the exact picture, at every SIMD level and in every GPU tuning.
 
+mod inspection;
+mod occlusion;
+
 use glam::{DAffine3, DQuat, DVec3, Vec3, dvec3};
 use tidemark_core::components::ClipPlane;
 use tidemark_core::hecs::World;
