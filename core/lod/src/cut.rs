@@ -8,18 +8,16 @@
 
 use std::collections::{BinaryHeap, VecDeque};
 
-use glam::Vec3;
-use tidemark_graph::scan::{Chunk, Frustum};
+use tidemark_graph::scan::Chunk;
 use tidemark_layout::splats::{CHUNK_SPLATS, ScanView, VisibleChunk};
 
+use crate::projection::Projection;
 use crate::tree::{Content, Node, Tree};
 
 /// The range of priority over which a node fades into its children.
-const FADE_BAND: f32 = 0.5;
+const FADE_BAND: f32 = 0.35;
 /// A child's priority is at least this far below its parent's.
-const GENERATION_GAP: f32 = 0.25;
-/// Opacity is scaled by this power of a fade, since two half-opaque layers let light through.
-const FADE_POWER: f32 = 0.8;
+const GENERATION_GAP: f32 = 0.2;
 /// A node that fits only because another has just retired holds the threshold near its own priority.
 /// It lets go this many times as fast as the margin between the two grows.
 const RELEASE_RATE: f32 = 4.0;
@@ -27,8 +25,6 @@ const RELEASE_RATE: f32 = 4.0;
 const PRIORITY_LIMIT: f32 = 64.0;
 /// Added to the priority of showing a root at all, so that every root comes before any refinement.
 const ROOT_PRIORITY: f32 = 4.0 * PRIORITY_LIMIT;
-/// A node's distance is measured this far from its nearest point to its middle.
-const MIDDLE_WEIGHT: f32 = 0.3;
 
 /// How much a cut may draw.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +33,12 @@ pub struct Budget {
     pub splats: usize,
     /// Whether to blend each switch of level. A node and its children then both count.
     pub cross_fade: bool,
+}
+
+impl Budget {
+    fn chunk_count(self) -> u64 {
+        (self.splats / CHUNK_SPLATS as usize) as u64
+    }
 }
 
 /// One of a tree's groups, and how to draw it.
@@ -119,13 +121,13 @@ struct Drawn {
 /// The nodes that a view draws. Keep it between frames only to reuse its memory.
 #[derive(Default)]
 pub struct Cut {
-    frustums: Vec<Frustum>,
-    /// Each root to draw, and its instance.
+    projections: Vec<Projection>,
+    /// Each root that is in view, and its instance.
     roots: Vec<(usize, Root)>,
     /// Parents come before their children.
     entries: Vec<Entry>,
-    /// The entries that may open: their priorities' bits, and their indices.
-    closed: BinaryHeap<(u32, u32)>,
+    /// The [`key`] of each entry that may open.
+    closed: BinaryHeap<u64>,
     /// The open entries that are not retired, from the highest priority.
     fading: VecDeque<u32>,
     drawn: Vec<Drawn>,
@@ -146,13 +148,13 @@ impl Cut {
         visibility: &dyn VisibleFraction,
     ) {
         self.gather_roots(count, instance);
-        let limit = (budget.splats / CHUNK_SPLATS as usize) as u64;
+
         self.clear_drawn(count);
-        self.is_exact = self.draw_finest(instance, limit);
+        self.is_exact = self.draw_finest(instance, budget.chunk_count());
         if !self.is_exact {
             self.clear_drawn(count);
             self.offer_roots(instance, visibility);
-            let threshold = self.sweep(instance, limit, budget.cross_fade, visibility);
+            let threshold = self.sweep(instance, budget, visibility);
             self.draw_entries(instance, threshold);
         }
         for Drawn { chunks, levels } in &mut self.drawn {
@@ -184,21 +186,29 @@ impl Cut {
     }
 
     fn gather_roots(&mut self, count: usize, instance: Instances<'_, '_>) {
-        self.frustums.clear();
+        self.projections.clear();
         self.roots.clear();
         for index in 0..count {
             let Instance { tree, view, roots } = instance(index);
-            self.frustums.push(Frustum::new(view));
-            let groups = 0..tree.roots.len() as u32;
-            match roots {
-                None => self.roots.extend(groups.map(|it| (index, Root::whole(it)))),
-                Some(roots) => {
-                    let shown = |root: &&Root| root.fade > 0.0 && groups.contains(&root.group);
-                    let roots = roots.iter().filter(shown);
-                    self.roots.extend(roots.map(|&root| (index, root)));
+            let projection = Projection::new(view);
+            let gather = |root: Root| {
+                let node = tree.roots.get(root.group as usize);
+                if root.fade > 0.0 && node.is_some_and(|&it| projection.sees(tree.node(it))) {
+                    self.roots.push((index, root));
                 }
+            };
+            match roots {
+                Some(roots) => roots.iter().copied().for_each(gather),
+                None => (0..tree.roots.len() as u32)
+                    .map(Root::whole)
+                    .for_each(gather),
             }
+            self.projections.push(projection);
         }
+    }
+
+    fn projection(&self, root: u32) -> &Projection {
+        &self.projections[self.roots[root as usize].0]
     }
 
     fn clear_drawn(&mut self, count: usize) {
@@ -214,41 +224,32 @@ impl Cut {
 
     /// Draws the leaves that are in view, unless they take more than `limit` chunks.
     fn draw_finest(&mut self, instance: Instances<'_, '_>, limit: u64) -> bool {
-        (0..self.roots.len()).all(|root| {
-            let (index, Root { group, .. }) = self.roots[root];
-            let Instance { tree, view, .. } = instance(index);
-            self.draw_leaves(tree, view, root, tree.roots[group as usize], limit)
+        (0..self.roots.len() as u32).all(|root| {
+            let (index, Root { group, .. }) = self.roots[root as usize];
+            let tree = instance(index).tree;
+            self.draw_leaves(tree, root, tree.roots[group as usize], limit)
         })
     }
 
-    fn draw_leaves(
-        &mut self,
-        tree: &Tree,
-        view: &ScanView,
-        root: usize,
-        node: u32,
-        limit: u64,
-    ) -> bool {
+    fn draw_leaves(&mut self, tree: &Tree, root: u32, node: u32, limit: u64) -> bool {
         let node = tree.node(node);
-        if self.frustums[self.roots[root].0]
-            .depths(&node.bounds)
-            .is_none()
-        {
+        let projection = self.projection(root);
+        if !projection.sees(node) {
             return true;
         }
         if node.children.is_empty() {
             let priority = match node.content {
-                Content::Level(_) => coverage(view, node).log2(),
+                Content::Level(_) => priority(projection.coverage(node)),
                 _ => 0.0,
             };
-            self.draw(view, root, node, 1.0, priority);
+            self.draw(root, node, 1.0, priority);
             return self.chunk_count <= limit;
         }
         let mut children = node.children.clone();
-        children.all(|child| self.draw_leaves(tree, view, root, child, limit))
+        children.all(|child| self.draw_leaves(tree, root, child, limit))
     }
 
-    /// Makes an entry for the absence of each root that is in view.
+    /// Makes an entry for the absence of each root.
     fn offer_roots(&mut self, instance: Instances<'_, '_>, visibility: &dyn VisibleFraction) {
         self.entries.clear();
         self.closed.clear();
@@ -256,38 +257,34 @@ impl Cut {
         for (root, &(index, Root { group, fade, .. })) in (0..).zip(&self.roots) {
             let Instance { tree, view, .. } = instance(index);
             let node = tree.roots[group as usize];
-            let bounds = &tree.node(node).bounds;
-            if self.frustums[index].depths(bounds).is_some() {
-                let seen = fade * visibility.visible_fraction(view, bounds);
-                let priority =
-                    ROOT_PRIORITY + 2.0 * priority(seen * coverage(view, tree.node(node)));
-                self.closed.push((key(priority), self.entries.len() as u32));
-                self.entries.push(Entry {
-                    root,
-                    node,
-                    parent: None,
-                    priority,
-                    chunk_count: 0,
-                    opening: 0.0,
-                    weight: 1.0,
-                });
-            }
+            let seen = fade * visibility.visible_fraction(view, &tree.node(node).bounds);
+            let coverage = self.projections[index].coverage(tree.node(node));
+            let priority = ROOT_PRIORITY + priority(seen * coverage);
+            self.closed.push(key(priority, root));
+            self.entries.push(Entry {
+                root,
+                node,
+                parent: None,
+                priority,
+                chunk_count: 0,
+                opening: 0.0,
+                weight: 1.0,
+            });
         }
     }
 
-    /// Opens entries in order of priority while they fit in `limit` chunks. Returns the threshold.
+    /// Opens entries in order of priority while they fit in the budget. Returns the threshold.
     fn sweep(
         &mut self,
         instance: Instances<'_, '_>,
-        limit: u64,
-        cross_fade: bool,
+        budget: Budget,
         visibility: &dyn VisibleFraction,
     ) -> f32 {
-        let mut used = 0;
+        let mut room = budget.chunk_count();
         let mut threshold = f32::NEG_INFINITY;
         // The threshold at which the latest entry to retire had faded out.
         let mut retired_at = f32::INFINITY;
-        while let Some((_, index)) = self.closed.pop() {
+        while let Some(index) = self.closed.pop().map(|key| key as u32) {
             let entry = self.entries[index as usize];
             if entry.priority <= threshold {
                 break;
@@ -300,35 +297,27 @@ impl Cut {
             };
             let added: u64 = children.map(|it| self.admit(tree, index, it)).sum();
 
-            if cross_fade {
+            if budget.cross_fade {
                 // Entries retire only when their room is needed, to learn by what margin it came.
-                while used + added > limit {
-                    let oldest = self
-                        .fading
-                        .front()
-                        .map(|&it| &mut self.entries[it as usize]);
-                    let Some(oldest) =
-                        oldest.filter(|it| it.priority - FADE_BAND >= entry.priority)
-                    else {
+                while added > room {
+                    let Some(retired) = self.retire_oldest(entry.priority) else {
                         self.entries.truncate(first_child);
                         return entry.priority;
                     };
-                    oldest.opening = 1.0;
-                    used -= oldest.chunk_count;
-                    retired_at = oldest.priority - FADE_BAND;
-                    self.fading.pop_front();
+                    room += retired.chunk_count;
+                    retired_at = retired.priority - FADE_BAND;
                 }
                 let margin = retired_at - entry.priority;
                 threshold = threshold.max(entry.priority - RELEASE_RATE * margin);
                 self.fading.push_back(index);
-            } else if used + added - entry.chunk_count <= limit {
+            } else if added <= room + entry.chunk_count {
                 self.entries[index as usize].opening = 1.0;
-                used -= entry.chunk_count;
+                room += entry.chunk_count;
             } else {
                 self.entries.truncate(first_child);
                 continue;
             }
-            used += added;
+            room -= added;
             for child in first_child..self.entries.len() {
                 self.rank(tree, view, child, entry.priority, visibility);
             }
@@ -336,12 +325,22 @@ impl Cut {
         threshold
     }
 
+    /// Retires the entry that opened first, if it has faded out at this threshold.
+    fn retire_oldest(&mut self, threshold: f32) -> Option<Entry> {
+        let entry = &mut self.entries[*self.fading.front()? as usize];
+        if entry.priority - FADE_BAND < threshold {
+            return None;
+        }
+        entry.opening = 1.0;
+        self.fading.pop_front();
+        Some(*entry)
+    }
+
     /// Makes an entry for a node if it is in view, and returns the chunks that this adds.
     fn admit(&mut self, tree: &Tree, parent: u32, index: u32) -> u64 {
         let root = self.entries[parent as usize].root;
         let node = tree.node(index);
-        let frustum = &self.frustums[self.roots[root as usize].0];
-        if frustum.depths(&node.bounds).is_none() {
+        if !self.projection(root).sees(node) {
             return 0;
         }
         if let Content::Children = node.content {
@@ -369,7 +368,7 @@ impl Cut {
         parent_priority: f32,
         visibility: &dyn VisibleFraction,
     ) {
-        let entry = &mut self.entries[index];
+        let entry = self.entries[index];
         let node = tree.node(entry.node);
         if node.children.is_empty() {
             return;
@@ -379,15 +378,12 @@ impl Cut {
             .sum::<u64>()
             .saturating_sub(entry.chunk_count)
             .max(1);
-        let pixel_area = pixel_size(view, &node.bounds).powi(2);
-        let error = node
-            .distortion
-            .screen_error(pixel_area, view.low_pass * pixel_area);
+        let error = self.projection(entry.root).error(node);
         let fade = self.roots[entry.root as usize].1.fade;
         let seen = fade * visibility.visible_fraction(view, &node.bounds);
-        entry.priority =
-            priority(seen * error / added as f32).min(parent_priority - GENERATION_GAP);
-        self.closed.push((key(entry.priority), index as u32));
+        let priority = priority(seen * error / added as f32).min(parent_priority - GENERATION_GAP);
+        self.entries[index].priority = priority;
+        self.closed.push(key(priority, index as u32));
     }
 
     /// Shares each root's weight among its entries, and draws those that have any.
@@ -405,11 +401,9 @@ impl Cut {
             self.entries[index].weight = weight;
             let own_weight = weight * (1.0 - entry.opening);
             if own_weight > 0.0 {
-                let root = entry.root as usize;
-                let Instance { tree, view, .. } = instance(self.roots[root].0);
+                let tree = instance(self.roots[entry.root as usize].0).tree;
                 self.draw(
-                    view,
-                    root,
+                    entry.root,
                     tree.node(entry.node),
                     own_weight,
                     parent.priority,
@@ -418,18 +412,14 @@ impl Cut {
         }
     }
 
-    fn draw(&mut self, view: &ScanView, root: usize, node: &Node, weight: f32, priority: f32) {
-        let (instance, mut root) = self.roots[root];
+    fn draw(&mut self, root: u32, node: &Node, weight: f32, priority: f32) {
+        let (instance, mut root) = self.roots[root as usize];
         root.fade *= weight;
         root.level += node.level;
-        // An antialiased splat's mass does not depend on the filter.
-        if node.level > 0 && view.antialiased == 0 {
-            let filter = view.low_pass * pixel_size(view, &node.bounds).powi(2);
-            root.log2_gain += node.distortion.log2_gain(filter);
-        }
+        root.log2_gain += self.projections[instance].log2_gain(node);
         let chunk = |index: u32| VisibleChunk {
             index,
-            log2_gain: root.log2_gain + FADE_POWER * root.fade.log2(),
+            log2_gain: root.log2_gain + root.fade.log2(),
             level: root.level,
         };
         let drawn = &mut self.drawn[instance];
@@ -449,37 +439,13 @@ fn priority(benefit: f32) -> f32 {
     benefit.max(limit.recip()).min(limit).log2()
 }
 
-/// An integer that sorts as a priority does.
-fn key(priority: f32) -> u32 {
+/// An integer that sorts as a priority does, with an entry's index in its low half.
+fn key(priority: f32, index: u32) -> u64 {
     let bits = priority.to_bits();
-    if priority.is_sign_negative() {
+    let ordered = if priority.is_sign_negative() {
         !bits
     } else {
         bits | 1 << 31
-    }
-}
-
-/// The side of a pixel, in the scan's units, at the depth of some splats.
-fn pixel_size(view: &ScanView, bounds: &Chunk) -> f32 {
-    let middle = bounds.min.midpoint(bounds.max) - view.eye;
-    let half = (bounds.max - bounds.min) / 2.0;
-    let forward = view.forward.normalize();
-    let gap = (middle.abs() - half).max(Vec3::ZERO).length();
-    // What is in the frame is at least this deep for its distance, however far its bounds reach to
-    // the side.
-    let least_cosine = view.focal_px / (view.last_px / 2.0).extend(view.focal_px).length();
-    let half_depth = forward.abs().dot(half);
-    let front = (forward.dot(middle) - half_depth).max(gap * least_cosine);
-    (front + MIDDLE_WEIGHT * half_depth) / view.focal_px
-}
-
-/// Roughly the pixels that a node covers, for each chunk that it takes.
-fn coverage(view: &ScanView, node: &Node) -> f32 {
-    let Chunk { min, max, reach } = node.bounds;
-    let width_px = (min.distance(max) + reach) / pixel_size(view, &node.bounds);
-    let chunk_count = match node.content {
-        Content::Children => node.children.len() as u64,
-        _ => node.chunk_count(),
     };
-    width_px * width_px / chunk_count.max(1) as f32
+    u64::from(ordered) << 32 | u64::from(index)
 }

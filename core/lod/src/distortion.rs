@@ -7,11 +7,10 @@ use crate::mass::Mass;
 
 /// Keeps every number finite, which JSON needs.
 const LARGEST: f64 = 1e30;
-/// Overlapping splats saturate, so only this power of a ratio of masses is made good.
-const GAIN_POWER: f32 = 1.0;
+/// A level that is seen far from the size that it was merged for is corrected by at most this.
 const MAX_LOG2_GAIN: f32 = 2.0;
-/// How much of the error a filter of the variance `detail` hides.
-const HIDING: f32 = 1.0;
+/// A filter hides half of a level's error when its variance is this part of the level's `detail`.
+const HALF_HIDDEN: f32 = 0.25;
 /// For [`Distortion::estimate`]: the mean squared error of a surface after each halving.
 const ERROR_PER_HALVING: f32 = 0.02;
 
@@ -24,9 +23,9 @@ pub struct Distortion {
     error: f32,
     /// The variance of the filter that the splats were merged for.
     detail: f32,
-    /// The [`Mass`] of the finest splats.
+    /// The mass of the finest splats, less their overlaps.
     finest_mass: Vec3,
-    /// The [`Mass`] of this level's.
+    /// The mass of this level's splats.
     mass: Vec3,
 }
 
@@ -63,11 +62,9 @@ impl Distortion {
         Self { error, ..self }
     }
 
-    /// The squared error summed over pixels, where a pixel has this area and the renderer's filter
-    /// this variance.
-    pub(crate) fn screen_error(&self, pixel_area: f32, filter: f32) -> f32 {
-        let shown = self.detail / (self.detail + HIDING * filter);
-        self.error / pixel_area * shown
+    /// The error that shows through a filter of this variance.
+    pub(crate) fn error(&self, filter: f32) -> f32 {
+        self.error * (self.detail / (self.detail + filter / HALF_HIDDEN))
     }
 
     /// log₂ of the factor on opacity that gives this level the finest's mass under a filter.
@@ -75,7 +72,7 @@ impl Distortion {
         let at = |mass: Vec3| Mass(mass.as_dvec3()).at(filter.into());
         let ratio = (at(self.finest_mass) / at(self.mass)) as f32;
         if ratio.is_normal() {
-            (ratio.log2() * GAIN_POWER).clamp(-MAX_LOG2_GAIN, MAX_LOG2_GAIN)
+            ratio.log2().clamp(-MAX_LOG2_GAIN, MAX_LOG2_GAIN)
         } else {
             0.0
         }

@@ -11,6 +11,7 @@ use tidemark_graph::scan::{Chunk, ChunkWriter, Scan, ScanPacker, Stored};
 use tidemark_graph::{Runtime, Versioned};
 use tidemark_layout::splats::CHUNK_SPLATS;
 
+use crate::distortion::Distortion;
 use crate::merge::kd_order::{self, Point};
 use crate::merge::{Effort, Gaussian, MergeOptions, Mixture};
 use crate::tree::{Content, Node, Tree};
@@ -22,8 +23,7 @@ const ARITY: usize = 3;
 /// full precision until its parent is merged.
 const JOB_LEVELS: u32 = 4;
 /// A merged splat's opacity may exceed 1, which widens its opaque core, up to this.
-const MAX_OPACITY: f64 = 4.0;
-const OPACITY_POWER: f64 = 1.0;
+const MAX_OPACITY: f64 = 8.0;
 
 /// Why a [`Hierarchy`] was not built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -248,7 +248,7 @@ impl Plan {
 struct Slot<'a> {
     writer: ChunkWriter<'a>,
     bounds: Chunk,
-    distortion: crate::distortion::Distortion,
+    distortion: Distortion,
     /// Its splats, between the job that merges them and its parent's.
     kept: Option<Mixture>,
 }
@@ -258,7 +258,7 @@ impl<'a> Slot<'a> {
         Mutex::new(Self {
             writer,
             bounds: Chunk::default(),
-            distortion: Default::default(),
+            distortion: Distortion::default(),
             kept: None,
         })
     }
@@ -343,16 +343,10 @@ impl Merger<'_, '_> {
 }
 
 fn stored(mixture: &Mixture, gaussian: &Gaussian) -> Stored {
-    let opacity = gaussian.opacity(mixture.mass_filter());
-    let opacity = if opacity > 1.0 {
-        opacity.powf(OPACITY_POWER)
-    } else {
-        opacity
-    };
     Stored {
         centre: gaussian.centre,
         covariance: gaussian.covariance.as_mat3(),
-        opacity: opacity.min(MAX_OPACITY) as f32,
+        opacity: mixture.opacity(gaussian).min(MAX_OPACITY) as f32,
         colour: gaussian.colour,
         sh: mixture.sh(gaussian),
     }

@@ -15,6 +15,7 @@ mod distortion;
 mod hierarchy;
 mod mass;
 mod merge;
+mod projection;
 mod thin;
 mod tree;
 mod visibility;

@@ -18,14 +18,8 @@ pub(crate) struct Mass(pub(crate) DVec3);
 
 impl Mass {
     pub(crate) fn of(opacity: f64, covariance: &DMat3) -> Self {
-        let DMat3 {
-            x_axis: x,
-            y_axis: y,
-            z_axis: z,
-        } = covariance;
-        let minors = x.x * y.y + x.x * z.z + y.y * z.z - x.y * x.y - x.z * x.z - y.z * y.z;
-        let trace = x.x + y.y + z.z;
-        Self(DVec3::new(minors.max(0.0).sqrt(), trace.sqrt(), 1.0) * opacity)
+        let trace = covariance.diagonal().element_sum();
+        Self(DVec3::new(minors(covariance).sqrt(), trace.sqrt(), 1.0) * opacity)
     }
 
     /// The mass under a filter of this variance. It is exact for splats of one shape and size.
@@ -33,6 +27,17 @@ impl Mass {
         let weights = DVec3::new(1.0, 2.0 * filter, 3.0 * filter * filter);
         (self.0 * self.0).dot(weights).sqrt()
     }
+}
+
+/// The mass of one splat of unit opacity, under a filter of this variance.
+pub(crate) fn area(covariance: &DMat3, filter: f64) -> f64 {
+    let trace = covariance.diagonal().element_sum();
+    (minors(covariance) + filter * (2.0 * trace + 3.0 * filter)).sqrt()
+}
+
+fn minors(covariance: &DMat3) -> f64 {
+    let [x, y, z] = [0, 1, 2].map(|index| covariance.col(index));
+    (x.x * y.y + x.x * z.z + y.y * z.z - x.y * x.y - x.z * x.z - y.z * y.z).max(0.0)
 }
 
 impl Add for Mass {

@@ -9,7 +9,7 @@ use crate::distortion::Distortion;
 use crate::merge::{Gaussian, MergeOptions, Mixture};
 
 /// Files hold no opacity over 1, so such a splat's axes grow by this power of its opacity instead.
-const WIDENING_POWER: f64 = 0.33;
+const WIDENING_POWER: f64 = 0.25;
 const MAX_WIDENING: f64 = 2.0;
 /// Jacobi's method converges quadratically, and this many sweeps reach the precision of `f64`.
 const JACOBI_SWEEPS: usize = 6;
@@ -112,7 +112,7 @@ impl<'a> Thinning<'a> {
             return *self.originals[gaussian.row as usize];
         }
         let (variances, axes) = eigen_decomposition(gaussian.covariance);
-        let opacity = gaussian.opacity(self.mixture.mass_filter());
+        let opacity = self.mixture.opacity(gaussian);
         let widening = opacity.max(1.0).powf(WIDENING_POWER).min(MAX_WIDENING);
         // Files store the logarithm of a scale, so none may be zero.
         let least = (variances.max_element() * f64::EPSILON).max(f32::MIN_POSITIVE.into());

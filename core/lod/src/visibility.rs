@@ -17,19 +17,26 @@ use crate::hierarchy::Hierarchy;
 /// The cells that span the frame.
 const COLUMNS: usize = 48;
 const ROWS: usize = 28;
+const SIDES: Vec2 = Vec2::new(COLUMNS as f32, ROWS as f32);
 const SLICES: usize = 32;
 /// Slices are evenly spaced in log₂ of depth, around the occluders' mean.
 const SLICES_PER_OCTAVE: f32 = 4.0;
-const OCCLUDER_SPLATS: usize = 16384;
+/// The budget of the cut that fills the volume. Four times as many gain little.
+const OCCLUDER_SPLATS: usize = 12288;
 /// The least fraction of a node that counts as visible.
-const FLOOR: f32 = 0.02;
+const FLOOR: f32 = 0.005;
 /// A splat hides only what lies this many slices behind it, so that a surface does not hide itself.
-const DEPTH_BIAS: f32 = 1.0;
+const DEPTH_BIAS: f32 = 0.3;
 /// The cells by which a node's rectangle is widened on each side.
 const MARGIN: f32 = 0.5;
 /// The variance that is added to each footprint, in squared cells, so that none slips between them.
 const BLUR: f32 = 0.15;
-const DENSITY: f32 = 1.0;
+/// Multiplies opacities: splats as coarse as these leave gaps in a surface that has none.
+const DENSITY: f32 = 2.0;
+/// Fainter footprints are skipped.
+const LEAST_ALPHA: f32 = 0.01;
+/// Transmittance stops here, short of the subnormal numbers that are slow.
+const DARK: Vec4 = Vec4::splat(1e-6);
 
 type Slice = [[f32; COLUMNS]; ROWS];
 /// A summed-area table of a slice, with a first row and column of zeros.
@@ -156,7 +163,7 @@ impl Visibility {
         let opacity = (float(PLANE_OPACITY) + log2_gain).exp2() * presence * DENSITY;
         let peak = opacity * (sharp_determinant / determinant).sqrt();
         let slice = (self.slice_at(depth) + DEPTH_BIAS).max(0.0);
-        if !(peak > 0.01 && slice < SLICES as f32 - 1.0) {
+        if !(peak > LEAST_ALPHA && slice < SLICES as f32 - 1.0) {
             return;
         }
 
@@ -205,10 +212,6 @@ impl Visibility {
         }
     }
 }
-
-const SIDES: Vec2 = Vec2::new(COLUMNS as f32, ROWS as f32);
-/// Transmittance stops here, short of the subnormal numbers that are slow.
-const DARK: Vec4 = Vec4::splat(1e-6);
 
 impl VisibleFraction for Visibility {
     fn visible_fraction(&self, view: &ScanView, bounds: &Chunk) -> f32 {

@@ -1,18 +1,25 @@
 //! Estimates the squared error that merging two splats adds to a picture, four pairs at a time.
+//!
+//! Merging moves the pair's reduced mass, m₁m₂ / (m₁ + m₂), from each footprint to the other. The
+//! error follows that mass, the squared difference between the footprints, and the contrast in
+//! colour. The constants were fitted to pictures of several real scans.
 
 use glam::{DVec3, Vec4};
 
-use super::gaussian::Gaussian;
+use super::gaussian::{Filter, Gaussian};
 
 pub(super) const LANES: usize = 4;
 
-const SHAPE: f32 = 0.0;
-const CONTRAST: f32 = 0.1;
-const FLAT: f32 = 0.0;
-const SLOPE: f32 = 0.33;
-const COLOUR: f32 = 1.0;
-const FAR: f32 = 0.0;
-const CAP: f64 = 1000.0;
+/// The squared contrast with whatever lies behind, which even splats of one colour have.
+const BACKGROUND_CONTRAST: f32 = 0.3;
+/// The difference between two footprints stops growing once they are apart, but their merger goes
+/// on spreading. This weights their squared Mahalanobis distance, as in Ward's clustering.
+const DISTANCE_WEIGHT: f32 = 1.0;
+/// The errors of overlapping faint splats add up coherently, so each counts as this much denser.
+const COHERENT_OPACITY: f32 = 0.2;
+/// The part of its trace that is added to a covariance, which keeps a needle's determinant above
+/// the rounding error of `f32`.
+const ROUNDING_MARGIN: f64 = 0.001;
 
 /// A symmetric 3×3 matrix in each lane: xx, yy, zz, xy, xz, yz.
 type Symmetric = [Vec4; 6];
@@ -25,25 +32,19 @@ pub(super) struct Quad {
     covariance: Symmetric,
     colour: [Vec4; 3],
     mass: Vec4,
-    /// The integral of the square of its footprint, at unit mass.
+    /// The integral of the square of a footprint of unit mass.
     energy: Vec4,
 }
 
 impl Quad {
-    pub(super) fn new(
-        gaussians: &[Gaussian],
-        origin: DVec3,
-        filter: f64,
-        mass_filter: f64,
-    ) -> Self {
+    pub(super) fn new(gaussians: &[Gaussian], origin: DVec3, filter: Filter) -> Self {
         let mut quad = Self::default();
-        let per_area = filter.recip();
+        let per_area = filter.variance.recip();
         let per_length = per_area.sqrt();
         for (lane, gaussian) in gaussians.iter().enumerate().take(LANES) {
             let centre = ((gaussian.centre - origin) * per_length).as_vec3();
             let [x, y, z] = (gaussian.covariance * per_area).to_cols_array_2d();
-            // The second term keeps a needle's determinant above its rounding error.
-            let blur = 1.0 + 1e-3 * (x[0] + y[1] + z[2]);
+            let blur = 1.0 + ROUNDING_MARGIN * (x[0] + y[1] + z[2]);
             let covariance = [x[0] + blur, y[1] + blur, z[2] + blur, x[1], x[2], y[2]];
             for (entry, value) in quad.covariance.iter_mut().zip(covariance) {
                 entry[lane] = value as f32;
@@ -52,75 +53,52 @@ impl Quad {
                 quad.centre[axis][lane] = centre[axis];
                 quad.colour[axis][lane] = gaussian.colour[axis];
             }
-            quad.mass[lane] = (gaussian.mass.at(mass_filter) * per_area) as f32;
+            quad.mass[lane] = (gaussian.mass.at(filter.for_mass()) * per_area) as f32;
         }
         quad.energy = 0.5 / area(quad.covariance);
-        quad.mass = quad.mass.min(CAP as f32 * area(quad.covariance));
         quad
     }
 
     /// One of the splats, in every lane.
+    #[inline(always)]
     pub(super) fn broadcast(&self, lane: usize) -> Self {
-        let all = |lanes: Vec4| Vec4::splat(lanes[lane]);
+        let all = |lanes: &Vec4| Vec4::splat(lanes.as_ref()[lane]);
         Self {
-            centre: self.centre.map(all),
-            covariance: self.covariance.map(all),
-            colour: self.colour.map(all),
-            mass: all(self.mass),
-            energy: all(self.energy),
+            centre: self.centre.each_ref().map(all),
+            covariance: self.covariance.each_ref().map(all),
+            colour: self.colour.each_ref().map(all),
+            mass: all(&self.mass),
+            energy: all(&self.energy),
         }
     }
 
+    /// The error of merging the splats in each lane.
     #[inline(always)]
     pub(super) fn cost(&self, other: &Self) -> Vec4 {
-        let apart = sub(other.centre, self.centre);
-        let mass = self.mass + other.mass;
-        let weight = other.mass / (mass + f32::MIN_POSITIVE);
-        let reduced = self.mass * weight;
-        let [r, g, b] = sub(other.colour, self.colour);
-        let colour = (r * r + g * g + b * b) * COLOUR;
-        let both = self.energy + other.energy;
-        let (across, distance) = overlap(add(self.covariance, other.covariance), apart);
-        let unlike = both - 2.0 * across + FAR * distance * both;
-        let mut cost = reduced * reduced * ((CONTRAST + colour) * unlike + FLAT * colour * both);
-        if SHAPE > 0.0 {
-            let rest = 1.0 - weight;
-            let [x, y, z] = apart;
-            let outer = [x * x, y * y, z * z, x * y, x * z, y * z];
-            let merged: Symmetric = std::array::from_fn(|i| {
-                self.covariance[i] * rest + (other.covariance[i] + outer[i] * rest) * weight
-            });
-            let first = overlap(add(merged, self.covariance), apart.map(|it| it * weight)).0;
-            let second = overlap(add(merged, other.covariance), apart.map(|it| it * rest)).0;
-            let shape = rest * rest * self.energy
-                + weight * weight * other.energy
-                + 2.0 * rest * weight * across
-                + 0.5 / area(merged)
-                - 2.0 * (rest * first + weight * second);
-            cost += SHAPE * mass * mass * shape.abs();
-        }
-        cost
+        let sum = std::array::from_fn(|it| self.covariance[it] + other.covariance[it]);
+        let apart = std::array::from_fn(|axis| other.centre[axis] - self.centre[axis]);
+        let distance = mahalanobis_squared(sum, apart);
+        // About exp(-distance / 3): a projection hides one of three dimensions.
+        let root = 1.0 + distance * (1.0 / 12.0);
+        let overlap = (root * root * (root * root) * area(sum)).recip();
+        let energy = self.energy + other.energy;
+        let difference = energy * (1.0 + DISTANCE_WEIGHT * distance) - 2.0 * overlap;
+
+        let [red, green, blue] = std::array::from_fn(|it| other.colour[it] - self.colour[it]);
+        let contrast = BACKGROUND_CONTRAST + red * red + green * green + blue * blue;
+        let moved = self.mass * other.mass / (self.mass + other.mass + f32::MIN_POSITIVE);
+        moved * (moved + COHERENT_OPACITY / energy) * difference * contrast
     }
 }
 
-#[inline(always)]
-fn add(a: Symmetric, b: Symmetric) -> Symmetric {
-    std::array::from_fn(|index| a[index] + b[index])
-}
-
-#[inline(always)]
-fn sub(a: [Vec4; 3], b: [Vec4; 3]) -> [Vec4; 3] {
-    std::array::from_fn(|index| a[index] - b[index])
-}
-
+/// The projected area, as [`Mass`](crate::mass::Mass) measures it.
 #[inline(always)]
 fn area([xx, yy, zz, xy, xz, yz]: Symmetric) -> Vec4 {
     ((yy * zz - yz * yz) + (xx * zz - xz * xz) + (xx * yy - xy * xy)).sqrt()
 }
 
 #[inline(always)]
-fn overlap(sum: Symmetric, [x, y, z]: [Vec4; 3]) -> (Vec4, Vec4) {
-    let [xx, yy, zz, xy, xz, yz] = sum;
+fn mahalanobis_squared([xx, yy, zz, xy, xz, yz]: Symmetric, [x, y, z]: [Vec4; 3]) -> Vec4 {
     let cofactor_xx = yy * zz - yz * yz;
     let cofactor_yy = xx * zz - xz * xz;
     let cofactor_zz = xx * yy - xy * xy;
@@ -130,8 +108,5 @@ fn overlap(sum: Symmetric, [x, y, z]: [Vec4; 3]) -> (Vec4, Vec4) {
     let determinant = xx * cofactor_xx + xy * cofactor_xy + xz * cofactor_xz;
     let diagonal = x * x * cofactor_xx + y * y * cofactor_yy + z * z * cofactor_zz;
     let mixed = x * y * cofactor_xy + x * z * cofactor_xz + y * z * cofactor_yz;
-    let distance = (diagonal + 2.0 * mixed) / determinant;
-    let base = 1.0 + distance * (SLOPE / 4.0);
-    let square = base * base;
-    ((square * square * area(sum)).recip(), distance)
+    (diagonal + 2.0 * mixed) / determinant
 }

@@ -8,33 +8,30 @@ mod gaussian;
 pub(crate) mod kd_order;
 
 use cost::{LANES, Quad};
+use gaussian::Filter;
 pub(crate) use gaussian::Gaussian;
-use glam::{DMat3, DVec3, Vec3, Vec4};
+use glam::{DMat3, DQuat, DVec3, Vec3, Vec4};
 use tidemark_graph::Runtime;
 use tidemark_graph::memory::{self, OutOfMemory};
+use tidemark_graph::random::Random;
 use tidemark_graph::scan::MAX_SH_DEGREE;
 use tidemark_layout::splats::sh_coefficients;
 
 use crate::distortion::Distortion;
-use crate::mass::Mass;
+use crate::mass::{Mass, area};
 
 /// Splats whose partners one thread finds at a time.
 const BLOCK_SPLATS: usize = 1024;
 /// The variance of the filter that splats are merged for, in squared spacings of those that remain.
-const FILTER_PER_SPACING: f64 = 0.05;
-/// The filter's variance is at least this part of the splats' median variance.
+const FILTER_PER_SPACING: f64 = 0.035;
+/// For splats that coincide: the filter's variance is at least this part of their own.
 const FILTER_PER_VARIANCE: f64 = 0.01;
-const MASS_FILTER: f64 = 1.0;
 /// The spacing is measured at about this many splats.
 const SPACING_SAMPLES: usize = 128;
+/// The rounds after which the splats are ordered anew.
+const ROUNDS_PER_ORDER: usize = 2;
 /// Marks a splat that another has absorbed.
 const ABSORBED: u32 = u32::MAX;
-const QUICK_WINDOW: usize = 12;
-const QUICK_SHARE: f32 = 0.5;
-const THOROUGH_WINDOW: usize = 64;
-const THOROUGH_SHARE: f32 = 0.2;
-const QUICK_SORT: usize = 100;
-const THOROUGH_SORT: usize = 2;
 
 /// How hard to look for the best pairs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,29 +43,20 @@ pub enum Effort {
     Thorough,
 }
 
-/// What an [`Effort`] means.
-struct Search {
-    /// The splats that follow each one and are tried as its partner.
-    window: usize,
-    /// The share of the best pairs that a round may merge.
-    share: f32,
-    /// The rounds after which the splats are ordered anew, along other axes.
-    rounds_per_order: usize,
-}
-
 impl Effort {
-    fn search(self) -> Search {
+    /// The splats that follow each one and are tried as its partner.
+    fn window(self) -> usize {
         match self {
-            Self::Quick => Search {
-                window: QUICK_WINDOW,
-                share: QUICK_SHARE,
-                rounds_per_order: QUICK_SORT,
-            },
-            Self::Thorough => Search {
-                window: THOROUGH_WINDOW,
-                share: THOROUGH_SHARE,
-                rounds_per_order: THOROUGH_SORT,
-            },
+            Self::Quick => 8,
+            Self::Thorough => 48,
+        }
+    }
+
+    /// The share of the best pairs that a round may merge.
+    fn share(self) -> f64 {
+        match self {
+            Self::Quick => 0.6,
+            Self::Thorough => 0.2,
         }
     }
 }
@@ -94,14 +82,14 @@ struct Pair {
 
 /// Splats that are being merged.
 pub(crate) struct Mixture {
-    options: MergeOptions,
+    effort: Effort,
     gaussians: Vec<Gaussian>,
     /// Rows of SH coefficients. They stay in place while the splats are reordered.
     sh: Vec<[f32; 3]>,
     sh_stride: usize,
     rows: u32,
-    /// The variance of the filter that the last reduction was made for.
-    filter: f64,
+    /// What the last reduction was made for.
+    filter: Filter,
     /// The sum of the costs of all merges.
     error: f64,
 }
@@ -110,12 +98,15 @@ impl Mixture {
     /// Makes room for `capacity` splats.
     pub(crate) fn new(options: MergeOptions, capacity: usize) -> Result<Self, OutOfMemory> {
         let mut mixture = Self {
-            options,
+            effort: options.effort,
             gaussians: Vec::new(),
             sh: Vec::new(),
             sh_stride: sh_coefficients(options.sh_degree.min(MAX_SH_DEGREE)),
             rows: 0,
-            filter: 0.0,
+            filter: Filter {
+                variance: 0.0,
+                antialiased: options.antialiased,
+            },
             error: 0.0,
         };
         u32::try_from(capacity).map_err(|_| OutOfMemory)?;
@@ -173,55 +164,49 @@ impl Mixture {
         sh
     }
 
-    /// The variance of the filter under which mass is conserved. An antialiased splat's mass does
-    /// not depend on the filter.
-    pub(crate) fn mass_filter(&self) -> f64 {
-        if self.options.antialiased {
-            0.0
-        } else {
-            self.filter * MASS_FILTER
-        }
+    /// The opacity that gives one of its splats its mass. It may exceed 1.
+    pub(crate) fn opacity(&self, gaussian: &Gaussian) -> f64 {
+        let filter = self.filter.for_mass();
+        gaussian.mass.at(filter) / area(&gaussian.covariance, filter).max(f64::MIN_POSITIVE)
     }
 
     /// How the splats differ from those that were added.
     pub(crate) fn distortion(&self) -> Distortion {
-        let drawn = |it: &Gaussian| Mass::of(it.opacity(self.mass_filter()), &it.covariance);
+        let drawn = |it: &Gaussian| Mass::of(self.opacity(it), &it.covariance);
         let finest = self.gaussians.iter().map(|it| it.mass).sum();
         let merged = self.gaussians.iter().map(drawn).sum();
-        Distortion::new(self.error, self.filter, finest, merged)
+        Distortion::new(self.error, self.filter.variance, finest, merged)
     }
 
     /// Merges splats until `keep` remain, or one.
     pub(crate) fn reduce(&mut self, keep: usize, runtime: &Runtime) -> Result<(), OutOfMemory> {
         let keep = keep.max(1);
-        let search = self.options.effort.search();
+        let mut random = Random::new(0);
+        let mut axes = DQuat::IDENTITY;
         let mut pairs = Vec::new();
         let mut round = 0;
         while self.gaussians.len() > keep {
-            if round % search.rounds_per_order == 0 {
-                self.order(round, runtime)?;
+            if round % ROUNDS_PER_ORDER == 0 {
+                // Splats that one order parts are neighbours in the next, which has other axes.
+                self.order(DMat3::from_quat(axes), runtime)?;
+                axes = DQuat::from_array([(); 4].map(|()| random.unit() - 0.5)).normalize();
             }
             if round == 0 {
-                self.filter = self.filter_for(keep);
+                self.filter.variance = self.filter_for(keep);
             }
             memory::resize(&mut pairs, self.gaussians.len() - 1, Pair::default())?;
             let blocks = pairs.chunks_mut(BLOCK_SPLATS).enumerate();
             runtime.for_each(blocks, |(block, pairs)| {
-                self.find_partners(block * BLOCK_SPLATS, search.window, pairs)
+                self.find_partners(block * BLOCK_SPLATS, pairs)
             });
-            self.merge_cheapest(&mut pairs, search.share, keep)?;
+            self.merge_cheapest(&mut pairs, keep)?;
             round += 1;
         }
         Ok(())
     }
 
-    /// Puts the splats in k-d order. Each round has its own axes, so that splats which one order
-    /// parts are neighbours in the next.
-    fn order(&mut self, round: usize, runtime: &Runtime) -> Result<(), OutOfMemory> {
-        let turn = glam::DQuat::from_xyzw(0.3, 0.5, 0.7, 0.0) * (round % 7) as f64
-            + glam::DQuat::from_xyzw(0.9, -0.4, 0.0, 0.0) * (round % 5) as f64
-            + glam::DQuat::IDENTITY;
-        let axes = DMat3::from_quat(turn.normalize());
+    /// Puts the splats in k-d order along some axes.
+    fn order(&mut self, axes: DMat3, runtime: &Runtime) -> Result<(), OutOfMemory> {
         let origin = self.gaussians[self.gaussians.len() / 2].centre;
         let place = |it: &Gaussian| (axes * (it.centre - origin)).as_vec3();
         let mut points = Vec::new();
@@ -255,11 +240,12 @@ impl Mixture {
     }
 
     /// Finds the best partner of each splat from `start` on, one for each of `pairs`.
-    fn find_partners(&self, start: usize, window: usize, pairs: &mut [Pair]) {
+    fn find_partners(&self, start: usize, pairs: &mut [Pair]) {
+        let window = self.effort.window();
         let end = self.gaussians.len().min(start + pairs.len() + window);
         let gaussians = &self.gaussians[start..end];
         let origin = gaussians[gaussians.len() / 2].centre;
-        let quad = |four| Quad::new(four, origin, self.filter, self.mass_filter());
+        let quad = |four| Quad::new(four, origin, self.filter);
         let quads: Vec<_> = gaussians.chunks(LANES).map(quad).collect();
         let count = Vec4::splat(gaussians.len() as f32);
 
@@ -287,15 +273,10 @@ impl Mixture {
         }
     }
 
-    /// Merges the disjoint pairs among the cheapest `share` of them, until `keep` splats remain.
-    fn merge_cheapest(
-        &mut self,
-        pairs: &mut [Pair],
-        share: f32,
-        keep: usize,
-    ) -> Result<(), OutOfMemory> {
+    /// Merges the disjoint pairs among the cheapest of them, until `keep` splats remain.
+    fn merge_cheapest(&mut self, pairs: &mut [Pair], keep: usize) -> Result<(), OutOfMemory> {
         let key = |pair: &Pair| u64::from(pair.cost.to_bits()) << 32 | u64::from(pair.first);
-        let last = (pairs.len() as f32 * share) as usize;
+        let last = (pairs.len() as f64 * self.effort.share()) as usize;
         pairs.select_nth_unstable_by_key(last, key);
         let cheapest = &mut pairs[..=last];
         cheapest.sort_unstable_by_key(key);
@@ -309,7 +290,7 @@ impl Mixture {
                 is_taken[first] = true;
                 is_taken[second] = true;
                 self.merge(first, second);
-                self.error += f64::from(pair.cost) * self.filter;
+                self.error += f64::from(pair.cost) * self.filter.variance;
                 excess -= 1;
             }
         }
@@ -318,11 +299,10 @@ impl Mixture {
     }
 
     fn merge(&mut self, first: usize, second: usize) {
-        let filter = self.mass_filter();
         let other = self.gaussians[second];
         self.gaussians[second].row = ABSORBED;
         let own = &mut self.gaussians[first];
-        let weight = own.absorb(&other, filter);
+        let weight = own.absorb(&other, self.filter);
         let rows = [own.row, other.row].map(|row| {
             let start = row as usize * self.sh_stride;
             start..start + self.sh_stride
