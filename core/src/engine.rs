@@ -6,6 +6,7 @@ use std::time::Duration;
 use hecs::World;
 
 use crate::graph::{FrameGraph, Pass};
+use crate::streaming::Streaming;
 use crate::{
     Adapter, Backend, Counts, Event, Frame, FrameId, Readback, RenderError, Runtime, Size, Stages,
     Target, Wait, systems, trace,
@@ -67,6 +68,11 @@ impl Engine {
         self.in_flight.clear();
     }
 
+    /// The world's levels of detail: what is resident and loading, and any messages.
+    pub fn streaming(&mut self) -> &mut Streaming {
+        Streaming::of(&mut self.world, &self.runtime)
+    }
+
     /// Reacts to input at once.
     pub fn event(&mut self, event: Event) {
         systems::input(&mut self.world, self.size, event);
@@ -91,19 +97,26 @@ impl Engine {
 
     /// Builds the frame graph for the world's current state.
     pub fn graph(&mut self, target: impl Into<Target>) -> FrameGraph {
-        self.pack(&target.into());
+        // A part that cannot be read changes no pass.
+        _ = self.pack(&target.into());
         let graph = self.packed.graph.clone();
         self.packed.graph.clear();
         graph
     }
 
-    fn pack(&mut self, target: &Target) {
+    fn pack(&mut self, target: &Target) -> Result<(), RenderError> {
         let mut stopwatch = self.runtime.stopwatch();
         if systems::derive(&mut self.world, &self.runtime) {
             systems::step(&mut self.world, Duration::ZERO, &self.runtime);
         }
-        systems::sort(&self.world, self.size, &mut self.packed);
-        self.stages.add("sort", stopwatch.lap());
+        let streamed = loop {
+            systems::sort(&self.world, self.size, &mut self.packed);
+            self.stages.add("sort", stopwatch.lap());
+            match systems::stream(&self.world, &self.runtime) {
+                Ok(true) => self.stages.add("stream", stopwatch.lap()),
+                outcome => break outcome.map(drop),
+            }
+        };
         if systems::glare(&mut self.world, self.size, &self.runtime) {
             self.stages.add("glare", stopwatch.lap());
         }
@@ -113,6 +126,7 @@ impl Engine {
         }
         debug_assert_eq!(graph.check(), Ok(()));
         self.stages.add("pack", stopwatch.lap());
+        streamed
     }
 
     /// Starts drawing the world's current state.
@@ -121,10 +135,10 @@ impl Engine {
             return Err(RenderError::Busy);
         }
         let target = target.into();
-        self.pack(&target);
+        let packed = self.pack(&target);
         let stages = std::mem::take(&mut self.stages);
         let splats = projected_splats(&self.packed.graph);
-        let submitted = self.backend.submit(&self.packed.graph);
+        let submitted = packed.and_then(|()| self.backend.submit(&self.packed.graph));
         self.packed.graph.clear();
         submitted?;
 

@@ -103,6 +103,11 @@ impl<K: PartialEq, T: Send + 'static> Loader<K, T> {
         self.loads.clear();
     }
 
+    /// Whether a load has started, and its result is still to be polled.
+    pub fn has(&self, key: &K) -> bool {
+        self.loads.iter().any(|(other, _)| other == key)
+    }
+
     /// `None` unless the load is reading a file.
     pub fn progress(&self, key: &K) -> Option<Progress> {
         let (_, load) = self.loads.iter().find(|(other, _)| other == key)?;
@@ -155,8 +160,13 @@ impl Monitor {
         })
     }
 
+    /// Whether the load will have no result, so that its job may as well end.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled.load(Ordering::Relaxed)
+    }
+
     fn check(&self) -> io::Result<()> {
-        if self.0.is_cancelled.load(Ordering::Relaxed) {
+        if self.is_cancelled() {
             // Not `ErrorKind::Interrupted`, after which readers try again.
             return Err(io::Error::other("the load was cancelled"));
         }

@@ -14,7 +14,7 @@ const FRAME_STEP: Duration = Duration::from_nanos(1_000_000_000 / 60);
 /// Frames that are drawn first and not timed, beyond the one that makes the picture.
 const WARM_UP_FRAMES: usize = 3;
 /// The stages that the host times.
-const SYSTEMS: [&str; 4] = ["step", "sort", "glare", "pack"];
+const SYSTEMS: [&str; 5] = ["step", "sort", "stream", "glare", "pack"];
 
 /// One subject on several backends.
 #[derive(Clone, Debug, Serialize)]
@@ -79,7 +79,7 @@ pub struct Run {
     pub load_ms: f64,
     /// The first frame, with its uploads and shader compilation.
     pub first_frame_ms: f64,
-    /// From `step` until the backend has finished, without readback.
+    /// From `step` until the backend has finished, without readback or waiting for streamed parts.
     pub frame_ms: Spread,
     /// The mean CPU time that a GPU backend spends recording and submitting a frame.
     pub submit_ms: f64,
@@ -229,7 +229,10 @@ pub fn measure(
         engine.step(FRAME_STEP);
         engine.draw(Readback::Nothing, &mut frame)?;
         if index >= WARM_UP_FRAMES {
-            times.push(milliseconds(stopwatch.lap()));
+            // A viewer would have loaded in the background. The stage still shows the wait.
+            let streaming = frame.stages.iter().find(|(name, _)| *name == "stream");
+            let waited = streaming.map_or(Duration::ZERO, |(_, time)| time);
+            times.push(milliseconds(stopwatch.lap().saturating_sub(waited)));
             stages.push(frame.stages.clone());
             submit_times.push(milliseconds(frame.submit_time));
             counts.push(frame.counts);

@@ -144,6 +144,9 @@ pub enum RenderError {
     /// The host has no memory for the frame.
     #[error("out of memory for the frame")]
     OutOfMemory,
+    /// An exact frame needs a part of a streamed scan that cannot be read.
+    #[error("{0}")]
+    Unreadable(String),
     /// The device failed, ran out of memory or was lost.
     #[error("{0}")]
     Device(String),

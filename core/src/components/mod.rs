@@ -1,5 +1,6 @@
 //! All that a world can hold. Space is y-up and right-handed.
 
+mod budget;
 mod camera;
 mod flight;
 pub(crate) mod float;
@@ -12,8 +13,10 @@ mod path;
 mod transform;
 mod water;
 
+use std::sync::Arc;
 use std::time::Duration;
 
+pub use budget::{Budget, MemoryLimit};
 pub use camera::{Camera, FittedNear};
 pub use flight::Flight;
 pub use float::Float;
@@ -31,7 +34,8 @@ use crate::Versioned;
 use crate::colour::Srgb;
 use crate::formats::ModelPart;
 use crate::mesh::Mesh;
-use crate::scan::{Crop, Scan};
+use crate::place::Place;
+use crate::scan::{Crop, MAX_SH_DEGREE, Scan};
 
 /// The world's time. Space pauses it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -71,7 +75,8 @@ pub struct ClipPlane {
 /// A scan, drawn where the entity's [`Transform`] puts it.
 #[derive(Clone, Debug)]
 pub struct Splats {
-    /// The splats, which entities may share.
+    /// The splats, which entities may share. For a scan that [streams](Self::is_streamed), they are
+    /// its coarsest level.
     pub scan: Versioned<Scan>,
     /// The highest SH band to draw, if the scan has it.
     pub sh_degree: u32,
@@ -79,6 +84,8 @@ pub struct Splats {
     pub upright: DMat3,
     /// The part that is drawn.
     pub crop: Crop,
+    /// The levels of detail in its file, if that is a streamed SOG.
+    pub place: Option<Arc<Place>>,
 }
 
 impl Splats {
@@ -88,8 +95,44 @@ impl Splats {
             sh_degree: scan.sh_degree(),
             upright: scan.traits.upright,
             crop: Crop::default(),
+            place: None,
             scan,
         }
+    }
+
+    /// Draws a place, whose parts are read as frames need them.
+    pub fn streamed(place: Arc<Place>) -> Self {
+        let overview = Self::new(place.overview.clone());
+        Self {
+            sh_degree: MAX_SH_DEGREE,
+            place: Some(place),
+            ..overview
+        }
+    }
+
+    /// Whether its finer levels are read as frames need them.
+    pub fn is_streamed(&self) -> bool {
+        self.place.is_some() && self.overview().generation() == self.scan.generation()
+    }
+
+    /// A fair sample of the scan, which is the same whether or not that streams. It may have
+    /// invisible splats as padding.
+    pub fn overview(&self) -> &Versioned<Scan> {
+        self.place.as_ref().map_or(&self.scan, |it| &it.overview)
+    }
+
+    /// The number of splats at its finest level.
+    pub fn splat_count(&self) -> u64 {
+        let place = self.place.as_ref().filter(|_| self.is_streamed());
+        place.map_or(self.scan.len() as u64, |place| place.splat_count())
+    }
+
+    /// Its scans that are always in memory, and with an overview its place.
+    pub(crate) fn resident(&self) -> impl Iterator<Item = (&Versioned<Scan>, Option<&Arc<Place>>)> {
+        let place = self.place.as_ref().filter(|_| self.is_streamed());
+        let environment = place.and_then(|place| place.environment.as_ref());
+        let environment = environment.map(|scan| (scan, None));
+        [(&self.scan, place)].into_iter().chain(environment)
     }
 
     pub(crate) fn world_from_scan(&self, global: Option<&GlobalTransform>) -> DAffine3 {

@@ -96,6 +96,8 @@ pub(super) fn check(scene: &Scene) -> Result<(), Mistake> {
     top.require(!is_hidden, "transparent", || {
         "water and its sky fill the frame, so nothing is transparent".into()
     })?;
+    top.within("budget", scene.budget, 1..=u32::MAX)?;
+    top.within("memory", scene.memory, 1..=u32::MAX)?;
     camera(&scene.camera, scene.water.is_some())?;
     light.within("elevation", scene.light.elevation, Light::ELEVATIONS)?;
     light.angle("azimuth", scene.light.azimuth)?;

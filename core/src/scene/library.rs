@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::io::{self, Cursor};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{BUILT_IN, Scene, ShapeKind};
 use crate::components::{Bed, Model, Splats};
 use crate::formats::{self, Cause, File, Format, LoadError, SOG_FILES};
 use crate::mesh::{ColourMap, Mesh};
+use crate::place::{Open, Place};
 use crate::scan::Scan;
 use crate::{Runtime, Versioned, generated};
 
@@ -21,8 +22,6 @@ pub fn open_path(path: &std::path::Path) -> io::Result<Box<dyn File>> {
         _ => Ok(Box::new(std::fs::File::open(path)?)),
     }
 }
-
-type Open = Box<dyn Fn(&str) -> io::Result<Box<dyn File>> + Send>;
 
 /// Loads files by name, and keeps them, so that entities and worlds share them.
 ///
@@ -38,7 +37,10 @@ pub struct Library {
     pub(super) runtime: Runtime,
     pub(super) open: Open,
     pub(super) search_folders: Vec<String>,
+    pub(super) is_streaming: bool,
     scans: HashMap<String, Versioned<Scan>>,
+    /// `None` for a scan that has no levels of its own.
+    places: HashMap<String, Option<Arc<Place>>>,
     models: HashMap<String, Model>,
     textures: HashMap<String, ColourMap>,
     beds: HashMap<String, Bed>,
@@ -62,12 +64,26 @@ impl Library {
         runtime: &Runtime,
         open: impl Fn(&str) -> io::Result<Box<dyn File>> + Send + 'static,
     ) -> Self {
-        let (scans, models, textures, beds, shapes) = Default::default();
+        let open = Mutex::new(open);
+        Self::concurrent(runtime, move |name| {
+            open.lock().unwrap_or_else(PoisonError::into_inner)(name)
+        })
+    }
+
+    /// As [`new`](Self::new), but several threads may be in `open` at once, so that a part of a
+    /// streamed scan that is slow to open holds up no other.
+    pub fn concurrent(
+        runtime: &Runtime,
+        open: impl Fn(&str) -> io::Result<Box<dyn File>> + Send + Sync + 'static,
+    ) -> Self {
+        let (scans, places, models, textures, beds, shapes) = Default::default();
         Self {
             runtime: runtime.clone(),
-            open: Box::new(open),
+            open: Arc::new(open),
+            is_streaming: false,
             search_folders: Vec::new(),
             scans,
+            places,
             models,
             textures,
             beds,
@@ -77,17 +93,17 @@ impl Library {
 
     /// It reads files from disk, by their paths.
     pub fn on_disk(runtime: &Runtime) -> Self {
-        Self::new(runtime, |name| open_path(name.as_ref()))
+        Self::concurrent(runtime, |name| open_path(name.as_ref()))
     }
 
     /// It has only what is built in, and what is [inserted](Self::insert_scan).
     pub fn without_files(runtime: &Runtime) -> Self {
-        Self::new(runtime, |_| Err(io::ErrorKind::NotFound.into()))
+        Self::concurrent(runtime, |_| Err(io::ErrorKind::NotFound.into()))
     }
 
     /// It has only what is built in, and these files, by name.
     pub fn in_memory(runtime: &Runtime, files: HashMap<String, Arc<[u8]>>) -> Self {
-        Self::new(runtime, move |name| {
+        Self::concurrent(runtime, move |name| {
             Ok(Box::new(Cursor::new(Arc::clone(
                 files.get(name).ok_or(io::ErrorKind::NotFound)?,
             ))))
@@ -102,14 +118,23 @@ impl Library {
         }
     }
 
+    /// Makes [`splats`](Self::splats) read only the coarsest level of a streamed SOG, and leave the
+    /// rest to the frames that need it. Spawning a scene that has a budget does the same.
+    pub fn streaming(self) -> Self {
+        Self {
+            is_streaming: true,
+            ..self
+        }
+    }
+
     /// Opens every file through `wrapper`, which is given the current opener.
     pub(crate) fn wrap_open(
         self,
-        wrapper: impl Fn(&Open, &str) -> io::Result<Box<dyn File>> + Send + 'static,
+        wrapper: impl Fn(&Open, &str) -> io::Result<Box<dyn File>> + Send + Sync + 'static,
     ) -> Self {
         let open = self.open;
         Self {
-            open: Box::new(move |name| wrapper(&open, name)),
+            open: Arc::new(move |name| wrapper(&open, name)),
             ..self
         }
     }
@@ -117,6 +142,7 @@ impl Library {
     /// Gives a name to a scan that is already in memory.
     pub fn insert_scan(&mut self, name: &str, scan: Scan) {
         self.scans.insert(name.into(), Versioned::new(scan));
+        self.places.insert(name.into(), None);
     }
 
     /// Opens the files beside `name`.
@@ -198,14 +224,32 @@ impl Library {
                 Some(_) => return Err(unknown(name, &["builtin:still-life", "builtin:amphora"])),
                 None => self.read_scan(name)?.0,
             };
-            self.insert_scan(name, formats::drawable(name, scan)?);
+            let scan = formats::drawable(name, scan)?;
+            self.scans.insert(name.into(), Versioned::new(scan));
         }
         Ok(self.scans[name].clone())
     }
 
     /// The component that draws a scan.
     pub fn splats(&mut self, name: &str) -> Result<Splats, LoadError> {
-        self.scan(name).map(Splats::new)
+        if self.is_streaming
+            && let Some(place) = self.place(name)
+        {
+            return Ok(Splats::streamed(place));
+        }
+        let whole = Splats::new(self.scan(name)?);
+        let place = self.place(name);
+        Ok(Splats { place, ..whole })
+    }
+
+    /// The levels of detail in a scan's file, if it has any. They are looked for only once.
+    fn place(&mut self, name: &str) -> Option<Arc<Place>> {
+        if !self.places.contains_key(name) && !name.starts_with(BUILT_IN) {
+            let file = self.main_file(name);
+            let place = Place::open(&file, folder(&file), &self.open, &self.runtime);
+            self.places.insert(name.into(), place.map(Arc::new));
+        }
+        self.places.get(name)?.clone()
     }
 
     /// A glTF model, which is read only once.

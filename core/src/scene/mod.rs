@@ -76,6 +76,10 @@ pub struct Scene {
     pub test_card: bool,
     /// Draws the scans as points, by depth or by level of detail.
     pub inspect: Option<Inspection>,
+    /// The most splats that a frame draws. Without one, it is exact.
+    pub budget: Option<u32>,
+    /// The most megabytes that the parts of streamed scans take, where there is a budget.
+    pub memory: Option<u32>,
     /// A picture of the stones under the water.
     pub bed: Option<String>,
     /// The point of view.

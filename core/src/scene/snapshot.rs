@@ -42,6 +42,8 @@ impl Scene {
             transparent: background.is_none(),
             test_card: single::<TestCard>(world).is_some(),
             inspect: single(world),
+            budget: single::<Budget>(world).map(|it| it.splats),
+            memory: single::<MemoryLimit>(world).map(|it| it.megabytes),
             bed: bed_file(world)?,
             camera: camera(world)?,
             light: single(world).unwrap_or_default(),

@@ -27,6 +27,9 @@ impl Scene {
         world.spawn((Clock::default(), background, self.light));
         world.extend(self.test_card.then(|| (TestCard::default(),)));
         world.extend(self.inspect.map(|inspection| (inspection,)));
+        world.extend(self.budget.map(|splats| (Budget { splats },)));
+        world.extend(self.memory.map(|megabytes| (MemoryLimit { megabytes },)));
+        library.is_streaming |= self.budget.is_some();
         if let Some(water) = self.water {
             let bed = library.bed(self.bed.as_deref())?;
             let file = BedFile::new(self.bed.clone(), &bed);

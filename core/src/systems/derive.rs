@@ -8,7 +8,8 @@
 //! | `Model` | A child for each part, which goes when the model does |
 //! | `Float::with_density` | The box around what it draws |
 //!
-//! A world with no `Clock` gets one. Nothing that is already there is replaced.
+//! A world with no `Clock` gets one, and one with a `Budget` or a streamed scan gets `Streaming`.
+//! Nothing that is already there is replaced.
 
 use glam::DAffine3;
 use hecs::{Component, Entity, Or, Query, With, Without, World};
@@ -16,10 +17,11 @@ use hecs::{Component, Entity, Or, Query, With, Without, World};
 use crate::Runtime;
 use crate::boxes::{around, moved};
 use crate::components::{
-    Bed, BedFile, Clock, Float, GlobalTransform, MeshInstance, Model, Offset, Parent, Spin, Splats,
-    Transform, Water,
+    Bed, BedFile, Budget, Clock, Float, GlobalTransform, MeshInstance, Model, Offset, Parent, Spin,
+    Splats, Transform, Water,
 };
 use crate::lens::Diffraction;
+use crate::streaming::Streaming;
 use crate::water::{Noise, Ocean, Ripples};
 
 /// On an entity whose model's parts have been spawned: that model's generation.
@@ -36,6 +38,15 @@ pub fn derive(world: &mut World, runtime: &Runtime) -> bool {
     let needs_clock = world.query_mut::<&Clock>().into_iter().next().is_none();
     if needs_clock {
         world.spawn((Clock::default(),));
+    }
+    let has_budget = world.query_mut::<&Budget>().into_iter().next().is_some();
+    if has_budget
+        || world
+            .query_mut::<&Splats>()
+            .into_iter()
+            .any(Splats::is_streamed)
+    {
+        Streaming::of(world, runtime);
     }
     let changes = [
         needs_clock,

@@ -1,4 +1,5 @@
 //! Plain functions over a world. A frame is [`step()`], [`sort()`], [`glare()`], then [`pack()`].
+//! With levels of detail, [`stream()`] follows the sort, and may ask for it again.
 
 mod derive;
 mod glare;
@@ -6,6 +7,7 @@ mod inputs;
 mod pack;
 mod sort;
 mod step;
+mod stream;
 
 pub(crate) use derive::PartOf;
 pub use derive::derive;
@@ -14,6 +16,7 @@ pub use pack::pack;
 pub use sort::{DepthOrder, first_scan, sort};
 
 pub use step::{Tick, TickSystem, input, is_animated, seek, step};
+pub use stream::stream;
 
 /// What [`sort()`] leaves for [`pack()`], and the memory that both reuse from frame to frame. It is
 /// only a cache.

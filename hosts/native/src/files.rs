@@ -66,7 +66,7 @@ impl Files {
     pub(crate) fn library(&self, subject: &Path, runtime: &Runtime) -> Library {
         let files = self.clone();
         let subject = subject.to_owned();
-        Library::new(runtime, move |name| {
+        Library::concurrent(runtime, move |name| {
             let path = if name == subject.to_string_lossy() {
                 &subject
             } else {

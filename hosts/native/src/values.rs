@@ -24,6 +24,24 @@ pub(crate) fn positive(text: &str) -> Parsed<f64> {
         .ok_or("expected a number above 0")
 }
 
+/// A number of at least 1, after one of `units` has scaled it. A huge one is as good as the largest.
+fn scaled(text: &str, units: [(char, f64); 2]) -> Option<u32> {
+    let text = text.trim().to_ascii_uppercase();
+    let with_unit = |&(unit, scale): &(char, f64)| Some((text.strip_suffix(unit)?, scale));
+    let (digits, scale) = units.iter().find_map(with_unit).unwrap_or((&text, 1.0));
+    let number = (finite(digits).ok()? * scale).round();
+    (number >= 1.0).then_some(number as u32)
+}
+
+pub(crate) fn count(text: &str) -> Parsed<u32> {
+    scaled(text, [('K', 1e3), ('M', 1e6)]).ok_or("expected 1 or more, such as 500000 or 1.5M")
+}
+
+pub(crate) fn megabytes(text: &str) -> Parsed<u32> {
+    scaled(text.trim_end_matches(['B', 'b']), [('M', 1.0), ('G', 1e3)])
+        .ok_or("expected 1 or more megabytes, such as 500 or 4G")
+}
+
 pub(crate) fn percent(text: &str) -> Parsed<f64> {
     let number = finite(text.trim().trim_end_matches('%'));
     number

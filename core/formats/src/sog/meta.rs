@@ -19,6 +19,11 @@ pub(super) fn bad(error: serde_json::Error) -> Cause {
     }
 }
 
+/// Whether it is a `lod-meta.json`.
+pub(super) fn is_tree(json: &serde_json::Value) -> bool {
+    json.get("lodLevels").is_some()
+}
+
 /// Parses a `meta.json` or a `lod-meta.json`, and refuses any other JSON.
 pub(super) fn parse(bytes: &[u8]) -> Result<serde_json::Value, Cause> {
     let json = if bytes.len() as u64 > MAX_BYTES {
@@ -28,7 +33,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<serde_json::Value, Cause> {
         serde_json::from_slice::<serde_json::Value>(without_bom(bytes)).map_err(bad)
     };
     let cause = match json {
-        Ok(json) if json.get("means").is_some() || super::streamed::is_tree(&json) => {
+        Ok(json) if json.get("means").is_some() || is_tree(&json) => {
             return Ok(json);
         }
         Ok(_) => Cause::Unknown(NOT_SOG),
@@ -43,6 +48,8 @@ pub(super) struct Meta {
     pub(super) version: u32,
     count: Option<u64>,
     pub(super) model: Option<String>,
+    #[serde(rename = "upAxis")]
+    pub(super) up_axis: Option<String>,
     pub(super) means: Part,
     pub(super) scales: Part,
     quats: Part,

@@ -4,6 +4,7 @@ mod image;
 mod members;
 mod meta;
 mod streamed;
+mod tree;
 
 use std::f32::consts::{FRAC_PI_2, SQRT_2};
 use std::io::Read;
@@ -12,8 +13,10 @@ use glam::{DVec3, Quat, U8Vec4, Vec3};
 use image::Image;
 use members::{Bundle, Members, read_member};
 use meta::Meta;
+pub use streamed::StreamedSog;
 use tidemark_graph::scan::{Splat, SplatSink, Traits, UpAxis};
 use tidemark_graph::{Runtime, memory};
+pub use tree::{Home, Leaf, Level};
 
 use super::{
     Cause, Format, Siblings, Source, base_colour, corrupt, quaternion_from_wxyz, read_up_to,
@@ -61,7 +64,7 @@ fn read_index(file: &mut dyn Read) -> Result<serde_json::Value, Cause> {
 /// A scan's images, or a streamed scan's parts.
 pub(super) fn named_files(index: &mut dyn Read) -> Result<Vec<String>, Cause> {
     let json = read_index(index)?;
-    if streamed::is_tree(&json) {
+    if meta::is_tree(&json) {
         return streamed::named_files(json);
     }
     Ok(Meta::new(json)?
@@ -77,21 +80,24 @@ fn read(
     runtime: &Runtime,
     sink: &mut impl SplatSink,
 ) -> Result<(Traits, Format), Cause> {
-    if streamed::is_tree(&json) {
+    if meta::is_tree(&json) {
         return streamed::read(json, member, runtime, sink);
     }
     let meta = Meta::new(json)?;
     let decoder = decode_images(&meta, member, runtime)?;
     sink.begin(decoder.sh_degree());
     sink.push(meta.count()?, None, |index| decoder.splat(index))?;
-    Ok((traits(&meta), Format::Sog(meta.version)))
+    let traits = traits(meta.model.as_ref(), meta.up_axis.as_ref());
+    Ok((traits, Format::Sog(meta.version)))
 }
 
-fn traits(meta: &Meta) -> Traits {
+/// From the keys `model` and `upAxis`.
+fn traits(model: Option<&String>, up_axis: Option<&String>) -> Traits {
+    let up_axis = up_axis.and_then(|text| text.parse::<UpAxis>().ok());
     Traits {
-        upright: UpAxis::NegativeY.upright(),
-        is_up_stated: false,
-        antialiased: meta.model.as_deref() == Some("antialiased"),
+        upright: up_axis.unwrap_or(UpAxis::NegativeY).upright(),
+        is_up_stated: up_axis.is_some(),
+        antialiased: model.is_some_and(|model| model == "antialiased"),
     }
 }
 
@@ -201,17 +207,22 @@ impl Decoder {
         Quat::from_vec4((vector.normalize_or_zero() * sine).extend(cosine))
     }
 
-    fn splat(&self, index: usize) -> Splat {
-        let [low, high, scale, rotation, colour] =
-            std::array::from_fn(|image| self.images[image].pixel(index));
-        let look_up = |tables: &[Table; 3], pixel: U8Vec4| {
-            Vec3::from([0, 1, 2].map(|it| tables[it][usize::from(pixel[it])]))
-        };
+    #[inline]
+    fn centre(&self, index: usize) -> DVec3 {
+        let [low, high] = [0, 1].map(|image| self.images[image].pixel(index));
         let [least, greatest] = self.centre_range;
         let warped = least
             + (greatest - least) * (low.as_dvec4() + 256.0 * high.as_dvec4()).truncate() / 65535.0;
+        warped.map(|it| it.abs().exp_m1().copysign(it))
+    }
+
+    fn splat(&self, index: usize) -> Splat {
+        let [scale, rotation, colour] = [2, 3, 4].map(|image| self.images[image].pixel(index));
+        let look_up = |tables: &[Table; 3], pixel: U8Vec4| {
+            Vec3::from([0, 1, 2].map(|it| tables[it][usize::from(pixel[it])]))
+        };
         let mut splat = Splat {
-            centre: warped.map(|it| it.abs().exp_m1().copysign(it)),
+            centre: self.centre(index),
             scale: look_up(&self.scales, scale),
             rotation: self.rotation(rotation),
             opacity: self.opacities[usize::from(colour.w)],

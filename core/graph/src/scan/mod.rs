@@ -38,9 +38,9 @@ pub use up_axis::UpAxis;
 use crate::Versioned;
 use crate::boxes::around;
 
-/// The most splats in a scan. WebAssembly has room for no more in its 4 GiB.
+/// The most splats in a scan. WebAssembly's 4 GiB run out before its limit is reached.
 pub const MAX_SPLATS: usize = if cfg!(target_arch = "wasm32") {
-    10_000_000
+    32_000_000
 } else {
     100_000_000
 };

@@ -1,11 +1,13 @@
 //! Decides from which viewpoints a frame needs the scans and meshes, and what each of them may see.
 
+mod detail;
 mod meshes;
 mod order;
 mod scans;
 mod shadows;
 mod viewpoint;
 
+use detail::{Detail, Role};
 use glam::DVec3;
 use hecs::World;
 pub(super) use meshes::MeshInstances;
@@ -18,6 +20,7 @@ use super::Packed;
 use super::inputs::Inputs;
 use crate::components::{ClipPlane, camera_target, single};
 use crate::graph::{MeshDraws, ScanDraw};
+use crate::streaming::Streaming;
 use crate::{Size, Versioned, trace};
 
 /// The water's reflection and refraction are drawn at a lower resolution if the frame has more
@@ -35,17 +38,6 @@ pub(super) struct View {
 }
 
 impl View {
-    fn cull(
-        &mut self,
-        world: &World,
-        viewpoint: Option<Viewpoint>,
-        bounds: &[meshes::Bounds],
-        anchor: DVec3,
-    ) {
-        scans::cull(world, viewpoint, self.scans.edit());
-        self.cull_meshes(viewpoint, bounds, |_| true, anchor);
-    }
-
     fn cull_meshes(
         &mut self,
         viewpoint: Option<Viewpoint>,
@@ -76,6 +68,7 @@ pub(super) struct Views {
     pub(super) anchor: DVec3,
     bounds: Vec<meshes::Bounds>,
     scan_bounds: Vec<meshes::Bounds>,
+    detail: Detail,
     /// With water, only what is above it.
     pub(super) direct: View,
     pub(super) mirrored: View,
@@ -86,7 +79,46 @@ pub(super) struct Views {
     pub(super) shadows: [Cascade; MAX_CASCADES as usize],
 }
 
-/// Culls meshes and chunks of splats against each view, and fits the depth keys to what is left.
+impl Views {
+    /// Finds what each view that has a viewpoint draws of the scans.
+    fn cull_scans(&mut self, world: &World) {
+        let shade = self.shade.each_mut().map(|it| (Role::Shadow, &mut it.view));
+        let others = [
+            (Role::Water, &mut self.mirrored),
+            (Role::Water, &mut self.submerged),
+            (Role::Camera, &mut self.direct),
+        ];
+        let in_use = shade.iter().chain(&others).filter_map(|it| it.1.viewpoint);
+        let view_count = in_use.count() as u64;
+        let mut query = world.query::<&mut Streaming>();
+        let mut streaming = query.iter().next();
+        let detail = &mut self.detail;
+        let is_cut = streaming
+            .as_mut()
+            .is_some_and(|streaming| detail.begin(world, streaming, view_count));
+        for (role, view) in shade.into_iter().chain(others) {
+            let draws = view.scans.edit();
+            match (&view.viewpoint, &mut streaming) {
+                (None, _) => draws.clear(),
+                (Some(viewpoint), Some(streaming)) if is_cut => {
+                    detail.cull(world, streaming, (role, viewpoint), draws);
+                }
+                (Some(viewpoint), _) => scans::cull(world, viewpoint, draws),
+            }
+        }
+        detail.end();
+        let chunks = self.direct.scans.iter().map(|it| it.chunks.len() as u64);
+        let splats = chunks.sum::<u64>() * u64::from(CHUNK_SPLATS);
+        trace::plot("visible splats", || splats);
+        if let Some(streaming) = streaming {
+            streaming.drawn.splats = splats;
+            streaming.end_frame();
+        }
+    }
+}
+
+/// Culls meshes and chunks of splats against each view, cuts the splats to the budget, and fits
+/// the depth keys to what is left.
 pub fn sort(world: &World, size: Size, packed: &mut Packed) {
     let _span = tracing::info_span!("sort").entered();
     packed.inputs = Inputs::gather(world);
@@ -130,13 +162,13 @@ pub fn sort(world: &World, size: Size, packed: &mut Packed) {
     packed.size = size;
     views.anchor = anchor;
     meshes::measure(world, anchor, &mut views.bounds);
-    views
-        .direct
-        .cull(world, Some(direct), &views.bounds, anchor);
-    views.mirrored.cull(world, mirrored, &views.bounds, anchor);
-    views
-        .submerged
-        .cull(world, submerged, &views.bounds, anchor);
+    for (view, viewpoint) in [
+        (&mut views.direct, Some(direct)),
+        (&mut views.mirrored, mirrored),
+        (&mut views.submerged, submerged),
+    ] {
+        view.cull_meshes(viewpoint, &views.bounds, |_| true, anchor);
+    }
 
     let mut on_meshes = shadows::Cascades::default();
     let mut on_water = shadows::Cascades::default();
@@ -168,21 +200,12 @@ pub fn sort(world: &World, size: Size, packed: &mut Packed) {
         cascade.far = fitted.map_or(0.0, |(_, far)| far);
     }
     for (cascade, fitted) in views.shade.iter_mut().zip(on_water) {
-        cascade.view.cull(
-            world,
-            fitted.map(|(viewpoint, _)| viewpoint),
-            &views.bounds,
-            anchor,
-        );
+        let viewpoint = fitted.map(|(viewpoint, _)| viewpoint);
+        cascade
+            .view
+            .cull_meshes(viewpoint, &views.bounds, |_| true, anchor);
         cascade.far = fitted.map_or(0.0, |(_, far)| far);
     }
-    let chunks = || {
-        views
-            .direct
-            .scans
-            .iter()
-            .map(|draw| draw.chunks.len() as u64)
-            .sum::<u64>()
-    };
-    trace::plot("visible splats", || chunks() * u64::from(CHUNK_SPLATS));
+    drop(may_shade);
+    views.cull_scans(world);
 }

@@ -65,7 +65,7 @@ pub fn first_scan(world: &World, size: Size) -> Option<(Splats, ScanView)> {
     let view = |it: scans::Scans<'_>| {
         (
             it.0.clone(),
-            scans::scan_view(it.0, scans::world_from_scan(it), &viewpoint),
+            scans::scan_view(it.0, &it.0.scan, scans::world_from_scan(it), &viewpoint),
         )
     };
     world.query::<scans::Scans<'_>>().iter().next().map(view)

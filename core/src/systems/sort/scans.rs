@@ -12,9 +12,10 @@ use tidemark_layout::splats::{
 
 use super::Viewpoint;
 use super::meshes::Bounds;
+use crate::Versioned;
 use crate::components::{GlobalTransform, Inspection, Splats, single};
 use crate::graph::ScanDraw;
-use crate::scan::{Crop, Frustum};
+use crate::scan::{Crop, Frustum, Scan};
 
 /// The Jacobian is evaluated at most this many half frames from the centre.
 const SLOPE_LIMIT: f64 = 1.3;
@@ -49,62 +50,97 @@ pub(super) fn measure(world: &World, anchor: DVec3, all: &mut Vec<Bounds>) {
     }));
 }
 
-/// Finds what a viewpoint may see of every scan. `draws` keeps its memory from the last frame.
-pub(super) fn cull(world: &World, viewpoint: Option<Viewpoint>, draws: &mut Vec<ScanDraw>) {
-    let Some(viewpoint) = viewpoint else {
-        return draws.clear();
-    };
-    let mut nearest = f32::INFINITY;
-    let mut farthest = 0f32;
-    let mut count = 0;
-    let inspection = single(world).map(|it| (it, grey_ramp(world, &viewpoint)));
-    for (splats, global) in &mut world.query::<Scans<'_>>() {
-        let mut view = scan_view(splats, world_from_scan((splats, global)), &viewpoint);
-        if let Some((inspection, grey_ramp)) = inspection {
+/// Finds what a viewpoint may see of every scan, at its finest level.
+pub(super) fn cull(world: &World, viewpoint: &Viewpoint, draws: &mut Vec<ScanDraw>) {
+    let mut draws = Draws::new(world, viewpoint, draws);
+    for it @ (splats, _) in &mut world.query::<Scans<'_>>() {
+        let view = scan_view(splats, &splats.scan, world_from_scan(it), viewpoint);
+        let whole = |index| VisibleChunk {
+            index,
+            log2_gain: 0.0,
+            level: 0,
+        };
+        let chunks = 0..splats.scan.chunks().len() as u32;
+        draws.add(&splats.scan, view, chunks.map(whole));
+    }
+    draws.finish();
+}
+
+/// Rewrites a view's list of draws, which keeps its memory from the last frame.
+pub(super) struct Draws<'a> {
+    list: &'a mut Vec<ScanDraw>,
+    len: usize,
+    inspection: Option<(Inspection, Vec2)>,
+    nearest: f32,
+    farthest: f32,
+}
+
+impl<'a> Draws<'a> {
+    pub(super) fn new(world: &World, viewpoint: &Viewpoint, list: &'a mut Vec<ScanDraw>) -> Self {
+        Self {
+            list,
+            len: 0,
+            inspection: single(world).map(|it| (it, grey_ramp(world, viewpoint))),
+            nearest: f32::INFINITY,
+            farthest: 0.0,
+        }
+    }
+
+    /// Draws those of the chunks that are in view.
+    pub(super) fn add(
+        &mut self,
+        scan: &Versioned<Scan>,
+        mut view: ScanView,
+        chunks: impl Iterator<Item = VisibleChunk>,
+    ) {
+        if let Some((inspection, grey_ramp)) = self.inspection {
             inspect(&mut view, inspection, grey_ramp);
         }
-        if count == draws.len() {
-            draws.push(ScanDraw {
-                scan: splats.scan.clone(),
+        if self.len == self.list.len() {
+            self.list.push(ScanDraw {
+                scan: scan.clone(),
                 chunks: Default::default(),
                 view,
             });
         }
-        draws[count].scan = splats.scan.clone();
-        draws[count].view = view;
+        let draw = &mut self.list[self.len];
+        draw.scan = scan.clone();
+        draw.view = view;
         let frustum = Frustum::new(&view);
-        let visible = draws[count].chunks.edit();
+        let visible = draw.chunks.edit();
         visible.clear();
-        for (index, chunk) in (0..).zip(splats.scan.chunks()) {
-            if let Some((front, back)) = frustum.depths(chunk) {
-                visible.push(VisibleChunk {
-                    index,
-                    log2_gain: 0.0,
-                    level: 0,
-                });
-                nearest = nearest.min(front);
-                farthest = farthest.max(back);
+        for chunk in chunks {
+            if let Some((front, back)) = frustum.depths(&scan.chunks()[chunk.index as usize]) {
+                visible.push(chunk);
+                self.nearest = self.nearest.min(front);
+                self.farthest = self.farthest.max(back);
             }
         }
-        count += 1;
+        self.len += 1;
     }
-    draws.truncate(count);
-    // Positive floats sort as their bits do, and the bits are about logarithmic in the value, so
-    // far outliers cost little precision.
-    let range = farthest.to_bits().saturating_sub(nearest.to_bits());
-    for ScanDraw { view, .. } in draws {
-        view.depth_base = nearest.to_bits();
-        view.depth_shift = (u32::BITS - range.leading_zeros()).saturating_sub(DEPTH_KEY_BITS);
+
+    /// Fits the depth keys.
+    pub(super) fn finish(self) {
+        self.list.truncate(self.len);
+        // Positive floats sort as their bits do, and the bits are about logarithmic in the value,
+        // so far outliers cost little precision.
+        let base = self.nearest.to_bits();
+        let range = self.farthest.to_bits().saturating_sub(base);
+        for ScanDraw { view, .. } in self.list {
+            view.depth_base = base;
+            view.depth_shift = (u32::BITS - range.leading_zeros()).saturating_sub(DEPTH_KEY_BITS);
+        }
     }
 }
 
 /// Transforms the camera into the scan's frame in `f64`, so that kernels see only small numbers.
+/// `scan` is that of `splats`, or one of its parts.
 pub(super) fn scan_view(
     splats: &Splats,
+    scan: &Scan,
     world_from_scan: DAffine3,
     viewpoint: &Viewpoint,
 ) -> ScanView {
-    let scan = &splats.scan;
     let Viewpoint { camera, size, .. } = *viewpoint;
     let axes = viewpoint.axes();
     let (clip_normal, clip_offset) = viewpoint.clip();
@@ -167,7 +203,12 @@ fn grey_ramp(world: &World, viewpoint: &Viewpoint) -> Vec2 {
     let mut nearest = f32::INFINITY;
     let mut farthest = f32::MIN_POSITIVE;
     for (splats, global) in &mut world.query::<Scans<'_>>() {
-        let view = scan_view(splats, world_from_scan((splats, global)), viewpoint);
+        let view = scan_view(
+            splats,
+            &splats.scan,
+            world_from_scan((splats, global)),
+            viewpoint,
+        );
         let bounds = splats.scan.robust_bounds().whole;
         let centre = (bounds.centre - splats.scan.origin()).as_vec3();
         let depth = view.forward.dot(centre - view.eye);

@@ -10,6 +10,7 @@ use tidemark_profiling::{
     Baseline, Bench, Machine, changes_table, measure, psnr, report, scene_hash, table,
 };
 
+use super::render::warn_of_parts;
 use super::{frame_progress, print};
 use crate::cli::BenchArgs;
 use crate::files::Files;
@@ -98,6 +99,7 @@ fn run(args: &BenchArgs, files: &Files) -> Result<Bench> {
         engine.set_backend(backend);
         engine.seek(start);
         let mut run = measure(&mut engine, frames, || progress.inc(1))?;
+        warn_of_parts(&mut engine);
         run.load_ms = load_ms;
         run.psnr_db = Some(psnr(&run.picture, &on_cpu.pixels)).filter(|psnr| psnr.is_finite());
         runs.push(run);
@@ -122,15 +124,15 @@ fn run(args: &BenchArgs, files: &Files) -> Result<Bench> {
 
 /// A world's splats and triangles.
 fn primitives(world: &World) -> u64 {
-    let splats: usize = world
+    let splats: u64 = world
         .query::<&Splats>()
         .iter()
-        .map(|it| it.scan.len())
+        .map(Splats::splat_count)
         .sum();
     let triangles: usize = world
         .query::<&MeshInstance>()
         .iter()
         .map(|it| it.mesh.triangles().len())
         .sum();
-    (splats + triangles) as u64
+    splats + triangles as u64
 }

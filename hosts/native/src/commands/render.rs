@@ -47,9 +47,17 @@ impl Job {
         let mut frame = Frame::default();
         self.engine.seek(Duration::from_secs_f64(self.scene.time));
         self.engine.draw(readback, &mut frame)?;
+        warn_of_parts(&mut self.engine);
         outputs
             .iter()
             .try_for_each(|output| output.write(&frame, None, Some(&self.scene), files))
+    }
+}
+
+/// Says which parts of a streamed scan a frame has gone without.
+pub(super) fn warn_of_parts(engine: &mut Engine) {
+    for line in engine.streaming().take_messages() {
+        crate::warn(line);
     }
 }
 
@@ -88,6 +96,7 @@ pub(crate) fn render(args: &RenderArgs, files: &Files) -> Result<()> {
                 ))
             })?);
             engine.submit(readback)?;
+            warn_of_parts(engine);
         }
         engine.collect(Wait::Yes, &mut frame)?;
         outputs
