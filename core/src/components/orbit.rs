@@ -1,4 +1,4 @@
-//! Orbit controls: a camera that circles a target.
+//! Orbit controls: a camera that circles a target, or in the first person looks about.
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 use std::time::Duration;
@@ -30,6 +30,9 @@ pub struct Orbit {
     pub heading: DVec2,
     /// Whether rotations and pans ease out.
     pub damped: bool,
+    /// Whether it rotates about the eye, and a zoom carries the target ahead. The distance then
+    /// only sets the speed.
+    pub first_person: bool,
     first_distance: f64,
     first_height: f64,
     /// The pointer is kept as a fraction of the frame, whose size may change in mid-drag.
@@ -61,6 +64,7 @@ impl Orbit {
             distance,
             heading: Camera::heading(target - eye).into(),
             damped: true,
+            first_person: false,
             first_distance: distance,
             first_height: eye.y,
             drag: None,
@@ -80,6 +84,9 @@ impl Orbit {
                 };
                 let moved = at.as_dvec2() - std::mem::replace(last, at.as_dvec2() / sides) * sides;
                 match button {
+                    Button::First if self.first_person => {
+                        self.coming_turn += DVec2::new(-moved.x, moved.y) / camera.focal_px(size)
+                    }
                     Button::First => {
                         self.coming_turn +=
                             DVec2::new(moved.x, -moved.y) * TAU / f64::from(size.height())
@@ -117,9 +124,22 @@ impl Orbit {
         self.distance = forward.dot(point - camera.eye);
         self.target = camera.eye + forward * self.distance;
         self.coming_pan = point - self.target;
+        self.damped |= std::mem::take(&mut self.first_person);
+    }
+
+    fn forward(&self) -> DVec3 {
+        Camera::orientation(self.heading.x, self.heading.y).z_axis
     }
 
     fn zoom(&mut self, magnification: f64) {
+        if self.first_person {
+            let steps = magnification
+                .abs()
+                .clamp(ZOOM_RANGE.recip(), ZOOM_RANGE)
+                .ln();
+            self.coming_pan += self.forward() * self.distance * steps;
+            return;
+        }
         let distance = self.distance / magnification;
         self.distance = distance
             .max(self.first_distance / ZOOM_RANGE)
@@ -130,6 +150,7 @@ impl Orbit {
     /// that is lower.
     pub(crate) fn advance(&mut self, elapsed: Duration, floor: f64) {
         let last_pitch = self.heading.y;
+        let last_forward = self.forward();
         let part = if self.damped {
             1.0 - DAMPING.powf(60.0 * elapsed.as_secs_f64())
         } else {
@@ -137,6 +158,9 @@ impl Orbit {
         };
         self.heading += self.coming_turn * part;
         self.heading.y = self.heading.y.clamp(-FRAC_PI_2, FRAC_PI_2);
+        if self.first_person {
+            self.target += (self.forward() - last_forward) * self.distance;
+        }
         self.target += self.coming_pan * part;
         self.coming_turn *= 1.0 - part;
         self.coming_pan *= 1.0 - part;
@@ -159,6 +183,11 @@ impl Orbit {
 
     pub(crate) fn place(&self, extra_yaw: f64, camera: &mut Camera) {
         camera.world_from_camera = Camera::orientation(self.heading.x + extra_yaw, self.heading.y);
-        camera.eye = self.target - camera.world_from_camera.z_axis * self.distance;
+        let to_target = if self.first_person {
+            self.forward()
+        } else {
+            camera.world_from_camera.z_axis
+        };
+        camera.eye = self.target - to_target * self.distance;
     }
 }

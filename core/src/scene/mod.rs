@@ -12,6 +12,7 @@ mod snapshot;
 pub(crate) mod source;
 mod spawn;
 mod text;
+pub(crate) mod upright;
 
 use std::collections::BTreeSet;
 
@@ -19,6 +20,7 @@ use glam::{DVec3, Vec3};
 pub use library::{Library, open_path};
 pub use picture::PNG_KEYWORD;
 use serde::{Deserialize, Serialize};
+pub use upright::{GuessedUp, forget_guessed_up, guess_up};
 
 use crate::Size;
 use crate::colour::Srgb;
@@ -138,6 +140,8 @@ pub enum Controls {
     UndampedOrbit,
     /// It rotates in place, and a tap drops a pebble.
     Look,
+    /// It rotates in place, and the wheel moves it ahead. A place opens with these.
+    Fly,
 }
 
 /// A mesh that needs no file.
@@ -233,6 +237,13 @@ impl Scene {
             .chain([&mut self.bed])
             .flatten()
             .filter(|name| !name.starts_with(BUILT_IN))
+    }
+}
+
+impl CameraSettings {
+    /// Whether it names no point, so that nothing in it depends on the world's coordinates.
+    pub fn is_unplaced(&self) -> bool {
+        self.eye.is_none() && self.target.is_none() && self.path.is_empty()
     }
 }
 

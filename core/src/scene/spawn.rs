@@ -8,6 +8,7 @@ use hecs::{EntityBuilder, World};
 
 use super::framing::frame;
 use super::source::{Content, Source};
+use super::upright::{GuessedUp, guess_up};
 use super::{CameraSettings, Controls, Entity, Library, Scene, SceneError, ShapeKind};
 use crate::colour::Srgb;
 use crate::components::*;
@@ -17,8 +18,8 @@ use crate::{Size, systems};
 const BACKGROUND: Srgb = Srgb([0x07, 0x08, 0x0f]);
 
 impl Scene {
-    /// Makes the world at clock 0, and fills in what the scene's camera left out. A `still` has no
-    /// motion of the camera's own.
+    /// Makes the world at clock 0, and fills in what the scene left out: its camera, and which way
+    /// is up in a place. A `still` has no motion of the camera's own.
     pub fn spawn(&mut self, library: &mut Library, still: bool) -> Result<World, SceneError> {
         self.check()?;
         let mut world = World::new();
@@ -55,6 +56,15 @@ impl Scene {
             };
             _ = world.insert_one(id, source);
         }
+        if let [entity] = &mut self.entities[..]
+            && self.camera.is_unplaced()
+        {
+            guess_up(&mut world);
+            if let Some(guess) = single::<GuessedUp>(&world) {
+                entity.up_axis = Some(guess.up_axis);
+                entity.rotation = guess.rotation;
+            }
+        }
         systems::seek(&mut world, Duration::ZERO, &library.runtime);
         self.spawn_camera(&mut world, still);
         systems::seek(&mut world, Duration::ZERO, &library.runtime);
@@ -90,6 +100,7 @@ impl CameraSettings {
         } else {
             let mut orbit = Orbit::new(camera.eye, target);
             orbit.damped = self.controls == Controls::Orbit;
+            orbit.first_person = self.controls == Controls::Fly;
             viewer.add(orbit);
         }
         if self.sway && !still {

@@ -9,8 +9,9 @@ use crate::components::{
     camera_target, single,
 };
 use crate::scan::UpAxis;
-use crate::scene::source::{Content, Source};
-use crate::scene::{CameraSettings, Library, Scene, SceneError};
+use crate::scene::source::Source;
+use crate::scene::upright::set_up_axis;
+use crate::scene::{CameraSettings, Controls, Library, Scene, SceneError};
 use crate::{Engine, Size};
 
 /// A scene and its files. It can be loaded on one thread and shown on another.
@@ -53,9 +54,14 @@ impl Subject {
     /// Hands the world to an engine, framed for `size`.
     pub(super) fn show(&mut self, engine: &mut Engine, size: Size) {
         engine.world = std::mem::take(&mut self.world);
-        self.frame(&mut engine.world, size);
+        // The start in a place suits any size, and there the view should not turn until asked to.
+        let is_in_place = self.framed_camera.0.controls == Controls::Fly
+            && self.given_camera.controls != Controls::Fly;
+        if !is_in_place {
+            self.frame(&mut engine.world, size);
+        }
         for clock in engine.world.query_mut::<&mut Clock>() {
-            clock.paused = self.is_still;
+            clock.paused = self.is_still || is_in_place;
         }
         engine.seek(self.start);
         give_flight(&mut engine.world);
@@ -87,27 +93,21 @@ impl Subject {
         engine: &mut Engine,
         size: Size,
     ) -> Result<Option<UpAxis>, SceneError> {
-        let mut sources =
-            engine
-                .world
-                .query::<(Entity, &mut Source, Option<&mut Splats>, Option<&mut Model>)>();
+        let mut sources = engine
+            .world
+            .query::<(Entity, &Source, Option<&Splats>, Option<&mut Model>)>();
         let mut turned = Vec::new();
         for (id, Source { index, entity, .. }, splats, model) in &mut sources {
             if splats.is_none() && model.is_none() {
                 continue;
             }
             let upright = splats
-                .as_ref()
                 .map(|it| it.upright)
                 .or(entity.up_axis.map(UpAxis::upright));
             let is_up =
                 |axis: &UpAxis| upright.is_some_and(|it| it.row(1) == axis.upright().row(1));
             let old = UpAxis::ALL.iter().position(is_up).unwrap_or(0);
             let axis = UpAxis::ALL[old ^ if swaps { 2 } else { 1 }];
-            entity.up_axis = Some(axis);
-            if let Some(splats) = splats {
-                splats.upright = axis.upright();
-            }
             if let Some((model, name)) = model.zip(entity.model.as_ref()) {
                 *model = self
                     .library
@@ -117,11 +117,8 @@ impl Subject {
             turned.push((*index, id, axis));
         }
         drop(sources);
-        for &(_, id, _) in &turned {
-            let content = Content::read(&engine.world, id);
-            if let Ok(mut source) = engine.world.get::<&mut Source>(id) {
-                source.content = content;
-            }
+        for &(_, id, axis) in &turned {
+            set_up_axis(&mut engine.world, id, Some(axis));
         }
         let Some(&(.., first)) = turned.iter().min_by_key(|(index, ..)| index) else {
             return Ok(None);

@@ -108,6 +108,24 @@ fn zooming_goes_by_five_percent() {
 }
 
 #[test]
+fn fly_controls_turn_about_the_eye_and_the_wheel_moves_it_ahead() {
+    let mut world = world_of("camera = { eye = [0, 0, 4], target = [0, 0, 0], controls = 'fly' }");
+    let mut camera_after = |event| {
+        systems::input(&mut world, Size::default(), event);
+        single::<Camera>(&world).unwrap()
+    };
+    let moved = camera_after(Event::Wheel(-100.0));
+    assert!(moved.eye.z < -10.0, "it passes the target: {}", moved.eye);
+
+    let ahead = moved.eye + DVec3::NEG_Z;
+    let drag = Vec2::new(20.0, -10.0);
+    camera_after(Event::PointerDown(Vec2::ZERO, Button::First));
+    let turned = camera_after(Event::PointerMove(drag));
+    assert!(turned.eye.abs_diff_eq(moved.eye, 1e-9));
+    assert!(seen_at(&turned, ahead, Size::default()).abs_diff_eq(drag.as_dvec2(), 0.1));
+}
+
+#[test]
 fn damping_does_not_depend_on_the_frame_rate() {
     let yaw = |steps: u32| {
         let mut world = head_on(true);

@@ -1,5 +1,7 @@
 //! The default view.
 
+mod places;
+
 use std::time::Duration;
 
 use glam::{DVec3, Vec3};

@@ -6,6 +6,8 @@
 use glam::{DMat3, DVec3, FloatExt};
 use hecs::World;
 
+use super::extent::of_scan;
+use super::sample::{kept, spread};
 use crate::components::{GlobalTransform, MeshInstance, Splats};
 
 /// In front, and a little above.
@@ -67,9 +69,9 @@ impl Sample {
         let mut sample = Self::default();
         for (splats, global) in &mut scans {
             let place = splats.world_from_scan(Some(global));
-            let whole = splats.scan.robust_bounds().whole;
-            let centres =
-                spread(splats.scan.len(), each).map(|index| splats.scan.stored(index).centre);
+            let whole = of_scan(splats);
+            let (sampled, _) = kept(splats.overview(), splats.crop, each);
+            let centres = sampled.map(|splat| splat.centre);
             let inside = centres.filter(|centre| centre.distance(whole.centre) <= whole.radius);
             sample
                 .points
@@ -90,14 +92,6 @@ impl Sample {
         }
         sample
     }
-}
-
-/// At most `count` indices, spread over a list. A golden-ratio sequence does not alias with a
-/// regular grid of triangles.
-fn spread(len: usize, count: usize) -> impl Iterator<Item = usize> {
-    const GOLDEN: f64 = 0.618_033_988_749_895;
-    let scattered = move |step: usize| ((step as f64 * GOLDEN).fract() * len as f64) as usize;
-    (0..len.min(count)).map(move |step| if len <= count { step } else { scattered(step) })
 }
 
 /// The axis along which points are thinnest, if they are flat.

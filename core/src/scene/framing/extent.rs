@@ -3,9 +3,10 @@
 use glam::{DAffine3, DVec3};
 use hecs::{Entity, World};
 
+use super::sample::{kept, quantile, quantile_point};
 use crate::boxes::{around, moved};
 use crate::components::{Float, GlobalTransform, MeshInstance, Parent, Spin, Splats};
-use crate::scan::Sphere;
+use crate::scan::{Crop, Sphere};
 
 /// A bounding sphere of every mesh and every scan's subject, swept over their falls and spins.
 pub(super) fn subject(world: &World) -> Option<Sphere> {
@@ -14,10 +15,7 @@ pub(super) fn subject(world: &World) -> Option<Sphere> {
         spheres.extend(swept(
             world,
             entity,
-            placed(
-                splats.scan.robust_bounds().whole,
-                splats.world_from_scan(Some(global)),
-            ),
+            placed(of_scan(splats), splats.world_from_scan(Some(global))),
         ));
     }
     for (entity, instance, global) in
@@ -53,11 +51,41 @@ pub(super) fn subject(world: &World) -> Option<Sphere> {
     })
 }
 
-/// The sky of every scan that has one.
+/// A bounding sphere of a scan's subject, in its own frame, or of what its crop keeps.
+pub(super) fn of_scan(splats: &Splats) -> Sphere {
+    let whole = splats.overview().robust_bounds().whole;
+    if splats.crop == Crop::default() {
+        return whole;
+    }
+    // A crop that is wider than the subject keeps floaters and sky too.
+    cropped(splats)
+        .filter(|it| it.radius < whole.radius || it.centre.distance(whole.centre) > whole.radius)
+        .unwrap_or(whole)
+}
+
+/// `None` if the crop keeps nothing.
+fn cropped(splats: &Splats) -> Option<Sphere> {
+    const SAMPLES: usize = 4096;
+    const OUTLIERS: f64 = 0.002;
+    let (sampled, _) = kept(splats.overview(), splats.crop, SAMPLES);
+    let centres = Vec::from_iter(sampled.map(|splat| splat.centre));
+    let corner = |part| quantile_point(&centres, part);
+    let centre = corner(OUTLIERS).midpoint(corner(1.0 - OUTLIERS));
+    let distances = centres.iter().map(|at| at.distance(centre)).collect();
+    let radius =
+        quantile(distances, 1.0 - OUTLIERS) + 2.0 * splats.overview().robust_bounds().splat_size;
+    (!centres.is_empty()).then_some(Sphere { centre, radius })
+}
+
+/// The sky of every scan that has one and is not cropped.
 pub(super) fn skies(world: &World) -> Vec<Sphere> {
     let sky = |(splats, global): (&Splats, &GlobalTransform)| {
         Some(placed(
-            splats.scan.robust_bounds().sky?,
+            splats
+                .overview()
+                .robust_bounds()
+                .sky
+                .filter(|_| splats.crop == Crop::default())?,
             splats.world_from_scan(Some(global)),
         ))
     };

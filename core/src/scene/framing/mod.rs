@@ -1,15 +1,19 @@
-//! The default camera: one that shows all of a world's objects, from a side that shows them well.
+//! The default camera: inside a place, or else one that shows all of a world's objects, from a side
+//! that shows them well. A scan is judged by its overview, so the view is the same with any budget.
 
 mod direction;
 mod extent;
+pub(super) mod place;
+mod sample;
 
 use direction::FROM_SUBJECT;
 use glam::DVec3;
-use hecs::World;
+use hecs::{Entity, Or, With, World};
+use sample::WITHIN_SKY;
 
-use super::CameraSettings;
+use super::{CameraSettings, Controls};
 use crate::Size;
-use crate::components::{Camera, Water, single};
+use crate::components::{Camera, GlobalTransform, MeshInstance, Model, Splats, Water, single};
 use crate::scan::Sphere;
 
 /// Vertical fields of view, in degrees: for a subject, the most to which that widens under a low
@@ -20,14 +24,19 @@ const WADER_FOV: f64 = 64.0;
 /// The view of somebody who stands in the water, and looks down at it.
 const WADER_EYE: DVec3 = DVec3::new(0.0, 1.55, 0.0);
 const WADER_PITCH: f64 = -0.72;
-/// The eye stays within this fraction of a sky's radius, clear of its large splats.
-const WITHIN_SKY: f64 = 0.8;
+/// In a place: the vertical field of view in degrees, and the near plane in eye heights, which keeps
+/// floaters out of the face.
+const PLACE_FOV: f64 = 70.0;
+const PLACE_NEAR: f64 = 0.1;
 /// Over water, the eye's height is at least this fraction of its distance.
 const HEIGHT_OVER_WATER: f64 = 0.3;
 
 /// Fills in the eye, target and field of view that the settings leave out, and returns that camera
 /// with its target.
 pub(super) fn frame(settings: &mut CameraSettings, size: Size, world: &World) -> (Camera, DVec3) {
+    if settings.is_unplaced() {
+        step_inside(settings, world);
+    }
     let subject = extent::subject(world);
     let (eye, target, fov) = match subject {
         Some(subject) => view_of(subject, settings, size, world),
@@ -61,6 +70,38 @@ pub(super) fn frame(settings: &mut CameraSettings, size: Size, world: &World) ->
     let mut camera = Camera::new(settings.fov.get_or_insert(fov).to_radians(), near);
     camera.look_at(eye, target);
     (camera, target)
+}
+
+/// The entity of a scan that is all that a world draws. With more, somebody has arranged them in
+/// the coordinates that they have.
+pub(super) fn lone_scan(world: &World) -> Option<Entity> {
+    type Drawn<'a> = Or<Or<&'a Splats, &'a Water>, Or<&'a MeshInstance, &'a Model>>;
+    let is_alone = world.query::<Drawn<'_>>().iter().len() == 1;
+    let mut scans = world.query::<With<Entity, &Splats>>();
+    scans.iter().next().filter(|_| is_alone)
+}
+
+/// Puts the camera inside the world's scan, if that is a place.
+fn step_inside(settings: &mut CameraSettings, world: &World) {
+    let start = lone_scan(world).and_then(|id| {
+        let mut query = world.query_one::<(&Splats, &GlobalTransform)>(id);
+        let (splats, global) = query.get().ok()?;
+        place::start(
+            splats.overview(),
+            splats.crop,
+            splats.world_from_scan(Some(global)),
+        )
+    });
+    let Some(start) = start else {
+        return;
+    };
+    settings.eye = Some(start.eye);
+    settings.target = Some(start.target);
+    settings.fov.get_or_insert(PLACE_FOV);
+    settings.near.get_or_insert(PLACE_NEAR * start.height);
+    if settings.controls == Controls::Orbit {
+        settings.controls = Controls::Fly;
+    }
 }
 
 /// The eye, the target, and the field of view for a camera that gives none.
