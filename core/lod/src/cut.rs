@@ -8,6 +8,7 @@
 
 use std::collections::{BinaryHeap, VecDeque};
 
+use tidemark_graph::random::Random;
 use tidemark_graph::scan::Chunk;
 use tidemark_layout::splats::{CHUNK_SPLATS, ScanView, VisibleChunk};
 
@@ -24,7 +25,9 @@ const RELEASE_RATE: f32 = 4.0;
 /// Priorities from errors are clamped to this magnitude.
 const PRIORITY_LIMIT: f32 = 64.0;
 /// Added to the priority of showing a root at all, so that every root comes before any refinement.
-const ROOT_PRIORITY: f32 = 4.0 * PRIORITY_LIMIT;
+const ROOT_PRIORITY: f32 = (ROOT_SHARPNESS + 2.0) * PRIORITY_LIMIT;
+/// Roots fade this many times as fast as other nodes, since nothing takes their place.
+const ROOT_SHARPNESS: f32 = 4.0;
 
 /// How much a cut may draw.
 #[derive(Clone, Copy, Debug)]
@@ -259,7 +262,9 @@ impl Cut {
             let node = tree.roots[group as usize];
             let seen = fade * visibility.visible_fraction(view, &tree.node(node).bounds);
             let coverage = self.projections[index].coverage(tree.node(node));
-            let priority = ROOT_PRIORITY + priority(seen * coverage);
+            // Equal roots would all sit at the threshold, and vanish together.
+            let tie_break = Random::new(group.wrapping_add((index as u32) << 16)).unit() as f32;
+            let priority = ROOT_PRIORITY + ROOT_SHARPNESS * (priority(seen * coverage) + tie_break);
             self.closed.push(key(priority, root));
             self.entries.push(Entry {
                 root,

@@ -18,15 +18,15 @@ use crate::hierarchy::Hierarchy;
 const COLUMNS: usize = 48;
 const ROWS: usize = 28;
 const SIDES: Vec2 = Vec2::new(COLUMNS as f32, ROWS as f32);
-const SLICES: usize = 32;
+const SLICES: usize = 48;
 /// Slices are evenly spaced in log₂ of depth, around the occluders' mean.
-const SLICES_PER_OCTAVE: f32 = 4.0;
+const SLICES_PER_OCTAVE: f32 = 8.0;
 /// The budget of the cut that fills the volume. Four times as many gain little.
 const OCCLUDER_SPLATS: usize = 12288;
 /// The least fraction of a node that counts as visible.
 const FLOOR: f32 = 0.005;
 /// A splat hides only what lies this many slices behind it, so that a surface does not hide itself.
-const DEPTH_BIAS: f32 = 0.3;
+const DEPTH_BIAS: f32 = 1.5;
 /// The cells by which a node's rectangle is widened on each side.
 const MARGIN: f32 = 0.5;
 /// The variance that is added to each footprint, in squared cells, so that none slips between them.
@@ -162,7 +162,8 @@ impl Visibility {
         let determinant = sharp_determinant + BLUR * (sharp.x + sharp.y + BLUR);
         let opacity = (float(PLANE_OPACITY) + log2_gain).exp2() * presence * DENSITY;
         let peak = opacity * (sharp_determinant / determinant).sqrt();
-        let slice = (self.slice_at(depth) + DEPTH_BIAS).max(0.0);
+        // The first slice stays clear, since it also stands for all that is nearer.
+        let slice = (self.slice_at(depth) + DEPTH_BIAS).max(1.0);
         if !(peak > LEAST_ALPHA && slice < SLICES as f32 - 1.0) {
             return;
         }
