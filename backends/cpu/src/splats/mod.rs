@@ -121,9 +121,7 @@ impl Renderer {
             state.tile.blocks.clear();
             state.waiting.clear();
         }
-        let chunks = pass.slots() / CHUNK_SLOTS;
-        let wave_chunks = self.wave_chunks.unwrap_or(wave_chunks(chunks));
-        self.waves.start(pass, wave_chunks)
+        self.waves.start(pass, self.wave_chunks, most_runs(machine))
     }
 
     /// Projects the next wave, and returns the number of runs.
@@ -219,7 +217,7 @@ fn sort_and_blend(
     tiles: &mut [TileState],
     workers: &mut Vec<Worker>,
 ) -> Result<(), OutOfMemory> {
-    for state in tiles.iter_mut() {
+    for state in tiles.iter_mut().filter(|state| state.open != 0) {
         let binned: usize = wave.bins.iter().map(|it| it.weight(state.index)).sum();
         state.cost = binned + state.waiting.len();
     }
@@ -229,11 +227,6 @@ fn sort_and_blend(
         .filter(|state| state.open != 0 || wave.waves.is_last());
     wave.machine
         .try_for_each_with(workers, jobs, |worker, state| worker.draw(wave, state))
-}
-
-/// Smaller waves skip more, and each costs a visit to every open tile.
-fn wave_chunks(chunks: usize) -> usize {
-    (chunks / 16).clamp(512, 1024)
 }
 
 fn most_runs(machine: &Machine) -> usize {

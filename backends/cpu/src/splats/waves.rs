@@ -5,6 +5,8 @@
 //! chunk can come before. The others wait for a later wave. So splats are blended in the same order
 //! however the waves are cut, and the picture is the same to the bit.
 
+use std::cmp::Reverse;
+
 use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::scan::Frustum;
 use tidemark_graph::{ScanDraw, SplatsPass};
@@ -15,6 +17,14 @@ use crate::layer::BLOCK_SIDE;
 use crate::open_blocks::OpenBlocks;
 
 const CHUNK_SLOTS: usize = CHUNK_SPLATS as usize;
+/// Smaller waves skip more, but each costs a visit to every open tile and every run's bins.
+const USUAL_WAVES: usize = 16;
+const MIN_WAVE_CHUNKS: usize = 384;
+const MIN_RUN_CHUNKS: usize = 32;
+/// The footprints of this many chunks, 8 MiB, stay in the last-level cache.
+const MAX_WAVE_CHUNKS: usize = 1024;
+/// A shallow scene of up to this many chunks is drawn in one wave.
+const SHALLOW_CHUNKS: usize = 4096;
 /// The end of the last wave.
 const NO_END: u32 = u32::MAX;
 
@@ -61,11 +71,13 @@ pub(super) struct Waves {
 }
 
 impl Waves {
-    /// Queues a pass's chunks, to be taken `wave_chunks` at a time.
+    /// Queues a pass's chunks, to be taken `wave_chunks` at a time. By default that suits the scene,
+    /// and the number of `runs` into which threads split a wave.
     pub(super) fn start(
         &mut self,
         pass: &SplatsPass,
-        wave_chunks: usize,
+        wave_chunks: Option<usize>,
+        runs: usize,
     ) -> Result<(), OutOfMemory> {
         let chunks = pass.slots() / CHUNK_SLOTS;
         self.frusta.clear();
@@ -74,7 +86,7 @@ impl Waves {
         self.end_key = 0;
         self.occluded = 0;
         self.started = 0;
-        self.wave_chunks = wave_chunks.min(chunks);
+
         memory::reserve(&mut self.queue, chunks)?;
         for (index, draw) in (0..).zip(pass.scans.iter()) {
             let frustum = Frustum::new(&draw.view);
@@ -95,11 +107,27 @@ impl Waves {
                 }));
             self.frusta.push(frustum);
         }
-        if chunks > wave_chunks {
-            self.queue
-                .sort_unstable_by_key(|chunk| std::cmp::Reverse(chunk.near_key));
-        }
+        self.queue
+            .sort_unstable_by_key(|chunk| Reverse(chunk.near_key));
+        let depth_shift = pass.scans.first().map_or(0, |draw| draw.view.depth_shift);
+        self.wave_chunks = match wave_chunks {
+            Some(wave_chunks) => wave_chunks.min(chunks),
+            None if chunks <= SHALLOW_CHUNKS && self.is_shallow(depth_shift) => chunks,
+            None => (chunks / USUAL_WAVES)
+                .clamp(MIN_WAVE_CHUNKS, MAX_WAVE_CHUNKS)
+                .max(runs * MIN_RUN_CHUNKS),
+        };
         Ok(())
+    }
+
+    /// Whether most chunks lie within a factor of two in depth, as an object's do from outside.
+    /// Few of those are wholly hidden.
+    fn is_shallow(&self, depth_shift: u32) -> bool {
+        const OCTAVE: u32 = 1 << (f32::MANTISSA_DIGITS - 1);
+        let outliers = self.queue.len() / 10;
+        let most = &self.queue[outliers..self.queue.len() - outliers];
+        let [far, near] = [most.first(), most.last()].map(|it| it.map_or(0, |it| it.near_key));
+        far - near < OCTAVE >> depth_shift
     }
 
     pub(super) fn is_first(&self) -> bool {
