@@ -3,11 +3,10 @@
 use std::f32::consts::SQRT_2;
 
 use glam::DVec3;
-use tidemark_graph::memory;
 use tidemark_graph::scan::{Splat, SplatSink};
 
 use super::{Column, Element, Header, RowReader, sh_columns};
-use crate::{Cause, corrupt, quaternion_from_wxyz, smallest_three, splat_count};
+use crate::{BLOCK_BYTES, Cause, corrupt, quaternion_from_wxyz, smallest_three, splat_count};
 
 const SPLATS_PER_RANGE: usize = 256;
 
@@ -50,21 +49,9 @@ pub(super) fn read(
     let (sh_degree, sh) = harmonics.map(sh_columns).transpose()?.unwrap_or_default();
 
     let wanted = [Some(ranges), Some(vertices), harmonics];
-    let mut tables: [Vec<u8>; 3] = Default::default();
-    for element in &header.elements {
-        let table = wanted
-            .iter()
-            .position(|it| it.is_some_and(|it| std::ptr::eq(it, element)));
-        rows.blocks(element, |block| match table {
-            Some(table) => Ok(memory::extend_from_slice(&mut tables[table], block)?),
-            None => Ok(()),
-        })?;
-    }
     let strides = wanted.map(|element| element.map_or(0, Element::stride));
-    let row = |table: usize, index: usize| &tables[table][index * strides[table]..];
-
-    sink.begin(sh_degree);
-    sink.push(count, None, |index| {
+    let decode = |tables: &[Vec<u8>; 3], index: usize| {
+        let row = |table: usize, index: usize| &tables[table][index * strides[table]..];
         let range = row(0, index / SPLATS_PER_RANGE);
         let [centre, rotation, scale, colour] =
             words.map(|column| column.f64(row(1, index)) as u32);
@@ -90,7 +77,36 @@ pub(super) fn read(
             };
         }
         splat
-    })?;
+    };
+
+    // A splat has a row in each element, so blocks are read from each in turn.
+    let mut positions = [0; 3];
+    for element in &header.elements {
+        let is_this = |it: &Option<&Element>| it.is_some_and(|it| std::ptr::eq(it, element));
+        if let Some(table) = wanted.iter().position(is_this) {
+            positions[table] = rows.position()?;
+        }
+        rows.skip(element)?;
+    }
+    let block_splats = (BLOCK_BYTES / (strides[1] + strides[2]))
+        .max(1)
+        .next_multiple_of(SPLATS_PER_RANGE);
+    let mut tables: [Vec<u8>; 3] = Default::default();
+    sink.begin(sh_degree);
+    for first in (0..count).step_by(block_splats) {
+        let len = block_splats.min(count - first);
+        for (table, len) in [len.div_ceil(SPLATS_PER_RANGE), len, len]
+            .into_iter()
+            .enumerate()
+        {
+            if let Some(element) = wanted[table] {
+                rows.seek(positions[table])?;
+                rows.read(element, len, &mut tables[table])?;
+                positions[table] = rows.position()?;
+            }
+        }
+        sink.push(len, None, |index| decode(&tables, index))?;
+    }
     Ok(())
 }
 

@@ -3,16 +3,20 @@
 mod comments;
 mod compressed;
 mod header;
+mod parameters;
 mod plain;
 mod points;
 mod rows;
 
+use std::io::{BufReader, Seek, SeekFrom};
+
 use header::{Column, Element, Header};
+pub use parameters::{ParameterSink, Parameters};
 use rows::RowReader;
 use tidemark_graph::Runtime;
 use tidemark_graph::scan::{SplatSink, Traits};
 
-use super::{Cause, Format, Source, corrupt, sh_degree_of, splat_count};
+use super::{Cause, File, Format, Source, corrupt, sh_degree_of, splat_count};
 
 pub(super) fn read(
     file: &mut dyn Source,
@@ -21,50 +25,81 @@ pub(super) fn read(
     sink: &mut impl SplatSink,
 ) -> Result<(Traits, Format), Cause> {
     let header = Header::read(file)?;
-    if header.least_data_bytes() > len.saturating_sub(file.stream_position()?) {
+    let (vertices, format) = find_vertices(&header, len.saturating_sub(file.stream_position()?))?;
+    match format {
+        Format::Ply => plain::read(vertices, vertex_rows(file, &header)?, sink)?,
+        Format::PointCloud => points::read(vertices, vertex_rows(file, &header)?, runtime, sink)?,
+        _ => compressed::read(
+            &header,
+            vertices,
+            RowReader::new(file, header.encoding),
+            sink,
+        )?,
+    }
+    Ok((traits(&header, vertices, format), format))
+}
+
+/// Reads a file of [`Format::Ply`] with its [`Parameters`]. For any other file it returns `None`,
+/// and gives the sink nothing.
+pub fn read_parameters(
+    file: &mut dyn File,
+    sink: &mut impl ParameterSink,
+) -> Result<Option<Traits>, Cause> {
+    let len = file.seek(SeekFrom::End(0))?;
+    let file = &mut BufReader::new(file);
+    file.rewind()?;
+    let Ok(header) = Header::read(file) else {
+        return Ok(None);
+    };
+    let (vertices, format) = find_vertices(&header, len.saturating_sub(file.stream_position()?))?;
+    if format != Format::Ply {
+        return Ok(None);
+    }
+    plain::read_parameters(vertices, vertex_rows(file, &header)?, sink)?;
+    Ok(Some(traits(&header, vertices, format)))
+}
+
+/// The element of splats or points, and the way in which it stores them.
+fn find_vertices(header: &Header, data_bytes: u64) -> Result<(&Element, Format), Cause> {
+    if header.least_data_bytes() > data_bytes {
         return Err(Cause::CutOff);
     }
     let vertices = header
         .element("vertex")
         .ok_or_else(|| corrupt("the PLY file has no vertex element"))?;
     splat_count(vertices.rows)?;
-    let mut rows = RowReader::new(file, header.encoding);
+    let is_faces = |it: &Element| matches!(&*it.name, "face" | "tristrips") && it.rows > 0;
     let format = if vertices.has("packed_position") {
-        compressed::read(&header, vertices, rows, sink)?;
         Format::CompressedPly
+    } else if vertices.has("f_anchor_feat_0") {
+        return Err(Cause::Foreign(
+            "a Scaffold-GS model, whose splats come from a neural network",
+        ));
+    } else if vertices.has("scale_0") || vertices.has("rot_0") {
+        Format::Ply
+    } else if header.elements.iter().any(is_faces) {
+        return Err(Cause::Unknown(
+            "this PLY file is a mesh, not Gaussian splats; a mesh can be opened as glTF",
+        ));
     } else {
-        if vertices.has("f_anchor_feat_0") {
-            return Err(Cause::Foreign(
-                "a Scaffold-GS model, whose splats come from a neural network",
-            ));
-        }
-        let has_splats = vertices.has("scale_0") || vertices.has("rot_0");
-        if !has_splats
-            && header
-                .elements
-                .iter()
-                .any(|it| matches!(&*it.name, "face" | "tristrips") && it.rows > 0)
-        {
-            return Err(Cause::Unknown(
-                "this PLY file is a mesh, not Gaussian splats; a mesh can be opened as glTF",
-            ));
-        }
-        header
-            .elements
-            .iter()
-            .take_while(|it| it.name != "vertex")
-            .try_for_each(|it| rows.blocks(it, |_| Ok(())))?;
-        if has_splats {
-            plain::read(vertices, rows, sink)?;
-            Format::Ply
-        } else {
-            points::read(vertices, rows, runtime, sink)?;
-            Format::PointCloud
-        }
+        Format::PointCloud
     };
+    Ok((vertices, format))
+}
+
+/// A reader that has stepped over the elements before the vertices.
+fn vertex_rows<'a>(file: &'a mut dyn Source, header: &Header) -> Result<RowReader<'a>, Cause> {
+    let mut rows = RowReader::new(file, header.encoding);
+    for element in header.elements.iter().take_while(|it| it.name != "vertex") {
+        rows.skip(element)?;
+    }
+    Ok(rows)
+}
+
+fn traits(header: &Header, vertices: &Element, format: Format) -> Traits {
     let mut traits = comments::traits(&header.comments);
     traits.antialiased |= format == Format::Ply && vertices.has(plain::SMOOTHING_FILTER);
-    Ok((traits, format))
+    traits
 }
 
 /// The SH degree of an element, and its columns in the order of

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3, Vec4};
 use tidemark_graph::scan::{Splat, SplatSink};
 
 use super::header::Scalar;
-use super::{Column, Element, RowReader, sh_columns};
+use super::{Column, Element, ParameterSink, Parameters, RowReader, sh_columns};
 use crate::{Cause, base_colour, corrupt, quaternion_from_wxyz, sigmoid};
 
 /// Mip-Splatting's 3D smoothing filter (Yu et al. 2024), as a standard deviation. Such a scan is
@@ -23,6 +23,23 @@ pub(super) fn read(
     rows.blocks(vertices, |block| {
         sink.push(block.len() / stride, None, |row| {
             columns.decode(&block[row * stride..])
+        })
+    })
+}
+
+pub(super) fn read_parameters(
+    vertices: &Element,
+    mut rows: RowReader<'_>,
+    sink: &mut impl ParameterSink,
+) -> Result<(), Cause> {
+    let (sh_degree, sh) = sh_columns(vertices)?;
+    let columns = Columns::find(vertices, sh)?;
+    let stride = vertices.stride();
+    sink.begin(sh_degree);
+    rows.blocks(vertices, |block| {
+        sink.push_parameters(block.len() / stride, |row| {
+            let row = &block[row * stride..];
+            (columns.decode(row), columns.parameters(row))
         })
     })
 }
@@ -114,6 +131,26 @@ impl Columns {
                 .rotation
                 .iter()
                 .any(|column| matches!(column.scalar, Scalar::U8 | Scalar::U32))
+    }
+
+    fn parameters(&self, row: &[u8]) -> Parameters {
+        let read = |column: Column| column.f32(row);
+        let dc = self
+            .white
+            .is_none()
+            .then(|| Vec3::from(self.colour.map(read)));
+        if self.smoothing_filter.is_some() {
+            return Parameters {
+                dc,
+                ..Parameters::default()
+            };
+        }
+        let [width, height] = self.log_scale.map(read);
+        Parameters {
+            log_scale: [Some(width), Some(height), self.log_thickness.map(read)],
+            logit: self.opacity_is_logit.then(|| read(self.opacity)),
+            dc,
+        }
     }
 
     fn decode(&self, row: &[u8]) -> Splat {

@@ -1,23 +1,23 @@
 //! Reads PLY rows of any encoding into one form: little-endian, packed, and without their lists.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, Read, SeekFrom};
 
 use tidemark_graph::memory;
 
 use super::header::{Element, Encoding, Scalar};
-use crate::{BLOCK_BYTES, Cause, corrupt};
+use crate::{BLOCK_BYTES, Cause, Source, corrupt};
 
 /// Longer than any number needs.
 const MAX_WORD_BYTES: usize = 400;
 
 pub(super) struct RowReader<'a> {
-    file: &'a mut dyn BufRead,
+    file: &'a mut dyn Source,
     encoding: Encoding,
     word: Vec<u8>,
 }
 
 impl<'a> RowReader<'a> {
-    pub(super) fn new(file: &'a mut dyn BufRead, encoding: Encoding) -> Self {
+    pub(super) fn new(file: &'a mut dyn Source, encoding: Encoding) -> Self {
         Self {
             file,
             encoding,
@@ -31,8 +31,6 @@ impl<'a> RowReader<'a> {
         element: &Element,
         mut take: impl FnMut(&[u8]) -> std::io::Result<()>,
     ) -> Result<(), Cause> {
-        let is_packed = self.encoding == Encoding::LittleEndian
-            && element.properties.iter().all(|it| it.list.is_none());
         let mut left = if element.properties.is_empty() {
             0
         } else {
@@ -41,18 +39,52 @@ impl<'a> RowReader<'a> {
         let mut block = Vec::new();
         while left > 0 {
             let rows = left.min((BLOCK_BYTES / element.stride().max(1)).max(1) as u64);
-            if is_packed {
-                memory::resize(&mut block, rows as usize * element.stride(), 0)?;
-                self.file.read_exact(&mut block)?;
-            } else {
-                block.clear();
-                memory::reserve(&mut block, rows as usize * element.stride())?;
-                (0..rows).try_for_each(|_| self.row(element, &mut block))?;
-            }
+            self.read(element, rows as usize, &mut block)?;
             take(&block)?;
             left -= rows;
         }
         Ok(())
+    }
+
+    /// Steps over the next element.
+    pub(super) fn skip(&mut self, element: &Element) -> Result<(), Cause> {
+        if !self.is_packed(element) {
+            return self.blocks(element, |_| Ok(()));
+        }
+        let end = self.position()? + element.rows * element.stride() as u64;
+        self.seek(end)
+    }
+
+    pub(super) fn position(&mut self) -> Result<u64, Cause> {
+        Ok(self.file.stream_position()?)
+    }
+
+    /// Goes back or on to the [position](Self::position) of a row.
+    pub(super) fn seek(&mut self, position: u64) -> Result<(), Cause> {
+        self.file.seek(SeekFrom::Start(position))?;
+        Ok(())
+    }
+
+    /// Makes `block` the next `rows` rows.
+    pub(super) fn read(
+        &mut self,
+        element: &Element,
+        rows: usize,
+        block: &mut Vec<u8>,
+    ) -> Result<(), Cause> {
+        if self.is_packed(element) {
+            memory::resize(block, rows * element.stride(), 0)?;
+            return Ok(self.file.read_exact(block)?);
+        }
+        block.clear();
+        memory::reserve(block, rows * element.stride())?;
+        (0..rows).try_for_each(|_| self.row(element, block))
+    }
+
+    /// Whether the file already has an element's rows in the form that is wanted.
+    fn is_packed(&self, element: &Element) -> bool {
+        self.encoding == Encoding::LittleEndian
+            && element.properties.iter().all(|it| it.list.is_none())
     }
 
     fn row(&mut self, element: &Element, out: &mut Vec<u8>) -> Result<(), Cause> {

@@ -1,6 +1,8 @@
 //! SPZ 1 to 4: six arrays of quantised values, under one gzip or, from version 4, one zstd stream
 //! each.
 
+mod blocks;
+
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::io::{self, Read, SeekFrom};
 use std::ops::RangeInclusive;
@@ -26,6 +28,11 @@ const FRAME_EXTENSION: u32 = 0xADBE_0003;
 /// Extensions can hold an environment map, but nothing near this size.
 const MAX_EXTENSION_BYTES: u64 = 64 << 20;
 
+const HEADER_BYTES: u64 = 16;
+/// A file whose arrays take more is read in blocks.
+const MAX_WHOLE_BYTES: u64 = 512 << 20;
+
+#[derive(Clone, Copy)]
 struct Header {
     version: u32,
     count: usize,
@@ -53,10 +60,28 @@ pub(super) fn read(
     runtime: &Runtime,
     sink: &mut impl SplatSink,
 ) -> Result<(Traits, Format), Cause> {
+    if let Some(header) = large_header(file, len)? {
+        let traits = blocks::read(file, len, header, sink)?;
+        return Ok((traits, Format::Spz(header.version)));
+    }
     let packed = Packed::read(file, len, runtime)?;
     sink.begin(packed.sh_degree());
     sink.push(packed.count(), None, |index| packed.splat(index))?;
     Ok((packed.traits, Format::Spz(packed.header.version)))
+}
+
+/// The header of a file that is to be read in blocks. Any other file is left at its start.
+fn large_header(file: &mut dyn Source, len: u64) -> Result<Option<Header>, Cause> {
+    let is_gzip = file.fill_buf()?.starts_with(&[0x1f]);
+    let header = if is_gzip {
+        Header::read(&mut GzDecoder::new(&mut *file))?
+    } else {
+        Header::read(file)?
+    };
+    file.rewind()?;
+    let bytes = *header.plain_bytes().start();
+    let is_usual = is_gzip == (header.version < 4) && !header.is_tree() && !is_suspect(len, bytes);
+    Ok((is_usual && bytes > MAX_WHOLE_BYTES).then_some(header))
 }
 
 impl Packed {
@@ -75,22 +100,20 @@ impl Packed {
             _ if *header.plain_bytes().start() > most_bytes => return Err(Cause::CutOff),
             _ => read_plain(source, &mut header)?,
         };
-        let stated = stored_frame(&extensions);
-        let traits = Traits {
-            upright: stated.unwrap_or_default(),
-            is_up_stated: stated.is_some(),
-            antialiased: header.flags & ANTIALIASED != 0,
-        };
+        Ok(Self::new(header, arrays, &extensions))
+    }
+
+    fn new(header: Header, arrays: Arrays, extensions: &[u8]) -> Self {
         let scales = std::array::from_fn(|code| (code as f32 / 16.0 - 10.0).exp());
         let full_opacity = if header.is_tree() { 127.5 } else { 255.0 };
         let opacities = std::array::from_fn(|code| (code as f32 / full_opacity).min(1.0));
-        Ok(Self {
+        Self {
             header,
             arrays,
             scales,
             opacities,
-            traits,
-        })
+            traits: header.traits(extensions),
+        }
     }
 
     pub(super) fn count(&self) -> usize {
@@ -168,6 +191,15 @@ impl Header {
         })
     }
 
+    fn traits(&self, extensions: &[u8]) -> Traits {
+        let stated = stored_frame(extensions);
+        Traits {
+            upright: stated.unwrap_or_default(),
+            is_up_stated: stated.is_some(),
+            antialiased: self.flags & ANTIALIASED != 0,
+        }
+    }
+
     fn is_tree(&self) -> bool {
         self.flags & HAS_DETAIL_LEVELS != 0
     }
@@ -192,7 +224,7 @@ impl Header {
 
     /// The length of a file of version 1 to 3, without its gzip.
     fn plain_bytes(&self) -> RangeInclusive<u64> {
-        let least = 16 + self.array_sizes().iter().sum::<u64>();
+        let least = HEADER_BYTES + self.array_sizes().iter().sum::<u64>();
         let allows = |flag, bytes| if self.flags & flag != 0 { bytes } else { 0 };
         least
             ..=least
@@ -273,7 +305,11 @@ fn read_plain(source: &mut dyn Read, header: &mut Header) -> Result<(Arrays, Vec
             .filter(|&&count| count == [0; 2])
             .count();
     }
-    // Reading to the end also makes the gzip decoder verify its checksum.
+    Ok((arrays, read_extensions(source, header)?))
+}
+
+/// What follows the arrays. Reading to the end also makes the gzip decoder verify its checksum.
+fn read_extensions(source: &mut dyn Read, header: &Header) -> Result<Vec<u8>, Cause> {
     let allowed = if header.flags & HAS_EXTENSIONS != 0 {
         MAX_EXTENSION_BYTES
     } else {
@@ -283,7 +319,7 @@ fn read_plain(source: &mut dyn Read, header: &mut Header) -> Result<(Arrays, Vec
     if extensions.len() as u64 > allowed {
         return Err(too_long());
     }
-    Ok((arrays, extensions))
+    Ok(extensions)
 }
 
 /// Keeps a tree's leaves. An interior splat approximates its children, and would be drawn over
@@ -297,14 +333,16 @@ fn keep_leaves(array: &mut Vec<u8>, width: usize, child_counts: &[[u8; 2]]) {
     array.truncate(len);
 }
 
-/// Version 4: the extensions, a table of sizes, then a zstd stream for each array that is not
-/// empty.
-fn read_streams(
-    source: &mut dyn Read,
-    header: &Header,
-    len: u64,
-    runtime: &Runtime,
-) -> Result<(Arrays, Vec<u8>), Cause> {
+/// What comes between the header of version 4 and its streams.
+struct Table {
+    extensions: Vec<u8>,
+    /// The length of each array's zstd stream. An empty array has none.
+    packed_sizes: [u64; 6],
+    /// Where the first stream starts.
+    end: u64,
+}
+
+fn read_table(source: &mut dyn Read, header: &Header, len: u64) -> Result<Table, Cause> {
     let table_offset = u64::from(u32::from_le_bytes(read_array(source)?));
     read_array::<12>(source)?;
     let extension_bytes = table_offset
@@ -329,22 +367,48 @@ fn read_streams(
     {
         return Err(Cause::CutOff);
     }
-    let mut read_stream = |size: u64| match (size > 0).then(|| (table.next(), table.next())) {
-        None => Ok(Vec::new()),
-        Some((Some(packed), Some(plain))) if plain == size => read_bytes(source, packed),
-        Some(_) => Err(corrupt(
-            "the SPZ table of streams does not match the number of splats",
-        )),
-    };
+    let mut packed_sizes = [0; 6];
+    for (packed_size, size) in packed_sizes.iter_mut().zip(header.array_sizes()) {
+        match (size > 0).then(|| (table.next(), table.next())) {
+            None => {}
+            Some((Some(packed), Some(plain))) if plain == size => *packed_size = packed,
+            Some(_) => {
+                return Err(corrupt(
+                    "the SPZ table of streams does not match the number of splats",
+                ));
+            }
+        }
+    }
+    Ok(Table {
+        extensions,
+        packed_sizes,
+        end: table_offset + 16 * u64::from(header.streams),
+    })
+}
+
+/// Version 4: the extensions, a table of sizes, then a zstd stream for each array that is not
+/// empty.
+fn read_streams(
+    source: &mut dyn Read,
+    header: &Header,
+    len: u64,
+    runtime: &Runtime,
+) -> Result<(Arrays, Vec<u8>), Cause> {
+    let Table {
+        extensions,
+        packed_sizes,
+        ..
+    } = read_table(source, header, len)?;
     let [sizes @ .., sh_size] = header.array_sizes();
-    let streams = sizes
+    let streams = packed_sizes
         .into_iter()
-        .map(|size| Ok((read_stream(size)?, size)))
+        .zip(sizes)
+        .map(|(packed, size)| Ok((read_bytes(source, packed)?, size)))
         .collect::<Result<Vec<_>, Cause>>()?;
     // The SH come last, and take as long as the rest.
     let (rest, sh) = runtime.join(
         || runtime.map(streams.into_iter(), |(packed, size)| unpack(&packed, size)),
-        || unpack(&read_stream(sh_size)?, sh_size),
+        || unpack(&read_bytes(source, packed_sizes[5])?, sh_size),
     );
     let mut arrays = Arrays::default();
     for (array, bytes) in arrays.iter_mut().zip(rest.into_iter().chain([sh])) {
