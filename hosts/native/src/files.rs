@@ -1,7 +1,7 @@
 //! Files on disk. Whatever was read is remembered, so that no output replaces an input.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,6 +9,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tidemark_convert::temporary_beside;
 use tidemark_core::Runtime;
 use tidemark_core::scene::{self, Library};
 
@@ -95,7 +96,7 @@ impl Files {
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         let target = self.target(path)?;
-        let written = beside(&target).and_then(|mut file| {
+        let written = temporary_beside(&target).and_then(|mut file| {
             write(file.as_file_mut())?;
             Ok(file.persist(&target).map(drop)?)
         });
@@ -104,7 +105,7 @@ impl Files {
 
     /// Fails now if [`replace`](Self::replace) would fail later, after a long run.
     pub(crate) fn check(&self, path: &Path) -> Result<()> {
-        beside(&self.target(path)?)
+        temporary_beside(&self.target(path)?)
             .map(drop)
             .context(path.display().to_string())
     }
@@ -123,41 +124,6 @@ impl Files {
 fn stamp(path: &Path) -> Stamp {
     let metadata = path.metadata().ok()?;
     Some((metadata.len(), metadata.modified().ok()?))
-}
-
-/// A new file with the owner and the mode of `old`, if that is there. It is never open to more
-/// people than that.
-#[cfg(unix)]
-fn create_like(path: &Path, old: &Path) -> io::Result<File> {
-    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
-
-    let Ok(old) = old.metadata() else {
-        return File::create_new(path);
-    };
-    let file = File::options()
-        .write(true)
-        .create_new(true)
-        .mode(old.mode() & 0o700)
-        .open(path)?;
-    // Only root can give a file away, and only a member can give it to a group.
-    let has_its_group = fchown(&file, Some(old.uid()), Some(old.gid()))
-        .or_else(|_| fchown(&file, None, Some(old.gid())));
-    let kept_bits = if has_its_group.is_ok() { 0o777 } else { 0o707 };
-    // Some file systems have no modes.
-    _ = file.set_permissions(fs::Permissions::from_mode(old.mode() & kept_bits));
-    Ok(file)
-}
-
-#[cfg(not(unix))]
-fn create_like(path: &Path, _old: &Path) -> io::Result<File> {
-    File::create_new(path)
-}
-
-fn beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let create = |new: &Path| create_like(new, path);
-    tempfile::Builder::new()
-        .prefix(".tidemark")
-        .make_in(path.parent().unwrap_or(Path::new("")), create)
 }
 
 /// `tidemark.png` in this folder, or the first such name with a number that is free.

@@ -45,7 +45,7 @@ fn main() -> ExitCode {
         Command::Bench(args) => args
             .profile
             .run(files, CtrlC::Kills, || commands::bench(args, files)),
-        Command::Convert { args, threads } => commands::convert(args, threads, files),
+        Command::Convert { args, threads } => commands::convert(args, threads),
         Command::Check(args) => commands::check(args, files),
         Command::Graph(args) => commands::graph(args, files),
         Command::Info(args) => commands::info(args, files),

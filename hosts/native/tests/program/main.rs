@@ -2,6 +2,7 @@
 
 mod check;
 mod command_line;
+mod convert;
 #[cfg(target_os = "linux")]
 mod faults;
 #[cfg(target_os = "linux")]

@@ -1,0 +1,194 @@
+//! Any number of splats, in blocks, of which only a few are in memory at a time.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use tidemark_graph::memory;
+use tidemark_graph::random::Random;
+
+use crate::error::Result;
+use crate::gaussian::Gaussian;
+use crate::job::{Job, Stage};
+use crate::spill::Spill;
+
+/// The most splats in a block, which one thread handles. It fits in a core's cache.
+pub(crate) const BLOCK_SPLATS: usize = 2048;
+/// The blocks that threads share out between two reports of progress.
+pub(crate) const BATCH_BLOCKS: usize = 64;
+
+pub(crate) struct Store {
+    spill: Spill,
+    blocks: Vec<Block>,
+    len: usize,
+    sh_degree: u32,
+}
+
+struct Block {
+    bytes: Range<u64>,
+    /// The indices of its splats in the store.
+    splats: Range<usize>,
+    sh_degree: u32,
+}
+
+impl Store {
+    pub(crate) fn new(job: &Job<'_>) -> Self {
+        Self {
+            spill: Spill::new(&job.scratch),
+            blocks: Vec::new(),
+            len: 0,
+            sh_degree: 0,
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The highest degree of any splat. Bands that a splat lacks read as zero.
+    pub(crate) fn sh_degree(&self) -> u32 {
+        self.sh_degree
+    }
+
+    pub(crate) fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub(crate) fn block_len(&self, block: usize) -> usize {
+        self.blocks[block].splats.len()
+    }
+
+    /// Appends splats as new blocks, without their bands above `sh_degree`.
+    pub(crate) fn push(&mut self, splats: &[Gaussian], sh_degree: u32) -> Result<()> {
+        for block in splats.chunks(BLOCK_SPLATS) {
+            let start = self.spill.len();
+            self.spill.append(&pack(block, sh_degree))?;
+            self.blocks.push(Block {
+                bytes: start..self.spill.len(),
+                splats: self.len..self.len + block.len(),
+                sh_degree,
+            });
+            self.len += block.len();
+            self.sh_degree = self.sh_degree.max(sh_degree);
+        }
+        Ok(())
+    }
+
+    /// Appends the splats of one block to `splats`.
+    pub(crate) fn read(&self, block: usize, splats: &mut Vec<Gaussian>) -> Result<()> {
+        let block = &self.blocks[block];
+        let bytes = self.spill.read(block.bytes.clone())?;
+        let rows = bytes.chunks(Gaussian::stored_bytes(block.sh_degree));
+        Ok(memory::extend(splats, rows.map(unpack))?)
+    }
+
+    /// Runs `map` on every block, on any thread, and gives the results to `take` in order.
+    pub(crate) fn map<T: Send>(
+        &self,
+        job: &Job<'_>,
+        stage: Stage,
+        map: impl Fn(Vec<Gaussian>) -> T + Sync,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        for batch in self.batches(0) {
+            self.map_batch(batch, job, stage, &map)?
+                .into_iter()
+                .try_for_each(&mut take)?;
+        }
+        Ok(())
+    }
+
+    /// Edits the blocks from `first_block` on, in place.
+    pub(crate) fn update(
+        &mut self,
+        first_block: usize,
+        job: &Job<'_>,
+        edit: impl Fn(&mut [Gaussian]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let edit = |mut splats: Vec<Gaussian>| edit(&mut splats).map(|()| splats);
+        for batch in self.batches(first_block) {
+            let edited = self.map_batch(batch.clone(), job, Stage::Transforming, &edit)?;
+            for (block, splats) in self.blocks[batch].iter().zip(edited) {
+                self.spill
+                    .write_at(block.bytes.start, &pack(&splats?, block.sh_degree))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A stratified random sample of at most `count` of the splats in `range`. `pick` is given each
+    /// with its index.
+    pub(crate) fn sample<T>(
+        &self,
+        range: Range<usize>,
+        count: usize,
+        job: &Job<'_>,
+        pick: impl Fn(usize, Gaussian) -> T,
+    ) -> Result<Vec<T>> {
+        let count = count.min(range.len());
+        let boundary = |stratum: usize| {
+            range.start + (stratum as u64 * range.len() as u64 / count as u64) as usize
+        };
+        let mut random = Random::new(1);
+        let indices = (0..count).map(|stratum| {
+            let width = boundary(stratum + 1) - boundary(stratum);
+            boundary(stratum) + (random.unit() * width as f64) as usize
+        });
+        let mut indices = indices.peekable();
+        let mut sample = Vec::new();
+        memory::reserve(&mut sample, count)?;
+        for block in &self.blocks {
+            if indices
+                .peek()
+                .is_none_or(|index| !block.splats.contains(index))
+            {
+                continue;
+            }
+            job.check()?;
+            let bytes = self.spill.read(block.bytes.clone())?;
+            let stride = Gaussian::stored_bytes(block.sh_degree);
+            while let Some(index) = indices.next_if(|index| block.splats.contains(index)) {
+                let row = &bytes[(index - block.splats.start) * stride..][..stride];
+                sample.push(pick(index, unpack(row)));
+            }
+        }
+        Ok(sample)
+    }
+
+    fn batches(&self, first_block: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let end = self.blocks.len();
+        (first_block..end)
+            .step_by(BATCH_BLOCKS)
+            .map(move |first| first..end.min(first + BATCH_BLOCKS))
+    }
+
+    fn map_batch<T: Send>(
+        &self,
+        batch: Range<usize>,
+        job: &Job<'_>,
+        stage: Stage,
+        map: &(impl Fn(Vec<Gaussian>) -> T + Sync),
+    ) -> Result<Vec<T>> {
+        job.advance(stage, self.blocks[batch.start].splats.start, Some(self.len))?;
+        let results = job.runtime.map(batch, |block| {
+            let mut splats = Vec::new();
+            self.read(block, &mut splats)?;
+            Ok(map(splats))
+        });
+        results.into_iter().collect()
+    }
+}
+
+fn pack(splats: &[Gaussian], sh_degree: u32) -> Vec<u8> {
+    let stride = Gaussian::stored_bytes(sh_degree);
+    let mut bytes = Vec::with_capacity(splats.len() * stride);
+    for splat in splats {
+        bytes.extend_from_slice(&bytemuck::bytes_of(splat)[..stride]);
+    }
+    bytes
+}
+
+fn unpack(row: &[u8]) -> Gaussian {
+    let mut splat = Gaussian::zeroed();
+    bytemuck::bytes_of_mut(&mut splat)[..row.len()].copy_from_slice(row);
+    splat
+}
