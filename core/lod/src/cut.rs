@@ -16,7 +16,7 @@ use crate::projection::Projection;
 use crate::tree::{Content, Node, Tree};
 
 /// The range of priority over which a node fades into its children.
-const FADE_BAND: f32 = 0.35;
+const FADE_BAND: f32 = 0.3;
 /// A child's priority is at least this far below its parent's.
 const GENERATION_GAP: f32 = 0.2;
 /// A node that fits only because another has just retired holds the threshold near its own priority.

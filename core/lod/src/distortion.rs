@@ -9,6 +9,8 @@ use crate::mass::Mass;
 const LARGEST: f64 = 1e30;
 /// A level that is seen far from the size that it was merged for is corrected by at most this.
 const MAX_LOG2_GAIN: f32 = 2.0;
+/// Splats overlap more as the filter grows, so only this power of a shortfall in mass is made good.
+const SHORTFALL_POWER: f32 = 0.6;
 /// A filter hides half of a level's error when its variance is this part of the level's `detail`.
 const HALF_HIDDEN: f32 = 0.25;
 /// For [`Distortion::estimate`]: the mean squared error of a surface after each halving.
@@ -72,7 +74,9 @@ impl Distortion {
         let at = |mass: Vec3| Mass(mass.as_dvec3()).at(filter.into());
         let ratio = (at(self.finest_mass) / at(self.mass)) as f32;
         if ratio.is_normal() {
-            ratio.log2().clamp(-MAX_LOG2_GAIN, MAX_LOG2_GAIN)
+            let log2 = ratio.log2();
+            log2.min(log2 * SHORTFALL_POWER)
+                .clamp(-MAX_LOG2_GAIN, MAX_LOG2_GAIN)
         } else {
             0.0
         }

@@ -12,6 +12,7 @@ use tidemark_graph::{Runtime, Versioned};
 use tidemark_layout::splats::CHUNK_SPLATS;
 
 use crate::distortion::Distortion;
+use crate::mass::Mass;
 use crate::merge::kd_order::{self, Point};
 use crate::merge::{Effort, Gaussian, MergeOptions, Mixture};
 use crate::tree::{Content, Node, Tree};
@@ -316,10 +317,12 @@ impl Merger<'_, '_> {
             }
         }
         mixture.reduce(CHUNK, &Runtime::default())?;
+        let mass = |it: &Gaussian| Mass::of(mixture.opacity(it), &it.covariance);
+        let mass = mixture.gaussians().iter().map(mass).sum();
         self.with_slot(chunk, |slot| {
             let splats = mixture.gaussians().iter().map(|it| stored(&mixture, it));
             slot.bounds = slot.writer.write(splats);
-            slot.distortion = mixture.distortion();
+            slot.distortion = mixture.distortion(mass);
         });
         Ok(mixture)
     }

@@ -7,7 +7,7 @@ use tidemark_layout::splats::ScanView;
 use crate::tree::{Content, Node};
 
 /// A node's depth is taken this far from its front to its middle. Its nearest splats matter most.
-const MIDDLE_WEIGHT: f32 = 0.1;
+const MIDDLE_WEIGHT: f32 = 0.3;
 
 /// What a cut needs of one view.
 pub(crate) struct Projection {

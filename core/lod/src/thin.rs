@@ -6,11 +6,13 @@ use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::scan::Splat;
 
 use crate::distortion::Distortion;
+use crate::mass::Mass;
 use crate::merge::{Gaussian, MergeOptions, Mixture};
 
 /// Files hold no opacity over 1, so such a splat's axes grow by this power of its opacity instead.
-const WIDENING_POWER: f64 = 0.25;
-const MAX_WIDENING: f64 = 2.0;
+/// A half would conserve its mass, but blurs edges.
+const WIDENING_POWER: f64 = 0.35;
+const MAX_WIDENING: f64 = 3.0;
 /// Jacobi's method converges quadratically, and this many sweeps reach the precision of `f64`.
 const JACOBI_SWEEPS: usize = 6;
 
@@ -65,10 +67,12 @@ pub fn levels(
     let mut keep = splats.len();
     let next = |_| {
         keep = keep.div_ceil(2);
-        Ok(Level {
-            splats: thinning.reduce(keep, &Runtime::default())?,
-            distortion: thinning.mixture.distortion(),
-        })
+        let splats = thinning.reduce(keep, &Runtime::default())?;
+        let mass = |it: &Splat| Some(Mass::of(it.opacity.max(0.0).into(), &it.covariance(0)?));
+        let distortion = thinning
+            .mixture
+            .distortion(splats.iter().filter_map(mass).sum());
+        Ok(Level { splats, distortion })
     };
     (0..count).map(next).collect()
 }

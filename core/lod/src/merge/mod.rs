@@ -170,12 +170,11 @@ impl Mixture {
         gaussian.mass.at(filter) / area(&gaussian.covariance, filter).max(f64::MIN_POSITIVE)
     }
 
-    /// How the splats differ from those that were added.
-    pub(crate) fn distortion(&self) -> Distortion {
-        let drawn = |it: &Gaussian| Mass::of(self.opacity(it), &it.covariance);
+    /// How the splats differ from those that were added, if they are drawn with this mass.
+    pub(crate) fn distortion(&self, drawn: Mass) -> Distortion {
         let finest = self.gaussians.iter().map(|it| it.mass).sum();
-        let merged = self.gaussians.iter().map(drawn).sum();
-        Distortion::new(self.error, self.filter.variance, finest, merged)
+
+        Distortion::new(self.error, self.filter.variance, finest, drawn)
     }
 
     /// Merges splats until `keep` remain, or one.
