@@ -14,7 +14,7 @@ const MOST_WORDS: usize = planes(MAX_SH_DEGREE);
 
 /// A splat's centre, and its encoded words.
 pub(super) type Row = (DVec3, [u32; MOST_WORDS]);
-pub(super) const BLANK_ROWS: [Row; CHUNK_SPLATS as usize] =
+pub(super) static BLANK_ROWS: [Row; CHUNK_SPLATS as usize] =
     [(DVec3::ZERO, [0; MOST_WORDS]); CHUNK_SPLATS as usize];
 
 /// Makes a companion of a scan, such as its coarser levels of detail, a chunk at a time.

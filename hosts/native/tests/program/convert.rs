@@ -125,7 +125,7 @@ fn a_ply_file_comes_back_to_the_bit() {
     for scalar in ["float", "double"] {
         let mut rows = Vec::new();
         for logit in extremes {
-            for coordinate in [0.1f64, -0.0, 1234.567_890_123] {
+            for coordinate in [0.1f64, -0.0, 1_234.567_890_123] {
                 match scalar {
                     "float" => rows.extend((coordinate as f32).to_le_bytes()),
                     _ => rows.extend(coordinate.to_le_bytes()),
