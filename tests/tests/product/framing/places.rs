@@ -253,6 +253,32 @@ fn the_guess_is_written_into_the_scene() {
 }
 
 #[test]
+fn a_crop_is_framed_by_what_it_keeps() {
+    let splats = flat(1, SPLATS);
+    let cropped = |crop: &str| {
+        let text = format!("entity = [{{ scan = 'scan', {crop} }}]");
+        open_scene(&text, stored(&splats, DQuat::IDENTITY, 1.0))
+    };
+    let two_rooms = cropped("crop = [7.8, -1, 7.8, 17, 4, 13]");
+    let start = eye(&two_rooms, DQuat::IDENTITY, 1.0);
+    assert!(
+        is_inside(&two_rooms) && start.x > 8.0 && start.z > 8.0,
+        "{start}"
+    );
+
+    let cupboard = cropped("crop_sphere = [3, 0.4, 3, 0.7]");
+    let orbit: Orbit = single(&cupboard).unwrap();
+    assert!(tilt_degrees(&cupboard, DQuat::IDENTITY) < 1e-3);
+    assert!(
+        orbit.target.distance(DVec3::new(3.0, 0.4, 3.0)) < 0.5 && orbit.distance < 4.0,
+        "{orbit:?}"
+    );
+
+    let nothing = cropped("crop_sphere = [0, 500, 0, 1]");
+    assert!(single::<Camera>(&nothing).unwrap().eye.is_finite());
+}
+
+#[test]
 fn degenerate_scans_get_a_camera() {
     let shapes: [fn(f64, f64) -> DVec3; 4] = [
         |_, _| DVec3::ONE,

@@ -16,7 +16,7 @@ use ground::Ground;
 use occupancy::Occupancy;
 use standpoint::{Standpoint, eye_height};
 
-use super::sample::{quantile, spread};
+use super::sample::spread;
 use crate::scan::{Crop, Scan};
 
 /// The splats that are sampled to find planes, and to fill the occupancy grid.
@@ -28,8 +28,6 @@ const FEWEST_SPLATS: usize = 8192;
 /// the cloud's centre, in radii.
 const SPOTS: usize = 64;
 const SPOT_REACH: f64 = 1.5;
-/// The quantile of the standpoints that is taken as typical, since many lie in walls and furniture.
-const CLEAR_SPOT: f64 = 0.7;
 /// The target is at least this many eye heights away, and this many radii.
 const TARGET_HEIGHTS: f64 = 1.7;
 const TARGET_RADII: f64 = 0.5;
@@ -43,8 +41,14 @@ pub(super) struct Start {
     pub(super) height: f64,
 }
 
-/// The unit vector that would point up if the scan were a place, in its own frame.
+/// The unit vector that would point up if the scan were a place, in its own frame. `None` if it
+/// is plainly no place.
 pub(in crate::scene) fn likely_up(scan: &Scan) -> Option<DVec3> {
+    let habit = DAffine3::from_mat3(scan.traits.upright);
+    let ground = Ground::of(&sparse_cloud(scan, Crop::default(), habit)?);
+    if ground.is_some_and(|ground| verdict::is_upright_subject(&ground)) {
+        return None;
+    }
     let cloud = sparse_cloud(scan, Crop::default(), DAffine3::IDENTITY)?;
     Some(up::find(&cloud, scan.traits.upright.row(1)))
 }
@@ -69,10 +73,7 @@ pub(super) fn start(scan: &Scan, crop: Crop, world_from_scan: DAffine3) -> Optio
     let best = standpoints
         .iter()
         .max_by(|a, b| a.score.total_cmp(&b.score))?;
-    let surround = quantile(
-        standpoints.iter().map(|it| it.surround).collect(),
-        CLEAR_SPOT,
-    );
+    let surround = Vec::from_iter(standpoints.iter().map(|it| it.surround));
     if !verdict::is_place(&cloud, &sparse, &ground, &grid, surround) {
         return None;
     }
@@ -87,7 +88,12 @@ pub(super) fn start(scan: &Scan, crop: Crop, world_from_scan: DAffine3) -> Optio
 
 /// `None` for a scan with too few splats to be a place.
 fn sparse_cloud(scan: &Scan, crop: Crop, place: DAffine3) -> Option<Cloud> {
-    Cloud::of(scan, crop, place, FEW_SAMPLES).filter(|_| scan.len() >= FEWEST_SPLATS)
+    // A crop, haze and the sky may leave out half of them.
+    let is_enough = |cloud: &Cloud| {
+        2.0 * cloud.points.len() as f64 * cloud.splats_per_point >= FEWEST_SPLATS as f64
+    };
+    Cloud::of(scan, crop, place, FEW_SAMPLES)
+        .filter(|cloud| scan.len() >= FEWEST_SPLATS && is_enough(cloud))
 }
 
 /// Points of the ground, which lie thickest where the camera went. The midpoints between them stand

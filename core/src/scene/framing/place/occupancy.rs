@@ -57,7 +57,7 @@ impl Occupancy {
             // The integral of a Gaussian over its plane, for all the splats that it stands for.
             let size = point.size / cell;
             let cover = 2.0 * PI * size * size * point.opacity * cloud.splats_per_point;
-            let reach = size.min(WIDEST_SPLAT).round() as i32;
+            let reach = size.min(WIDEST_SPLAT) as i32;
             let side = 2 * reach + 1;
             let density = (cover / f64::from(side.pow(3))) as f32;
             for index in 0..side.pow(3) {

@@ -27,7 +27,7 @@ const HALF_FAR: f64 = 3.0;
 const EYE_METRES: f64 = 1.6;
 /// The heights that an eye may have: in statures, and indoors as a fraction of the headroom.
 const IN_THE_OPEN: RangeInclusive<f64> = 0.4..=1.3;
-const INDOORS: RangeInclusive<f64> = 0.45..=0.62;
+const INDOORS: RangeInclusive<f64> = 0.52..=0.62;
 /// In cells. Only a survey from the air has things so low that this raises the eye.
 const LOWEST_EYE: f64 = 3.0;
 

@@ -11,7 +11,7 @@ use glam::DVec3;
 use super::cloud::Cloud;
 use super::ground::Ground;
 use super::occupancy::Occupancy;
-use crate::scene::framing::sample::spread;
+use crate::scene::framing::sample::{quantile, spread};
 
 /// The spread of what stands on the ground, in statures: under the first it is one subject, and
 /// over the second a landscape.
@@ -36,19 +36,27 @@ const HIDDEN: f64 = 0.3;
 const OPEN: f64 = 0.2;
 const HALF_ENCLOSED: f64 = 0.45;
 const ENCLOSED: f64 = 0.55;
+/// Where much is hidden, many standpoints lie in walls and furniture, so this quantile is typical.
+const CLEAR_STANDPOINT: f64 = 0.7;
 
 /// Whether all that stands on the ground stands together, like a statue on a lawn.
 pub(super) fn is_one_subject(ground: &Ground) -> bool {
     ground.spread < ONE_SUBJECT * ground.stature
 }
 
-/// `sparse` is a smaller sample of the same splats as `cloud`.
+/// Whether it is that, on so much level ground that no other way up is worth a search.
+pub(super) fn is_upright_subject(ground: &Ground) -> bool {
+    is_one_subject(ground) && ground.share > YARD_GROUND
+}
+
+/// `sparse` is a smaller sample of the same splats as `cloud`. `surround` has the fraction of the
+/// horizon that is filled from each standpoint.
 pub(super) fn is_place(
     cloud: &Cloud,
     sparse: &Cloud,
     ground: &Ground,
     grid: &Occupancy,
-    surround: f64,
+    surround: Vec<f64>,
 ) -> bool {
     let is_landscape = ground.spread > LANDSCAPE * ground.stature
         && ground.share > LANDSCAPE_GROUND
@@ -59,8 +67,9 @@ pub(super) fn is_place(
         (HALF_ENCLOSED, HIDDEN)
     };
     let hidden = hidden(cloud, grid);
-    let hides_things = surround > ENCLOSED && hidden > least_hidden;
-    let is_life_size = surround > least_surround && cloud.radius > LIFE_SIZE;
+    let hides_things =
+        quantile(surround.clone(), CLEAR_STANDPOINT) > ENCLOSED && hidden > least_hidden;
+    let is_life_size = quantile(surround, 0.5) > least_surround && cloud.radius > LIFE_SIZE;
     let is_open_air = is_landscape || ground.share > YARD_GROUND;
     let is_room = || hidden > FURNISHED || has_straight_walls(sparse);
     hides_things || (is_life_size && (is_open_air || is_room()))
