@@ -3,7 +3,12 @@
 #![forbid(unsafe_code)]
 
 /// A seamless JPEG of stones: the water's default bed. `examples/pebbles.rs` makes it.
-pub static PEBBLES: &[u8] = include_bytes!("../pebbles.jpg");
+/// It is empty in WebAssembly with the feature `fetch-pebbles`.
+pub static PEBBLES: &[u8] = if cfg!(all(target_arch = "wasm32", feature = "fetch-pebbles")) {
+    &[]
+} else {
+    include_bytes!("../pebbles.jpg")
+};
 
 /// The scene file of the `scene` app.
 pub static CUBES: &str = include_str!("../cubes.toml");

@@ -24,7 +24,7 @@
 #define TM_ABI_VERSION 1
 
 // The additions to version 1 that this header has.
-#define TM_REVISION 2
+#define TM_REVISION 3
 
 // The longest side of a frame.
 #define TM_MAX_SIDE 4096
@@ -413,6 +413,32 @@ typedef struct tm_entity_desc {
   int32_t up_axis;
 } tm_entity_desc;
 
+// Limits on the detail of scans.
+typedef struct tm_budget {
+  // Its sizeof.
+  uint32_t size;
+  // The most splats that a frame draws, of all scans together. 0 is no limit.
+  uint32_t splats;
+  // The most memory that the parts of streamed scans take, in millions of bytes. 0 is 2500, or 1500 in WebAssembly.
+  uint32_t megabytes;
+  // 1 if frames should go on while levels of detail are read and merged. A scan is then drawn whole until its levels
+  // are merged, and a part fades in over the level that it replaces: both may exceed `splats`. With 0 each frame waits
+  // for all that it wants, and depends on its camera alone.
+  int32_t in_background;
+} tm_budget;
+
+// What the last frame drew of the scans.
+typedef struct tm_detail {
+  // Its sizeof.
+  uint32_t size;
+  // The splats that the camera drew, in whole chunks of 256.
+  uint32_t splats;
+  // The memory that the parts of streamed scans take, in millions of bytes.
+  uint32_t megabytes;
+  // 1 if another frame of the same view will show more: something is still loading, or fading in.
+  int32_t is_loading;
+} tm_detail;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -543,6 +569,19 @@ tm_status tm_water_height(struct tm_app *app,
                           double x,
                           double z,
                           float *height);
+
+// ---- Levels of detail ----
+//
+// Limits the detail of scans from the next frame on, or with NULL makes frames exact again. It outlasts tm_open(), and
+// overrules a scene's own budget.
+//
+// A streamed SOG that is opened or added while there is a budget is read part by part, as frames need it. A part that
+// is missing, slow or damaged leaves a coarser level on show, and a TM_MESSAGE_LOG that names it; an exact frame gives
+// TM_ERROR_FILE instead. Any other scan has its levels merged when a budget first needs them.
+tm_status tm_set_budget(struct tm_app *app, const struct tm_budget *budget);
+
+// Describes the last frame that was drawn since tm_set_budget().
+tm_status tm_get_detail(struct tm_app *app, struct tm_detail *detail);
 
 // ---- Water for a host with its own GPU ----
 //

@@ -13,6 +13,7 @@ use tidemark_core::{
 };
 use tidemark_cpu::CpuBackend;
 
+use crate::detail::Detail;
 use crate::entities::Entities;
 use crate::failure::{Failure, Result, absent};
 use crate::numbers::*;
@@ -27,6 +28,8 @@ pub struct tm_app {
     /// The scene's, as it was given.
     pub(crate) camera: CameraSettings,
     pub(crate) entities: Entities,
+    /// Dropped after the engine, so that its jobs are cancelled before they are waited for.
+    pub(crate) detail: Detail,
     pub(crate) splats: SplatArrays,
     pub(crate) water: WaterParts,
     pub(crate) ring: Ring,
@@ -52,6 +55,7 @@ impl tm_app {
             entities: Entities::new(&runtime),
             engine: Engine::new(Default::default(), Size::default(), backend, runtime),
             camera: CameraSettings::default(),
+            detail: Detail::default(),
             splats: SplatArrays::default(),
             water: WaterParts::default(),
             ring: Ring::default(),
@@ -100,6 +104,7 @@ impl tm_app {
     /// Replaces the world, and takes the scene's size.
     pub(crate) fn open(&mut self, scene: Scene, mut library: Library) -> Result<()> {
         self.engine.world = scene.clone().spawn(&mut library, false)?;
+        self.detail.carry_over(&mut self.engine);
         self.engine.size = scene.size;
         self.engine.seek(Duration::from_secs_f64(scene.time));
         self.camera = scene.camera;
@@ -202,6 +207,11 @@ impl tm_app {
         self.mend()
     }
 
+    fn submit(&mut self, target: Target) -> Result<()> {
+        self.engine.submit(target)?;
+        self.detail.follow_frame(&mut self.engine, &mut self.ring)
+    }
+
     /// Frames that are not read back leave [`frame`](Self::frame) alone.
     fn collect_unread(&mut self, wait: impl Fn(&Engine) -> Wait) -> Result<()> {
         let mut unread = Frame::default();
@@ -214,7 +224,7 @@ impl tm_app {
     pub(crate) fn draw(&mut self, readback: Readback) -> Result<()> {
         self.prepare_frame()?;
         self.collect_unread(|_| Wait::Yes)?;
-        self.engine.submit(readback)?;
+        self.submit(readback.into())?;
         if readback == Readback::Nothing {
             return self.collect_unread(|_| Wait::Yes);
         }
@@ -229,8 +239,7 @@ impl tm_app {
             .as_ref()
             .ok_or_else(|| absent("window: call tm_attach"))?;
         self.prepare_frame()?;
-        self.engine
-            .submit(Target::Window(screen, Readback::Nothing))?;
+        self.submit(Target::Window(screen, Readback::Nothing))?;
         self.collect_unread(|engine| {
             if engine.is_busy() {
                 Wait::Yes

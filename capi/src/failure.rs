@@ -44,6 +44,7 @@ impl From<RenderError> for Failure {
         let status = match error {
             RenderError::Unavailable(..) => TM_ERROR_UNAVAILABLE,
             RenderError::OutOfMemory => TM_ERROR_MEMORY,
+            RenderError::Unreadable(_) => TM_ERROR_FILE,
             _ => TM_ERROR_DEVICE,
         };
         Self {

@@ -17,6 +17,7 @@
 pub mod api;
 mod app;
 mod boundary;
+mod detail;
 mod entities;
 mod failure;
 mod memory;

@@ -34,6 +34,8 @@ extensible!(
     tm_target,
     tm_window,
     tm_camera,
+    tm_budget,
+    tm_detail,
     tm_transform,
     tm_entity_desc,
     tm_stage,

@@ -3,7 +3,7 @@
 /// What tm_abi_version() gives. It never changes.
 pub const TM_ABI_VERSION: i32 = 1;
 /// The additions to version 1 that this header has.
-pub const TM_REVISION: i32 = 2;
+pub const TM_REVISION: i32 = 3;
 /// The longest side of a frame.
 pub const TM_MAX_SIDE: i32 = 4096;
 /// The most bytes for tm_alloc(), and in a file that is handed over in memory.

@@ -14,6 +14,8 @@ use crate::structs::tm_file;
 /// A file's name, and copies of any files that came in memory.
 pub(crate) struct Source {
     pub(crate) name: String,
+    /// Whether a streamed SOG is read part by part.
+    streams: bool,
     in_memory: HashMap<String, Arc<[u8]>>,
 }
 
@@ -29,6 +31,7 @@ impl Source {
             let first = read(first)?;
             let mut source = Self {
                 name: name(&first)?,
+                streams: false,
                 in_memory: HashMap::new(),
             };
             let mut next = Some(first).filter(|it| !it.bytes.is_null());
@@ -45,13 +48,20 @@ impl Source {
         }
     }
 
+    pub(crate) fn streaming(self, streams: bool) -> Self {
+        Self { streams, ..self }
+    }
+
     /// The scene that shows the file, and where its parts are found.
     pub(crate) fn scene(self, runtime: &Runtime) -> Result<(Scene, Library)> {
-        let library = if self.in_memory.is_empty() {
+        let mut library = if self.in_memory.is_empty() {
             Library::on_disk(runtime)
         } else {
             Library::in_memory(runtime, self.in_memory)
         };
+        if self.streams {
+            library = library.streaming();
+        }
         Ok((library.scene(&self.name)?, library))
     }
 }

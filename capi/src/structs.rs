@@ -113,6 +113,36 @@ pub struct tm_camera {
     pub near_plane: f64,
 }
 
+/// Limits on the detail of scans.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_budget {
+    /// Its sizeof.
+    pub size: u32,
+    /// The most splats that a frame draws, of all scans together. 0 is no limit.
+    pub splats: u32,
+    /// The most memory that the parts of streamed scans take, in millions of bytes. 0 is 2500, or 1500 in WebAssembly.
+    pub megabytes: u32,
+    /// 1 if frames should go on while levels of detail are read and merged. A scan is then drawn whole until its levels
+    /// are merged, and a part fades in over the level that it replaces: both may exceed `splats`. With 0 each frame waits
+    /// for all that it wants, and depends on its camera alone.
+    pub in_background: i32,
+}
+
+/// What the last frame drew of the scans.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_detail {
+    /// Its sizeof.
+    pub size: u32,
+    /// The splats that the camera drew, in whole chunks of 256.
+    pub splats: u32,
+    /// The memory that the parts of streamed scans take, in millions of bytes.
+    pub megabytes: u32,
+    /// 1 if another frame of the same view will show more: something is still loading, or fading in.
+    pub is_loading: i32,
+}
+
 /// Where an entity is: scaled, then turned, then moved.
 #[repr(C)]
 #[derive(Clone, Copy)]

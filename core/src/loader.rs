@@ -103,15 +103,15 @@ impl<K: PartialEq, T: Send + 'static> Loader<K, T> {
         self.loads.clear();
     }
 
-    /// Whether a load has started, and its result is still to be polled.
-    pub fn has(&self, key: &K) -> bool {
-        self.loads.iter().any(|(other, _)| other == key)
+    /// The link to a load that has started, until its result is polled.
+    pub fn monitor(&self, key: &K) -> Option<&Monitor> {
+        let (_, load) = self.loads.iter().find(|(other, _)| other == key)?;
+        Some(&load.monitor)
     }
 
     /// `None` unless the load is reading a file.
     pub fn progress(&self, key: &K) -> Option<Progress> {
-        let (_, load) = self.loads.iter().find(|(other, _)| other == key)?;
-        *lock(&load.monitor.0.progress)
+        *lock(&self.monitor(key)?.0.progress)
     }
 
     /// Takes the result of a finished load, the earliest started first. It never waits for a job.

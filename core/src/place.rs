@@ -33,6 +33,8 @@ pub struct Place {
     pub(crate) environment: Option<Versioned<Scan>>,
     /// Each leaf's levels, relative to the overview's origin.
     pub(crate) chains: Tree,
+    /// For each leaf, likewise: bounds outside which none of its splats can show.
+    pub(crate) outer_bounds: Vec<Chunk>,
     /// Whether the file says how far each level is from the finest. Other writers' levels are too
     /// poor to be drawn as they are.
     pub(crate) is_measured: bool,
@@ -69,6 +71,7 @@ impl Place {
             overview: Versioned::new(formats::drawable(name, overview).ok()?),
             environment: environment.map(Versioned::new),
             chains: Tree::default(),
+            outer_bounds: Vec::new(),
             is_measured: true,
             part_slots: vec![0; sog.parts().len()],
             finest_slots: 0,
@@ -82,7 +85,9 @@ impl Place {
     fn measure(&mut self) -> Result<(), OutOfMemory> {
         let mut chain = Vec::new();
         for leaf in self.sog.leaves() {
-            let bounds = self.bounds(leaf, USUAL_REACH_DIAGONALS);
+            let mut bounds = self.bounds(leaf);
+            self.outer_bounds.push(bounds);
+            bounds.reach *= USUAL_REACH_DIAGONALS / MAX_REACH_DIAGONALS;
             let finest = leaf.levels[0].count;
             self.finest_slots = self.finest_slots.saturating_add(slots(finest));
             chain.clear();
@@ -102,16 +107,21 @@ impl Place {
         Ok(())
     }
 
-    fn bounds(&self, leaf: &Leaf, reach_diagonals: f32) -> Chunk {
+    /// The box that the file gives a leaf, widened to hold its splats in the overview, since the
+    /// parts may have been moved after the tree was written.
+    fn bounds(&self, leaf: &Leaf) -> Chunk {
         let origin = self.overview.origin();
-        let [min, max] = leaf.bounds.map(|corner| (corner - origin).as_vec3());
-        let reach = reach_diagonals * min.distance(max);
+        let [mut min, mut max] = leaf.bounds.map(|corner| (corner - origin).as_vec3());
+        if let Some(Home::Overview(group)) = leaf.levels.last().map(|level| level.home) {
+            let splats = &self.overview.groups()[group];
+            let chunks = [splats.start, splats.end].map(|it| it.div_ceil(CHUNK_SPLATS as usize));
+            for chunk in &self.overview.chunks()[chunks[0]..chunks[1]] {
+                min = min.min(chunk.min);
+                max = max.max(chunk.max);
+            }
+        }
+        let reach = MAX_REACH_DIAGONALS * min.distance(max);
         Chunk { min, max, reach }
-    }
-
-    /// Bounds outside which none of a leaf's splats can show, relative to the overview's origin.
-    pub(crate) fn outer_bounds(&self, leaf: &Leaf) -> Chunk {
-        self.bounds(leaf, MAX_REACH_DIAGONALS)
     }
 
     pub(crate) fn leaves(&self) -> &[Leaf] {

@@ -137,7 +137,9 @@ impl Supervisor {
             }
             Reopen::Always => !matches!(
                 error,
-                RenderError::OutOfMemory | RenderError::Unavailable(..)
+                RenderError::OutOfMemory
+                    | RenderError::Unavailable(..)
+                    | RenderError::Unreadable(_)
             ),
         }
     }

@@ -236,6 +236,44 @@ test("a load overtakes one that waits for a file, which then fetches no more", {
   assert.equal(requests.length, 1);
 });
 
+writeFileSync(
+  "site/meadow.toml",
+  `version = 1
+camera = { eye = [0, 0.6, 2.6], target = [0, 0, 0], fov = 70 }
+[[entity]]
+scan = 'meadow/lod-meta.json'`,
+);
+
+for (const [name, server] of Object.entries({ isolated, plain })) {
+  test(`a place streams past a slow part and a missing one, on the ${name} server`, async (t) => {
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    let isMissing = true;
+    const requests = [];
+    const before = async (page) => {
+      page.context().on("request", (request) => requests.push(request.url()));
+      await page.context().route("**/0_0/meta.json", (route) => released.then(() => route.continue()));
+      await page.context().route("**/0_1/sh0", (route) => (isMissing ? route.fulfill({ status: 404 }) : route.continue()));
+    };
+    const { sees, says } = await visit(t, withoutGpu, `${server}?gpu=0&scan=meadow.toml&${STILL}`, { before });
+    const exact = native("site/meadow.toml", ...SIZE);
+    await says(/0_1.*no such file/);
+    await sees("the coarser levels", (pixels) => psnr(pixels, exact) > 26 && psnr(pixels, exact) < 45);
+    assert.match(requests.find((url) => /meadow\/\d/.test(url)), /meadow\/3_0/);
+    isMissing = false;
+    release();
+    await sees("the exact picture", (pixels) => psnr(pixels, exact) >= 50);
+  });
+}
+
+test("a small budget leaves far detail undownloaded", async (t) => {
+  const requests = [];
+  const before = (page) => page.context().on("request", (request) => requests.push(request.url()));
+  const { shows } = await visit(t, withoutGpu, `${isolated}?gpu=0&scan=meadow.toml&budget=6000&${STILL}`, { before });
+  await shows("site/meadow.toml", "--budget", "6000", ...SIZE);
+  assert.ok(!requests.some((url) => /meadow\/0_0|pebbles/.test(url)));
+});
+
 test("a bed of the user's own outlasts its load", async (t) => {
   const scene = "version = 1\nbed = 'bed.png'\n[water]\n[[entity]]\nscan = 'scan.ply'";
   writeFileSync("pond.toml", scene);

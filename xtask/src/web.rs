@@ -14,6 +14,10 @@ const THREAD_FLAGS: &str = "-Ctarget-feature=+atomics,+bulk-memory,+simd128 -Cli
     -Clink-arg=--import-memory -Clink-arg=--max-memory=4294967296 -Clink-arg=--export=__wasm_init_tls \
     -Clink-arg=--export=__tls_size -Clink-arg=--export=__tls_align -Clink-arg=--export=__tls_base";
 
+/// A panic is a trap either way, and nothing shows its message, so the code that formats one need
+/// not be downloaded.
+const SIZE_FLAGS: &str = "-Zunstable-options -Cpanic=immediate-abort";
+
 pub(crate) const FOLDER: &str = "target/web";
 
 /// The name of each build, and its features beyond those. Relaxed SIMD has fused multiply-adds, and
@@ -31,9 +35,10 @@ pub(crate) fn cargo(task: &str) -> Result<Command> {
 
 fn cargo_for(task: &str, (name, features): (&str, &str)) -> Result<Command> {
     let mut cargo = toolchain::cargo_from_source(task, toolchain::WASM, &format!("target/{name}"))?;
-    cargo
-        .args(["-p", "tidemark-web"])
-        .env("RUSTFLAGS", format!("{THREAD_FLAGS} {features}").trim_end());
+    cargo.args(["-p", "tidemark-web"]).env(
+        "RUSTFLAGS",
+        format!("{THREAD_FLAGS} {SIZE_FLAGS} {features}").trim_end(),
+    );
     Ok(cargo)
 }
 
@@ -62,5 +67,6 @@ pub(crate) fn build() -> Result<PathBuf> {
             fs::copy(file.path(), folder.join(to).join(file.file_name()))?;
         }
     }
+    fs::copy("assets/pebbles.jpg", folder.join("pebbles.jpg"))?;
     Ok(std::path::absolute(folder)?)
 }

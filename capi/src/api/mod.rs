@@ -13,4 +13,6 @@ pub mod drawing;
 
 pub mod world;
 
+pub mod detail;
+
 pub mod own_gpu;

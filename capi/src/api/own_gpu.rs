@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use crate::boundary::enter;
+use crate::detail::read_first_scan_whole;
 use crate::splat_arrays::Part;
 use crate::tm_app;
 
@@ -17,10 +18,11 @@ unsafe fn water_part(app: *mut tm_app, which: i32) -> Part {
 }
 
 unsafe fn splat_part(app: *mut tm_app, which: i32) -> Part {
-    unsafe { enter(app, |app| app.splats.part(&app.engine, which)) }
-        .ok()
-        .flatten()
-        .unwrap_or(ABSENT)
+    let part = |app: &mut tm_app| {
+        read_first_scan_whole(&mut app.engine)?;
+        app.splats.part(&app.engine, which)
+    };
+    unsafe { enter(app, part) }.ok().flatten().unwrap_or(ABSENT)
 }
 
 /// ---- Water for a host with its own GPU ----
@@ -73,6 +75,7 @@ pub unsafe extern "C" fn tm_gpu_glare(app: *mut tm_app) -> i32 {
 pub unsafe extern "C" fn tm_splat_prepare(app: *mut tm_app) -> i32 {
     let prepare = |app: &mut tm_app| {
         app.settle();
+        read_first_scan_whole(&mut app.engine)?;
         app.splats.prepare(&app.engine)
     };
     unsafe { enter(app, prepare) }.is_err().into()
@@ -94,5 +97,9 @@ pub unsafe extern "C" fn tm_splat_words(app: *mut tm_app, which: i32) -> i32 {
 /// A TM_SPLAT_INFO_ number.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tm_splat_info(app: *mut tm_app, which: i32) -> i32 {
-    unsafe { enter(app, |app| Ok(app.splats.info(&app.engine, which))) }.unwrap_or(0)
+    let info = |app: &mut tm_app| {
+        read_first_scan_whole(&mut app.engine)?;
+        Ok(app.splats.info(&app.engine, which))
+    };
+    unsafe { enter(app, info) }.unwrap_or(0)
 }

@@ -114,7 +114,7 @@ unsafe fn to_content(app: &tm_app, desc: &tm_entity_desc) -> Result<Content> {
         }
         (0, false, true) => Ok(Content::File {
             entity,
-            source: unsafe { Source::read(desc.file) }?,
+            source: unsafe { Source::read(desc.file) }?.streaming(app.detail.streams()),
             in_background: desc.in_background != 0,
         }),
         (0, true, false) if float.is_some() => Err(argument("only a file or a shape can float")),
@@ -150,7 +150,7 @@ pub unsafe extern "C" fn tm_asset(app: *mut tm_app, bytes: *const u8, length: i3
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tm_open(app: *mut tm_app, file: *const tm_file) -> tm_status {
     let open = |app: &mut tm_app| {
-        let source = unsafe { Source::read(file) }?;
+        let source = unsafe { Source::read(file) }?.streaming(app.detail.streams());
         let name = source.name.clone();
         let (scene, library) = source.scene(app.engine.runtime())?;
         app.open(

@@ -269,6 +269,7 @@ impl Library {
 
     fn picture(&self, name: &str) -> Result<Box<dyn File>, LoadError> {
         match name.strip_prefix(BUILT_IN) {
+            Some("pebbles") if tidemark_assets::PEBBLES.is_empty() => self.open(name),
             Some("pebbles") => Ok(Box::new(Cursor::new(tidemark_assets::PEBBLES))),
             Some(_) => Err(unknown(name, &["builtin:pebbles"])),
             None => self.open(name),

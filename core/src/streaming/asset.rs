@@ -40,6 +40,8 @@ pub(crate) struct Unit {
     pub(super) merges: bool,
     /// When it was last wanted or drawn.
     pub(super) last_used: Duration,
+    /// Whether the last frame drew it.
+    pub(super) is_shown: bool,
     /// When it arrived, until it has faded in.
     pub(super) fading_since: Option<Duration>,
     pub(super) running: Option<Running>,
@@ -58,6 +60,7 @@ impl Unit {
             priority: 0.0,
             merges: false,
             last_used: Duration::ZERO,
+            is_shown: false,
             fading_since: None,
             running: None,
             failure: None,
@@ -74,6 +77,7 @@ impl Unit {
     /// Its weight against the level that it replaces, from 0 to 1. Asking counts as a use.
     pub(crate) fn presence(&mut self, now: Duration) -> f32 {
         self.last_used = now;
+        self.is_shown = true;
         let elapsed = self.fading_since.map(|since| now.saturating_sub(since));
         elapsed.map_or(1.0, |time| time.div_duration_f32(FADE_TIME).min(1.0))
     }

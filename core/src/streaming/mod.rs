@@ -6,6 +6,7 @@
 //! [`Streaming::in_background`], and runs the [`Load`]s where it likes.
 
 mod asset;
+mod eviction;
 mod task;
 
 use std::sync::Arc;
@@ -19,10 +20,10 @@ use task::{Input, Outcome};
 
 use crate::components::{Budget, MemoryLimit, single};
 use crate::formats::Cause;
-use crate::loader::{Job, Loader};
+use crate::loader::{Job, Loader, Monitor};
 use crate::place::Place;
 use crate::scan::Scan;
-use crate::{RenderError, Runtime, Versioned};
+use crate::{RenderError, Runtime, Timer, Versioned};
 
 /// A load is cancelled once no frame has wanted it for this long.
 const GRACE_TIME: Duration = Duration::from_millis(500);
@@ -40,6 +41,8 @@ pub struct Load {
     pub job: Job,
     /// The name of the first file that it will open, for a host that fetches ahead.
     pub file: Option<String>,
+    /// Tells such a host when the load is no longer wanted.
+    pub monitor: Monitor,
 }
 
 /// What the last frame drew of the world's scans.
@@ -78,7 +81,7 @@ pub struct Streaming {
     has_met_limit: bool,
     /// Whether something that is needed has arrived since the last frame.
     has_news: bool,
-    runtime: Runtime,
+    timer: Option<Timer>,
     loader: Loader<Key, Outcome>,
     messages: Vec<String>,
 }
@@ -87,28 +90,18 @@ impl Streaming {
     /// The world's own, which is added if it has none. `runtime` times fades and retries.
     pub fn of<'a>(world: &'a mut World, runtime: &Runtime) -> &'a mut Self {
         if world.query_mut::<&Self>().into_iter().next().is_none() {
-            let runtime = runtime.clone();
-            world.spawn((Self {
-                runtime,
-                ..Self::default()
-            },));
+            world.spawn((Self::default(),));
         }
         let found = world.query_mut::<&mut Self>().into_iter().next();
-        found.expect("it has just been added")
+        let streaming = found.expect("it has just been added");
+        // A world may be spawned on one runtime and drawn on another.
+        streaming.timer.clone_from(&runtime.timer);
+        streaming
     }
 
     /// What the last frame drew.
     pub fn drawn(&self) -> Drawn {
         self.drawn
-    }
-
-    /// The memory that parts take, with those that are being read.
-    pub fn resident_bytes(&self) -> u64 {
-        let of_asset = |asset: &Asset| {
-            let units = 0..asset.units.len();
-            units.map(|index| asset.bytes_taken(index)).sum::<u64>()
-        };
-        self.assets.iter().map(of_asset).sum()
     }
 
     /// How many loads the last frame needed and has not had, apart from those that are slow or have
@@ -125,7 +118,8 @@ impl Streaming {
 
     /// Whether another frame of the same view would differ from the last.
     pub fn is_changing(&self) -> bool {
-        self.has_news || self.needed().any(|unit| unit.fading_since.is_some())
+        let is_fading = |(_, unit): (Key, &Unit)| unit.is_shown && unit.fading_since.is_some();
+        self.has_news || self.units().any(is_fading)
     }
 
     /// Lines for the user, each given once: the parts that are missing, slow or damaged.
@@ -154,7 +148,8 @@ impl Streaming {
         let job = self.loader.start(key, move |monitor| {
             task.run(&runtime, &|| monitor.is_cancelled())
         });
-        Some(Load { job, file })
+        let monitor = self.loader.monitor(&key)?.clone();
+        Some(Load { job, file, monitor })
     }
 
     /// The unit to load next, for which there is then room.
@@ -241,6 +236,7 @@ impl Streaming {
             for unit in &mut asset.units {
                 unit.demand = Demand::Unwanted;
                 unit.priority = 0.0;
+                unit.is_shown = false;
                 let has_faded =
                     |since: &mut _| !self.in_background || self.now >= *since + FADE_TIME;
                 unit.fading_since.take_if(has_faded);
@@ -299,14 +295,15 @@ impl Streaming {
     }
 
     fn poll(&mut self) {
-        self.now = self.runtime.now();
+        self.now = self.timer.as_ref().map_or(Duration::ZERO, |now| now());
         while let Some((key, outcome)) = self.loader.poll() {
             self.finish(key, outcome);
         }
         for asset in &mut self.assets {
             for (index, unit) in asset.units.iter_mut().enumerate() {
                 // The host has dropped its job, or that has panicked.
-                let is_lost = |_: &mut Running| !self.loader.has(&(asset.generation, index));
+                let is_lost =
+                    |_: &mut Running| self.loader.monitor(&(asset.generation, index)).is_none();
                 if let Some(Running { since, .. }) = unit.running.take_if(is_lost) {
                     unit.failure = Some((since, String::new()));
                 }
@@ -336,7 +333,7 @@ impl Streaming {
         unit.is_slow = false;
         match outcome {
             Ok(levels) => {
-                let can_fade = self.in_background && self.runtime.timer.is_some();
+                let can_fade = self.in_background && self.timer.is_some();
                 let is_new = unit.levels.is_none();
                 asset.sh_degree = asset.sh_degree.max(levels.scan().sh_degree());
                 unit.levels = Some(levels);
@@ -355,40 +352,6 @@ impl Streaming {
                 }
             }
         }
-    }
-
-    /// Evicts parts in less demand, the least recently used first, until `bytes` more fit. It
-    /// evicts none, and returns false, if a spare part would still not fit.
-    fn make_room(&mut self, bytes: u64, demand: Demand) -> bool {
-        let total = self.resident_bytes().saturating_add(bytes);
-        let mut excess = total.saturating_sub(self.memory_limit);
-        let mut victims = Vec::new();
-        while excess > 0 {
-            let can_go = |(key, unit): &(Key, &Unit)| {
-                unit.is_part()
-                    && unit.levels.is_some()
-                    && unit.demand < demand
-                    && !victims.contains(key)
-            };
-            let worth = |(_, it): &(Key, &Unit)| (it.demand, it.last_used, it.priority.to_bits());
-            let Some((key, _)) = self.units().filter(can_go).min_by_key(worth) else {
-                break;
-            };
-            let freed = self.asset(key).map_or(0, |it| it.bytes_taken(key.1));
-            excess = excess.saturating_sub(freed);
-            victims.push(key);
-        }
-        if excess == 0 || demand == Demand::Needed {
-            for key in victims {
-                self.unit_mut(key).map(|unit| unit.levels.take());
-            }
-        }
-        excess == 0
-    }
-
-    fn bytes_to_load(&self, key: Key) -> u64 {
-        let part = self.asset(key).zip(key.1.checked_sub(1));
-        part.map_or(0, |(asset, part)| asset.part_bytes(part))
     }
 
     fn asset(&self, key: Key) -> Option<&Asset> {

@@ -1,6 +1,8 @@
 //! An [`Engine`] as a person uses it: the keys, the label, and the size of the frames. A window or
 //! a page adds only its events, its clock and its files.
 
+mod budget;
+mod detail;
 mod resolution;
 mod rest;
 mod status;
@@ -9,6 +11,7 @@ mod subject;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use detail::Detail;
 use glam::{DVec2, UVec2, Vec2};
 use resolution::DynamicResolution;
 use rest::Rest;
@@ -17,6 +20,7 @@ pub use subject::Subject;
 
 use crate::components::{Camera, Flight, Orbit, TestCard, dropped_splats, single};
 use crate::scene::Scene;
+use crate::streaming::Load;
 use crate::{
     Backend, Button, Engine, Event, Frame, Key, Label, Readback, RenderError, Runtime, Screen,
     Size, Target, Versioned, Wait, one_line, systems,
@@ -24,6 +28,8 @@ use crate::{
 
 /// After a longer stall the world carries on from where it was.
 const MAX_STEP: Duration = Duration::from_secs(1);
+/// A screenshot waits this long for its parts.
+const SCREENSHOT_PATIENCE: Duration = Duration::from_secs(60);
 /// A press this close to the last, in time and in unscaled pixels, makes a double click.
 const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(400);
 const DOUBLE_CLICK_PX: f32 = 5.0;
@@ -33,8 +39,9 @@ const DOUBLE_CLICK_PX: f32 = 5.0;
 pub enum Request {
     /// Change to the next backend.
     NextBackend,
-    /// Save a [`Viewer::screenshot`]. An [embedded](Fit::is_embedded) viewer draws its next frame
-    /// at the full size, so its host may save that instead.
+    /// Save a [`Viewer::screenshot`], once the viewer is no longer [refining](Viewer::is_refining).
+    /// An [embedded](Fit::is_embedded) viewer's last frame is then at the full size, so its host
+    /// may save that instead.
     Screenshot,
 }
 
@@ -57,7 +64,7 @@ pub struct Fit {
 struct InFlight {
     /// The point whose depth is wanted, as a fraction of the frame, and the camera that saw it.
     pick: Option<(Vec2, Camera)>,
-    /// Whether it is larger than dynamic resolution allows, and so is left out of the figures.
+    /// Whether it is larger or finer than a moving view's, and so is left out of the figures.
     is_oversized: bool,
 }
 
@@ -73,10 +80,11 @@ pub struct Viewer {
     screen: Screen,
     display_scale: f64,
     resolution: DynamicResolution,
-    /// Whether the last frame was smaller than the full size.
+    detail: Detail,
+    /// Whether the last frame had less than the full size, or less than all detail.
     is_reduced: bool,
-    /// Whether the host will save the next frame.
-    saves_next_frame: bool,
+    /// When the user asked for a screenshot, until a frame is fit to be saved.
+    refining_since: Option<Duration>,
     status: Status,
     rest: Rest,
     /// Whether a button is down.
@@ -114,7 +122,8 @@ impl Viewer {
             display_scale: 1.0,
             resolution: DynamicResolution::default(),
             is_reduced: false,
-            saves_next_frame: false,
+            detail: Detail::default(),
+            refining_since: None,
             status: Status::default(),
             rest: Rest::default(),
             is_dragging: false,
@@ -141,6 +150,7 @@ impl Viewer {
     pub fn open(&mut self, mut subject: Subject) {
         let size = self.full_size();
         subject.show(&mut self.engine, size);
+        self.detail.open(&mut self.engine);
         self.subject = Some(subject);
         self.pick = None;
         for frame in &mut self.in_flight {
@@ -152,6 +162,24 @@ impl Viewer {
         }
         self.rest.disturb();
         self.status.restart();
+    }
+
+    /// Makes frames go on without the levels of detail that they want, from the next subject on.
+    /// One without a budget gets one that holds the frame rate, and is refined when the view rests.
+    /// The host must then run each [`next_load`](Self::next_load).
+    pub fn stream_in_background(&mut self) {
+        self.detail.in_background = true;
+    }
+
+    /// As [`Streaming::next_load`](crate::streaming::Streaming::next_load).
+    pub fn next_load(&mut self, runtime: &Runtime, at_once: usize) -> Option<Load> {
+        self.engine.streaming().next_load(runtime, at_once)
+    }
+
+    /// Lines on parts that are missing, slow or damaged, each given once, for the host to
+    /// [`say`](Self::say).
+    pub fn take_messages(&mut self) -> Vec<String> {
+        self.engine.streaming().take_messages()
     }
 
     /// Carries on with another backend.
@@ -222,7 +250,19 @@ impl Viewer {
     /// Whether another frame would show nothing new. The host may then wait until it has something
     /// to tell the viewer.
     pub fn is_at_rest(&self) -> bool {
-        self.is_idle() && !self.is_reduced
+        self.is_idle() && !self.is_reduced && self.detail.is_settled(&self.engine.world)
+    }
+
+    /// How long the host may wait for input or for the end of a load, if the next frame is not due
+    /// at once. It should then look for loads to run, and draw unless the viewer is at rest.
+    pub fn pause(&self) -> Option<Duration> {
+        let pause = self.detail.pause(&self.engine.world, self.is_at_rest());
+        pause.filter(|_| self.is_idle() || self.is_refining())
+    }
+
+    /// Whether a screenshot has been asked for, and the world stands still until its parts arrive.
+    pub fn is_refining(&self) -> bool {
+        self.refining_since.is_some()
     }
 
     /// Whether nothing has changed for a while. One frame at the full size then ends the drawing.
@@ -233,7 +273,12 @@ impl Viewer {
     /// Advances the world to a time on the host's clock.
     pub fn advance(&mut self, now: Duration) {
         let elapsed = now.saturating_sub(self.now).min(MAX_STEP);
-        self.engine.step(elapsed);
+        if !(self.is_refining() && self.detail.needs_prefetch()) {
+            self.engine.step(elapsed);
+        }
+        if let Some(budget) = &mut self.detail.budget {
+            budget.advance(elapsed);
+        }
         self.rest.watch(&self.engine.world, elapsed);
         self.now = self.now.max(now);
     }
@@ -310,7 +355,8 @@ impl Viewer {
         match key.to_ascii_lowercase() {
             'b' => return Some(Request::NextBackend),
             'p' => {
-                self.saves_next_frame = self.is_embedded;
+                let needs_frames = self.is_embedded || self.detail.needs_prefetch();
+                self.refining_since = needs_frames.then_some(self.now);
                 return Some(Request::Screenshot);
             }
             'i' => match subject::next_inspection(&mut self.engine.world) {
@@ -347,12 +393,21 @@ impl Viewer {
 
     /// Starts drawing the world's current state, and the screen.
     pub fn submit(&mut self, readback: Readback) -> Result<(), RenderError> {
-        let size = if self.is_idle() || self.saves_next_frame {
+        let is_refining = self.is_idle() || self.is_refining();
+        let is_overdue = |since| self.now > since + SCREENSHOT_PATIENCE;
+        let is_refined = is_refining
+            && (self.detail.can_refine(&self.engine.world)
+                || self.refining_since.is_some_and(is_overdue));
+        let size = if is_refined {
             self.full_size()
         } else {
             self.moving_size()
         };
+        self.engine.size = size;
+        self.detail
+            .prepare(&mut self.engine, is_refining, is_refined);
         self.status.idle_size = self.is_idle().then_some(size);
+        self.status.scans = self.detail.describe(&self.engine.world);
         if let Some(draw_label) = self.draw_label
             && let text = self.label()
             && self.label_text.as_ref() != Some(&text)
@@ -361,7 +416,6 @@ impl Viewer {
                 Versioned::new(draw_label(&text, self.display_scale, self.screen.size));
             self.label_text = Some(text);
         }
-        self.engine.size = size;
         let screen = if self.is_embedded {
             Screen::new(size.sides())
         } else {
@@ -374,12 +428,14 @@ impl Viewer {
         };
         self.engine.submit(Target::Window(screen, readback))?;
         self.rest.count_frame();
-        self.is_reduced = size != self.full_size();
-        self.saves_next_frame = false;
+        self.detail.record(&self.engine.world);
+        self.is_reduced = size != self.full_size() || self.detail.is_reduced(&self.engine.world);
+        self.refining_since.take_if(|_| is_refined);
         let pick = self.pick.take().zip(single(&self.engine.world));
         self.in_flight.push_back(InFlight {
             pick,
-            is_oversized: size != self.moving_size(),
+            is_oversized: size != self.moving_size()
+                || (is_refining && self.status.scans.is_some()),
         });
         Ok(())
     }
@@ -408,8 +464,17 @@ impl Viewer {
             self.rest.disturb();
         }
         let time = self.status.record(frame, self.engine.runtime().now());
-        if let Some(time) = time.filter(|_| self.fixed_size.is_none()) {
-            self.resolution.record(self.full_size(), frame.size, time);
+        let (wanted, full) = (self.moving_size(), self.full_size());
+        let Some(mut load) = time.and_then(|it| self.resolution.record(wanted, frame.size, it))
+        else {
+            return;
+        };
+        if let Some(budget) = &mut self.detail.budget {
+            load = budget.approach_usual(load);
+        }
+        let is_handled = self.fixed_size.is_none() && self.resolution.adjust(full, load);
+        if let Some(budget) = self.detail.budget.as_mut().filter(|_| !is_handled) {
+            budget.absorb(load);
         }
     }
 
@@ -427,17 +492,28 @@ impl Viewer {
         }
     }
 
-    /// Draws the present view at the full size and without the label.
+    /// Draws the present view at the full size, refined, and without the label. It waits for any
+    /// parts that the last frame has not already waited for.
     pub fn screenshot(&mut self, frame: &mut Frame) -> Result<(), RenderError> {
         while self.collect(Wait::Yes, frame)? {}
         self.engine.size = self.full_size();
-
-        self.engine.draw(Readback::Pixels, frame)
+        let has_waited = self.detail.is_refined && self.detail.needs_prefetch();
+        self.detail.prepare(&mut self.engine, true, true);
+        let streaming = self.engine.streaming();
+        let in_background = streaming.in_background;
+        streaming.in_background &= has_waited;
+        let drawn = self.engine.draw(Readback::Pixels, frame);
+        self.engine.streaming().in_background = in_background;
+        drawn
     }
 
     /// The scene whose still is the present view, at the size of the last frame.
     pub fn scene(&self) -> Option<Scene> {
         self.subject.as_ref()?;
-        Scene::snapshot(&self.engine.world, self.engine.size).ok()
+        let mut scene = Scene::snapshot(&self.engine.world, self.engine.size).ok()?;
+        scene
+            .budget
+            .take_if(|_| self.detail.is_exact(&self.engine.world));
+        Some(scene)
     }
 }

@@ -54,29 +54,33 @@ impl DynamicResolution {
         Size::fitting(full.sides().as_vec2() * scale as f32)
     }
 
-    /// Records the time of a frame. The first of each size pays for the change, and does not count.
-    pub(super) fn record(&mut self, full: Size, drawn: Size, time: FrameTime) {
-        if std::mem::replace(&mut self.measured, drawn) != drawn || drawn != self.size(full) {
-            return self.forget_times();
+    /// Records the time of a frame, and returns the load once enough have been drawn at the size
+    /// that is `wanted`. The first of each size pays for the change, and does not count.
+    pub(super) fn record(&mut self, wanted: Size, drawn: Size, time: FrameTime) -> Option<f64> {
+        if std::mem::replace(&mut self.measured, drawn) != drawn || drawn != wanted {
+            self.forget_times();
+            return None;
         }
         match time {
             FrameTime::Work(time) => self.work.push(time),
             FrameTime::Interval(time) => self.intervals.push(time),
         }
-        if self.has_enough_times() {
-            let load = self.load();
-            let down = if load > 1.0 {
-                load.log(RUNG).ceil()
-            } else {
-                (load / HEADROOM).log(RUNG).ceil().min(0.0)
-            };
-            self.rungs = self
-                .rungs
-                .min(lowest(full))
-                .saturating_add(down as i32)
-                .clamp(0, lowest(full));
-            self.forget_times();
-        }
+        let load = self.has_enough_times().then(|| self.load())?;
+        self.forget_times();
+        Some(load)
+    }
+
+    /// Moves to the size that suits a load. Returns false if it is at the end of the ladder, and
+    /// would go further.
+    pub(super) fn adjust(&mut self, full: Size, load: f64) -> bool {
+        let down = if load > 1.0 {
+            load.log(RUNG).ceil()
+        } else {
+            (load / HEADROOM).log(RUNG).ceil().min(0.0)
+        };
+        let before = self.rungs.min(lowest(full));
+        self.rungs = before.saturating_add(down as i32).clamp(0, lowest(full));
+        down == 0.0 || self.rungs != before
     }
 
     fn has_enough_times(&self) -> bool {
@@ -130,11 +134,10 @@ mod tests {
             let size = pace.size(full);
             let ms = fixed_ms + ms_a_megapixel * size.area() as f64 / 1e6;
             let noise = if index.is_multiple_of(7) { 1.5 } else { 1.0 };
-            pace.record(
-                full,
-                size,
-                FrameTime::Work(Duration::from_secs_f64(ms * noise / 1e3)),
-            );
+            let time = FrameTime::Work(Duration::from_secs_f64(ms * noise / 1e3));
+            if let Some(load) = pace.record(size, size, time) {
+                pace.adjust(full, load);
+            }
             (size, ms)
         };
         (0..600).map(frame).collect()

@@ -87,6 +87,8 @@ pub(super) struct Status {
     detail: Detail,
     pub(super) lists_keys: bool,
     pub(super) explanation: String,
+    /// What is drawn of the scans, and what is loading.
+    pub(super) scans: Option<String>,
     /// The message, and the time at which it expires.
     message: Option<(String, Duration)>,
     /// The size of the frames that the figures are from.
@@ -194,6 +196,7 @@ impl Status {
                     .join(" · "),
             );
             lines.extend(self.figures());
+            lines.extend(self.scans.clone());
             lines.extend(self.explanation.lines().map(String::from));
         }
         if self.detail == Detail::Stages {

@@ -325,11 +325,11 @@ pub(crate) struct CommonArgs {
     /// Draw at most this many splats a frame, such as 1000000 or 1.5M [default: all; a window
     /// chooses its own]
     #[arg(long, value_name = "N", value_parser = values::count, help_heading = "Scans and models")]
-    budget: Option<u32>,
+    pub(crate) budget: Option<u32>,
     /// The memory for a streamed scan's parts, in a window or with --budget: megabytes, or such as
     /// 4G [default: 2500]
     #[arg(long, value_name = "MB", value_parser = values::megabytes, help_heading = "Scans and models")]
-    memory: Option<u32>,
+    pub(crate) memory: Option<u32>,
     #[command(flatten)]
     water: WaterArgs,
 }
@@ -340,12 +340,6 @@ impl CommonArgs {
             backend,
             adapter: self.adapter.clone(),
         }
-    }
-
-    /// Replaces the budget and the memory limit, where the options name them.
-    pub(crate) fn limit(&self, scene: &mut Scene) {
-        scene.budget = self.budget.or(scene.budget);
-        scene.memory = self.memory.or(scene.memory);
     }
 
     /// Replaces what the options name, and leaves the rest.
@@ -367,7 +361,8 @@ impl CommonArgs {
         scene.background = self.background.or(scene.background);
         scene.transparent = self.transparent || (scene.transparent && self.background.is_none());
         scene.inspect = self.inspect.or(scene.inspect);
-        self.limit(scene);
+        scene.budget = self.budget.or(scene.budget);
+        scene.memory = self.memory.or(scene.memory);
         for entity in scene
             .entities
             .iter_mut()

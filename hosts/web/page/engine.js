@@ -1,5 +1,6 @@
 // The worker that draws, and directs loads, so that the page's own thread never has to.
 import { importBindings, moduleUrl } from "./module.js";
+import { Parts } from "./parts.js";
 import { locate, nameOf } from "./sources.js";
 import { Workers } from "./workers.js";
 
@@ -7,6 +8,8 @@ import { Workers } from "./workers.js";
 
 /** In pages of 64 KiB. Shared memory reserves its maximum, which a phone may refuse. */
 const MEMORY = { initial: 256, maximums: [65536, 16384, 4096] };
+/** A longer timer would fire at once. */
+const MAX_TIMER_MS = 2 ** 31;
 
 /** @type {(report: import("./messages.js").Report) => void} */
 const tell = (report) => postMessage(report);
@@ -18,6 +21,8 @@ const causeOf = (error) => (error instanceof Error ? error.message : String(erro
 let host;
 /** @type {Workers} */
 let workers;
+/** @type {Parts} */
+let parts;
 /** @type {Extract<Message, { type: "start" }>} */
 let start;
 /** The CPU's canvas has a context here, and the GPU's has it in Rust. Nothing is drawn while there is neither.
@@ -26,6 +31,7 @@ let output;
 let image = new ImageData(1, 1);
 let [isShown, isScheduled, label, newestLoad] = [false, false, "", 0];
 let savesNextFrame = false;
+let pauseTimer = 0;
 let hasSubject = false;
 /** Until there is a subject to draw, loads borrow the frames' helpers. Most viewers never need more.
  * @type {Promise<unknown> | undefined} */
@@ -50,6 +56,7 @@ async function boot(threads) {
   await init({ module_or_path: module, memory });
   host = new Host(threads);
   workers = new Workers({ module, memory });
+  parts = new Parts(host, workers, threads, (error) => (error ? stop(error) : schedule()));
   await Promise.all([workers.startHelpers(threads - 1), workers.startLoader()]);
 }
 
@@ -86,7 +93,7 @@ async function open({ id, subject }) {
     const [source] = await Promise.all([locate(subject, progress("Fetching")), loadPool]);
     name = source.name;
     if (id === newestLoad) {
-      host.start_load(id, name, "app" in subject, start.time);
+      host.start_load(id, name, "app" in subject, start.time, start.budget, start.memory);
       await workers.run({ id, source }, () => {
         const part = host.load_progress();
         if (part !== undefined) progress("Opening")(part);
@@ -94,6 +101,7 @@ async function open({ id, subject }) {
     }
     if (id !== newestLoad) return tell({ type: "opened", id, name, failure: "" });
     host.finish_load();
+    parts.source = source;
     hasSubject = true;
     host.wake(now());
     schedule();
@@ -138,19 +146,29 @@ function sendScreenshot(canvas) {
 
 function draw() {
   isScheduled = false;
-  if (!output || !isShown || host.is_at_rest()) return;
-  const { canvas, context } = output;
+  clearTimeout(pauseTimer);
+  if (!output || !isShown) return;
+  parts.start();
+  if (!host.is_at_rest()) drawFrame(output);
+  if (!output) return;
+  parts.start();
+  const pause = host.pause();
+  if (pause === undefined) schedule();
+  else if (pause < MAX_TIMER_MS) pauseTimer = self.setTimeout(schedule, pause);
+}
+
+/** @param {NonNullable<typeof output>} target */
+function drawFrame({ canvas, context }) {
   try {
     const hasDrawn = host.draw(now());
     if (context) show(context);
-    if (hasDrawn && savesNextFrame) sendScreenshot(canvas);
+    if (hasDrawn && savesNextFrame && !host.is_refining()) sendScreenshot(canvas);
     const text = host.label();
     if (text !== label) tell({ type: "label", text: (label = text) });
   } catch (error) {
     output = undefined;
     recover(error);
   }
-  schedule();
 }
 
 function schedule() {

@@ -10,7 +10,7 @@ export interface Input {
 }
 
 export type Message =
-  | { type: "start"; threads: number; note: string; time?: number }
+  | { type: "start"; threads: number; note: string; time?: number; budget?: number; memory?: number }
   /** A canvas keeps its first kind of context, so each backend gets a new one. `note` says why it is the CPU. */
   | { type: "backend"; canvas: OffscreenCanvas; gpu: boolean; note: string }
   | { type: "open"; id: number; subject: Subject }
@@ -23,6 +23,8 @@ export interface Source {
   name: string;
   files?: Map<string, Blob>;
   download?: { url: string; blob?: Blob };
+  /** Files that have been fetched ahead: each is a blob, the cause of a failure, or nothing if the server has none. */
+  fetched?: Map<string, Blob | string | undefined>;
 }
 
 /** What the engine's worker sends a loader, and what it hears back. */

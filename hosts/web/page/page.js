@@ -38,6 +38,8 @@ const viewer = createViewer(control("viewer"), {
   gpu: query.get("gpu") !== "0",
   threads: number("threads", 0, 64),
   time: number("time", 0, 1e9),
+  budget: number("budget", 1, 4e9),
+  memory: number("memory", 1, 4000),
   size: size.value,
   onOpen: showName,
   onRefused: () => (subject.selectedIndex = shownIndex),

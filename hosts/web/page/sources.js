@@ -68,14 +68,60 @@ async function fromUrl(address, progress) {
   return { name, download: { url: url.href, blob: blobOf(request) } };
 }
 
-/** Gives a job its files by name. @param {Source} source @returns {(name: string) => Blob | undefined} */
-export function finder({ name, files, download }) {
+/** Gives a job its files by name. The water's built-in bed is downloaded only for water.
+ * @param {Source} source @returns {(name: string) => Blob | undefined} */
+export function finder(source) {
+  const find = ownFinder(source);
+  return (wanted) => (wanted === "builtin:pebbles" ? fetchNow(new URL("pebbles.jpg", import.meta.url)) : find(wanted));
+}
+
+/** @param {Source} source @returns {(name: string) => Blob | undefined} */
+function ownFinder({ name, files, download, fetched = new Map() }) {
   if (!download) return (wanted) => files?.get(normalised(wanted));
-  const blobs = new Map([[name, download.blob]]);
+  const blobs = new Map([[name, download.blob], ...fetched]);
   return (wanted) => {
     if (!blobs.has(wanted)) blobs.set(wanted, fetchNow(ownUrl(escaped(wanted), download.url)));
-    return blobs.get(wanted);
+    const found = blobs.get(wanted);
+    if (typeof found === "string") throw new Error(found);
+    return found;
   };
+}
+
+/** Downloads one part of a streamed scan, so that its job need not block on the network: `first`, and any images that
+ * it names.
+ * @param {Source} source @param {string} first @param {AbortSignal} signal @returns {Promise<Source>} */
+export async function fetchAhead(source, first, signal) {
+  const base = source.download?.url;
+  if (!base || !first || first === source.name) return source;
+  /** @type {NonNullable<Source["fetched"]>} */
+  const fetched = new Map();
+  /** @param {string} name */
+  async function get(name) {
+    try {
+      const response = await fetch(ownUrl(escaped(name), base ?? ""), { mode: "same-origin", signal });
+      if (!response.ok && response.status !== 404) throw new Error(`the server answers ${response.status}`);
+      fetched.set(name, response.ok ? await response.blob() : undefined);
+    } catch (error) {
+      fetched.set(name, error instanceof Error ? error.message : String(error));
+    }
+    return fetched.get(name);
+  }
+  const index = await get(first);
+  const images = index instanceof Blob && /\.json$/i.test(first) ? await imagesOf(index) : [];
+  await Promise.all(images.map((image) => get(first.replace(/[^/]*$/, () => image))));
+  return { ...source, fetched };
+}
+
+/** The images that a meta.json names beside itself. If it is damaged, its job says so.
+ * @param {Blob} index @returns {Promise<string[]>} */
+async function imagesOf(index) {
+  try {
+    const { means, scales, quats, sh0, shN } = JSON.parse(await index.text());
+    const names = [means, scales, quats, sh0, shN].flatMap((part) => part?.files?.slice(0, 2) ?? []);
+    return names.filter((name) => typeof name === "string" && !/[/\\:]|^\.*$/.test(name));
+  } catch {
+    return [];
+  }
 }
 
 /** Such a PNG names the files that come with it. Any other is a texture. @param {Map<string, Blob>} files */

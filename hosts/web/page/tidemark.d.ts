@@ -25,6 +25,10 @@ export interface Options extends Partial<Settings> {
   threads?: number;
   /** Shows each subject paused at these seconds, without motion of the camera's own. */
   time?: number;
+  /** The most splats that a frame draws. By default it holds the frame rate, and a view at rest is exact. */
+  budget?: number;
+  /** The most megabytes that the parts of a streamed scan take. The default is 1500. */
+  memory?: number;
   /** Hears of each subject that has opened, dropped files among them. */
   onOpen?(name: string): void;
   /** Hears of each that has not. */

@@ -133,7 +133,8 @@ export function createViewer(element, options = {}) {
   worker.onerror = () => say("Tidemark's worker did not start", undefined, true);
 
   say("Starting", NaN);
-  send({ type: "start", ...chooseThreads(options.threads), time: options.time });
+  const { time, budget, memory } = options;
+  send({ type: "start", ...chooseThreads(options.threads), time, budget, memory });
   describe();
   set({ ...options, gpu: undefined });
   open(options.subject ?? { app: "splat" });

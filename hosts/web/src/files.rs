@@ -43,7 +43,7 @@ fn failure(error: JsValue) -> io::Error {
 
 /// It has files only within [`lend`].
 pub(crate) fn library(runtime: &Runtime) -> Library {
-    Library::new(runtime, open)
+    Library::concurrent(runtime, open).streaming()
 }
 
 /// Serves the files that `job` asks for on this worker.

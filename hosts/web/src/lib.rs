@@ -11,7 +11,9 @@ use std::time::Duration;
 
 use glam::{UVec2, Vec2};
 use js_sys::Uint8ClampedArray;
-use tidemark_core::loader::{Loader, Progress};
+use tidemark_core::formats::{Cause, LoadError};
+use tidemark_core::loader::{Loader, Monitor, Progress};
+use tidemark_core::scene::SceneError;
 use tidemark_core::supervisor::{Policy, Recovery, Supervisor};
 use tidemark_core::viewer::{Fit, Request, Subject, Viewer};
 use tidemark_core::{
@@ -52,6 +54,20 @@ fn duration(milliseconds: f64) -> Duration {
     Duration::try_from_secs_f64(milliseconds / 1e3).unwrap_or_default()
 }
 
+/// Says what to do about a file that is too large.
+fn explain(error: SceneError) -> String {
+    match error {
+        SceneError::File(LoadError {
+            name,
+            cause: Cause::OutOfMemory(_) | Cause::TooMany(_),
+        }) => format!(
+            "{name}: it does not fit in the memory that this browser gives a page. A scan of any \
+             size streams after `tidemark convert FILE -o FOLDER/lod-meta.json`"
+        ),
+        _ => error.to_string(),
+    }
+}
+
 /// An error for JavaScript. It is named "FallBack" if the CPU is to carry on.
 fn backend_failure(cause: &str, recovery: Recovery) -> js_sys::Error {
     let error = js_sys::Error::new(cause);
@@ -71,10 +87,13 @@ impl Host {
             is_embedded: true,
             ..Fit::default()
         };
+        let backend = Box::new(CpuBackend::new(runtime.clone()));
+        let mut viewer = Viewer::new(backend, runtime.clone(), fit);
+        viewer.stream_in_background();
         Ok(Self {
             loader: Loader::default(),
-            load_runtime: runtime.clone(),
-            viewer: Viewer::new(Box::new(CpuBackend::new(runtime.clone())), runtime, fit),
+            load_runtime: runtime,
+            viewer,
             frame: Frame::default(),
             supervisor: Supervisor::new(Policy::PAGE),
         })
@@ -110,8 +129,17 @@ impl Host {
     }
 
     /// Starts loading an app or a file, in a job that some worker must then give to `run_job` by
-    /// its `id`. With `still`, the clock stands at those seconds.
-    pub fn start_load(&mut self, id: u32, name: String, is_app: bool, still: Option<f64>) {
+    /// its `id`. With `still`, the clock stands at those seconds. `budget` and `memory` replace
+    /// the scene's own.
+    pub fn start_load(
+        &mut self,
+        id: u32,
+        name: String,
+        is_app: bool,
+        still: Option<f64>,
+        budget: Option<u32>,
+        memory: Option<u32>,
+    ) {
         let library = files::library(&self.load_runtime);
         let job = self.loader.start((), move |monitor| {
             let library = monitor.watch(library);
@@ -121,9 +149,24 @@ impl Host {
                 library.scene(&name).map_err(|error| error.to_string())?
             };
             scene.time = still.unwrap_or(scene.time);
-            Subject::load(&name, scene, library, still.is_some()).map_err(|error| error.to_string())
+            scene.budget = budget.or(scene.budget);
+            scene.memory = memory.or(scene.memory);
+            Subject::load(&name, scene, library, still.is_some()).map_err(explain)
         });
-        jobs::leave(id, job);
+        jobs::leave(id, job, Monitor::default());
+    }
+
+    /// Starts the next load of a level of detail, unless `at_once` are under way, as a job for
+    /// `run_job`. Gives the name of the first file that it will ask for, which is empty if none.
+    pub fn start_part(&mut self, id: u32, at_once: usize) -> Option<String> {
+        // The frames' helpers must stay free.
+        let load = self.viewer.next_load(&Runtime::default(), at_once);
+        for line in self.viewer.take_messages() {
+            self.viewer.say(&line);
+        }
+        let load = load?;
+        jobs::leave(id, load.job, load.monitor);
+        Some(load.file.unwrap_or_default())
     }
 
     /// Cancels the load, if there is one.
@@ -230,6 +273,16 @@ impl Host {
     /// Whether another frame would show nothing new.
     pub fn is_at_rest(&self) -> bool {
         self.viewer.is_at_rest()
+    }
+
+    /// How many milliseconds the next frame may wait, unless there is input or a job ends.
+    pub fn pause(&self) -> Option<f64> {
+        self.viewer.pause().map(|it| it.as_secs_f64() * 1e3)
+    }
+
+    /// Whether a screenshot is still waiting for its parts.
+    pub fn is_refining(&self) -> bool {
+        self.viewer.is_refining()
     }
 
     /// The last frame's width and height.

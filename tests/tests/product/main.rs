@@ -31,6 +31,7 @@ mod shadows;
 mod splats;
 #[cfg(target_os = "linux")]
 mod staging;
+mod streaming;
 mod test_card;
 mod viewer;
 mod water;

@@ -8,7 +8,7 @@ use tidemark_core::{Engine, Frame, Readback, Size, apps, fnv1a};
 use tidemark_profiling::psnr;
 use tidemark_tests::display::Display;
 use tidemark_tests::generate::cloud;
-use tidemark_tests::{Rig, Running, on_every_backend, runtime, spawn, writers};
+use tidemark_tests::{Rig, Running, meadow, on_every_backend, runtime, spawn, writers};
 
 use super::Bench;
 
@@ -17,6 +17,7 @@ on_every_backend!(
     [
         the_headless_host_gives_the_known_hashes_and_the_bytes_of_rust,
         every_call_keeps_its_promise,
+        a_budget_limits_and_streams_a_scan,
         a_random_walk_never_crashes_or_leaks,
         eight_apps_run_on_eight_threads,
     ]
@@ -120,6 +121,14 @@ fn the_headless_host_gives_the_known_hashes_and_the_bytes_of_rust(rig: &Rig) {
         hash("water", "--frames 1 --cpu")
     );
     assert_eq!(bench.read("water.ppm").len(), 13 + 3 * 96 * 64);
+}
+
+fn a_budget_limits_and_streams_a_scan(rig: &Rig) {
+    let bench = Bench::new(rig.kind);
+    for (name, bytes) in meadow::files(meadow::Dialect::Measured) {
+        bench.write(&format!("meadow/{name}"), bytes);
+    }
+    bench.build("tests/abi/budget.c", "").run("./host");
 }
 
 fn every_call_keeps_its_promise(rig: &Rig) {

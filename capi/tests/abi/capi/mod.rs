@@ -58,8 +58,11 @@ impl Bench {
         bench
     }
 
+    /// Makes its folders too.
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.folder.path().join(name), bytes).unwrap();
+        let path = self.folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
     }
 
     fn read(&self, name: &str) -> Vec<u8> {

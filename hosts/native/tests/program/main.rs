@@ -9,6 +9,7 @@ mod faults;
 mod memory;
 mod page;
 mod pictures;
+mod places;
 mod profiling;
 mod shell;
 mod window;

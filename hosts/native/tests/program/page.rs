@@ -6,12 +6,10 @@ use std::process::Command;
 use tidemark_tests::generate::cloud;
 use tidemark_tests::writers;
 
-use crate::shell::Shell;
-
 #[test]
 #[ignore = "needs the built page, Node and Chromium"]
 fn in_chromium() {
-    let shell = Shell::new();
+    let shell = crate::places::shell();
     fs::create_dir(shell.0.path().join("my sog")).unwrap();
     for (name, bytes) in writers::sog_files(&cloud(2, 300, 0.1, 0), 0, 2) {
         fs::write(shell.0.path().join("my sog").join(name), bytes).unwrap();

@@ -94,9 +94,9 @@ impl Chooser {
                 continue;
             };
             let frustum = Frustum::new(&subject.view);
-            for (index, leaf) in (0..).zip(place.leaves()) {
-                let bounds = place.outer_bounds(leaf);
-                if frustum.depths(&bounds).is_some() {
+            let leaves = place.leaves().iter().zip(&place.outer_bounds);
+            for (index, (leaf, bounds)) in (0..).zip(leaves) {
+                if frustum.depths(bounds).is_some() {
                     splats += slots(leaf.levels[0].count) as u64;
                     let middle = bounds.min.midpoint(bounds.max);
                     let distance = middle.distance(subject.view.eye).max(bounds.reach / 4.0);

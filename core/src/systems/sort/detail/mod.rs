@@ -130,7 +130,7 @@ impl Detail {
         let splats = self.budget.map_or(u64::MAX, |it| role.share(it, self.used));
         self.estimate_visibility(role);
         let limit = self.choose_levels(streaming, role, splats);
-        let (fading, unmerged) = self.gather_pieces(streaming, viewpoint);
+        let (fading, unmerged) = self.gather_pieces(streaming, viewpoint, limit);
 
         let instance = |index: usize| {
             let piece = &self.pieces[index];
@@ -226,7 +226,12 @@ impl Detail {
 
     /// Lists what is resident of the choice. Returns the splats that may be drawn beyond the budget
     /// for now: those of levels that are fading out, and of scans that are not yet merged.
-    fn gather_pieces(&mut self, streaming: &mut Streaming, viewpoint: &Viewpoint) -> (u64, u64) {
+    fn gather_pieces(
+        &mut self,
+        streaming: &mut Streaming,
+        viewpoint: &Viewpoint,
+        limit: Limit,
+    ) -> (u64, u64) {
         let clock = streaming.in_background.then_some(streaming.now);
         let mut fading = 0;
         let mut unmerged = 0;
@@ -235,7 +240,8 @@ impl Detail {
             let asset = &mut streaming.assets[it.asset];
             let shown = &mut self.shown[subject];
             if let Some(place) = &it.place {
-                shown.gather(place, &self.chooser.choices[subject], asset, clock);
+                let choices = &self.chooser.choices[subject];
+                shown.gather(place, choices, limit == Limit::Nothing, asset, clock);
                 fading += shown.fading_splats;
             }
             for (unit, state) in asset.units.iter().enumerate() {

@@ -51,10 +51,12 @@ pub(super) struct Shown {
 }
 
 impl Shown {
+    /// If the choice `is_exact`, it has every leaf that can show.
     pub(super) fn gather(
         &mut self,
         place: &Place,
         mut choices: &[Choice],
+        is_exact: bool,
         asset: &mut Asset,
         clock: Option<Duration>,
     ) {
@@ -72,7 +74,7 @@ impl Shown {
                 self.add_choice(leaf, choice.root, asset, clock);
             }
             // Its large splats may reach into the view.
-            if own.is_empty() {
+            if own.is_empty() && !is_exact {
                 self.add(leaf, leaf.levels.len() - 1, Root::whole(index));
             }
         }

@@ -15,16 +15,18 @@ use tidemark_backends::Prepared;
 use tidemark_core::loader::Loader;
 use tidemark_core::supervisor::{Policy, Supervisor};
 use tidemark_core::viewer::{self, Fit, Request, Viewer};
-use tidemark_core::{BackendKind, Event, Frame, Readback, RenderError, Wait, fnv1a};
+use tidemark_core::{BackendKind, Event, Frame, Readback, RenderError, Runtime, Wait, fnv1a};
 
 use super::requests::{RequestSender, WindowRequest};
-use crate::cli::ViewArgs;
+use crate::cli::{CommonArgs, ViewArgs};
 use crate::files::{Files, PROGRESS_BYTES, free_picture_name};
 use crate::output::Output;
 use crate::subject::Subject;
 
 /// Under `--frames` the clock moves by this, so that the last frame can be repeated.
 const FIXED_STEP: Duration = Duration::from_micros(16_667);
+/// The most parts that are decoded at once.
+const MAX_LOADS: usize = 6;
 
 pub(crate) struct Plan<'a> {
     pub(crate) args: &'a ViewArgs,
@@ -45,6 +47,8 @@ pub(super) enum Message {
     Open(PathBuf),
     /// A load's job has ended, so the loader may have a result.
     JobEnded,
+    /// The same for a level of detail.
+    LoadEnded,
     /// The next backend that would open, and why any before it would not.
     Opened(Prepared, Vec<RenderError>),
     Quit,
@@ -72,6 +76,10 @@ struct Session<'a> {
     loader: Loader<(), Loaded>,
     /// What the label says of the newest load.
     load_label: String,
+    /// The threads that merge levels of detail. A frame would queue behind that in its own.
+    load_runtime: Runtime,
+    /// Whether the user has asked for a screenshot that is not yet saved.
+    owes_screenshot: bool,
     /// Frames since the first subject was opened.
     drawn: Option<u32>,
     /// The backend that was last tried, unless another is being opened.
@@ -118,10 +126,16 @@ pub(super) fn run(
         is_hidden: false,
         loader: Loader::default(),
         load_label: String::new(),
+        load_runtime: args.still.common.threads.runtime()?,
+        owes_screenshot: false,
         drawn: None,
         tried: None,
         supervisor,
     };
+    // A count of frames ends in a hash, so each frame waits for all that it wants.
+    if args.frames.is_none() {
+        session.viewer.stream_in_background();
+    }
     session.load(&args.subject, true, move || Ok(subject))?;
     session.change_backend(backend)?;
     let summary = session.draw_until_done(inbox)?;
@@ -142,14 +156,17 @@ impl Session<'_> {
         let mut pacer = FramePacer::new(SystemClock);
         let mut first_drawn = None;
         loop {
-            while let Some(message) = if self.rests() {
-                inbox.recv().ok()
-            } else {
-                pacer.receive(inbox)
+            while let Some(message) = match self.pause() {
+                Some(pause) => inbox.recv_timeout(pause).ok(),
+                None => pacer.receive(inbox),
             } {
                 if !self.handle(message)? {
                     return Ok(None);
                 }
+            }
+            if self.rests() {
+                self.start_loads()?;
+                continue;
             }
             pacer.start_frame(self.frame_period());
             if let Err(error) = self.draw() {
@@ -160,6 +177,8 @@ impl Session<'_> {
                     return Ok(Some(self.summary(drawn, elapsed)));
                 }
             }
+            self.start_loads()?;
+            self.save_screenshot_if_due();
             self.show_progress();
             let title = self.viewer.title();
             if title != self.title {
@@ -172,6 +191,27 @@ impl Session<'_> {
     /// A count of frames is drawn even in a hidden window.
     fn rests(&self) -> bool {
         self.viewer.is_at_rest() || (self.is_hidden && self.args.frames.is_none())
+    }
+
+    /// How long to wait for a message, unless a frame is due.
+    fn pause(&self) -> Option<Duration> {
+        let for_ever = self.rests().then_some(Duration::MAX);
+        self.viewer.pause().or(for_ever)
+    }
+
+    /// Gives a thread to each load of levels of detail that may start.
+    fn start_loads(&mut self) -> Result<()> {
+        let at_once = (self.load_runtime.threads() / 2).clamp(2, MAX_LOADS);
+        while let Some(load) = self.viewer.next_load(&self.load_runtime, at_once) {
+            self.in_background("streamer", move || {
+                (load.job)();
+                Message::LoadEnded
+            })?;
+        }
+        for line in self.viewer.take_messages() {
+            self.say(&line);
+        }
+        Ok(())
     }
 
     /// A GPU's swapchain does the exact waiting, where the display lets it. softbuffer cannot.
@@ -234,18 +274,15 @@ impl Session<'_> {
 
     /// Gives false to quit.
     fn handle(&mut self, message: Message) -> Result<bool> {
-        if self.rests() && !matches!(message, Message::Event(..)) {
+        if self.rests() && !matches!(message, Message::Event(..) | Message::LoadEnded) {
             self.viewer.wake(self.clock(Instant::now()));
         }
         match message {
             Message::Event(event, at) => match self.viewer.event(event, self.clock(at)) {
                 Some(Request::NextBackend) => self.open_next_backend()?,
                 Some(Request::Screenshot) => {
-                    let saved = self.save_screenshot();
-                    self.say(&saved.map_or_else(
-                        |error| format!("{error:#}"),
-                        |path| format!("saved {}", path.display()),
-                    ));
+                    self.owes_screenshot = true;
+                    self.save_screenshot_if_due();
                 }
                 None => {}
             },
@@ -274,6 +311,7 @@ impl Session<'_> {
                     self.show(loaded)?;
                 }
             }
+            Message::LoadEnded => self.start_loads()?,
             Message::Opened(backend, failures) => {
                 self.supervisor.set_pinned(false);
                 for failure in failures.iter() {
@@ -344,9 +382,17 @@ impl Session<'_> {
             .into_owned();
         self.load_label = format!("loading {name}");
         self.viewer.say_busy(&self.load_label);
+        let CommonArgs { budget, memory, .. } = self.args.still.common;
+        let streams = self.args.frames.is_none();
         let job = self.loader.start((), move |monitor| {
-            let subject = find().and_then(|Subject { scene, library }| {
-                let library = monitor.watch(library);
+            let subject = find().and_then(|Subject { mut scene, library }| {
+                scene.budget = budget.or(scene.budget);
+                scene.memory = memory.or(scene.memory);
+                let library = monitor.watch(if streams {
+                    library.streaming()
+                } else {
+                    library
+                });
                 Ok(viewer::Subject::load(&name, scene, library, false)?)
             });
             Loaded { subject, is_first }
@@ -360,6 +406,16 @@ impl Session<'_> {
     fn screenshot(&mut self) -> Result<Option<tidemark_core::scene::Scene>> {
         self.viewer.screenshot(&mut self.frame)?;
         Ok(self.viewer.scene())
+    }
+
+    fn save_screenshot_if_due(&mut self) {
+        if !self.viewer.is_refining() && std::mem::take(&mut self.owes_screenshot) {
+            let line = match self.save_screenshot() {
+                Ok(path) => format!("saved {}", path.display()),
+                Err(error) => format!("{error:#}"),
+            };
+            self.say(&line);
+        }
     }
 
     fn save_screenshot(&mut self) -> Result<PathBuf> {
