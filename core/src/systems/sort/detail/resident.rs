@@ -22,7 +22,7 @@ pub(super) fn request(
 ) {
     for Choice { root, priority } in choices {
         let levels = &place.leaves()[root.group as usize].levels;
-        let mut priority = priority.max(-EXPONENT_LIMIT).min(EXPONENT_LIMIT).exp2();
+        let mut priority = priority.clamp(-EXPONENT_LIMIT, EXPONENT_LIMIT).exp2();
         let mut demand = Demand::Needed;
         for level in &levels[root.level as usize..] {
             let Home::Part { part, .. } = level.home else {
