@@ -66,6 +66,13 @@ impl Gaussian {
         std::mem::offset_of!(Self, sh) + sh_coefficients(sh_degree) * size_of::<[f32; 3]>()
     }
 
+    /// The centre of a splat whose [stored bytes](Self::stored_bytes) are `row`.
+    pub(crate) fn stored_centre(row: &[u8]) -> DVec3 {
+        bytemuck::pod_read_unaligned(
+            &row[std::mem::offset_of!(Self, centre)..][..size_of::<DVec3>()],
+        )
+    }
+
     pub(crate) fn splat(&self) -> Splat {
         Splat {
             centre: self.centre,

@@ -12,9 +12,9 @@ use crate::job::{Job, Stage};
 use crate::spill::Spill;
 
 /// The most splats in a block, which one thread handles. It fits in a core's cache.
-pub(crate) const BLOCK_SPLATS: usize = 2048;
+pub(crate) const BLOCK_SPLATS: usize = 1024;
 /// The blocks that threads share out between two reports of progress.
-pub(crate) const BATCH_BLOCKS: usize = 64;
+pub(crate) const BATCH_BLOCKS: usize = 32;
 
 pub(crate) struct Store {
     spill: Spill,
@@ -60,15 +60,35 @@ impl Store {
     /// Appends splats as new blocks, without their bands above `sh_degree`.
     pub(crate) fn push(&mut self, splats: &[Gaussian], sh_degree: u32) -> Result<()> {
         for block in splats.chunks(BLOCK_SPLATS) {
-            let start = self.spill.len();
-            self.spill.append(&pack(block, sh_degree))?;
-            self.blocks.push(Block {
-                bytes: start..self.spill.len(),
-                splats: self.len..self.len + block.len(),
-                sh_degree,
-            });
-            self.len += block.len();
-            self.sh_degree = self.sh_degree.max(sh_degree);
+            self.push_block(&pack(block, sh_degree), sh_degree)?;
+        }
+        Ok(())
+    }
+
+    /// Appends one block, of at most [`BLOCK_SPLATS`] rows of [`Gaussian::stored_bytes`].
+    pub(crate) fn push_block(&mut self, rows: &[u8], sh_degree: u32) -> Result<()> {
+        let start = self.spill.len();
+        let end = self.len + rows.len() / Gaussian::stored_bytes(sh_degree);
+        self.spill.append(rows)?;
+        self.blocks.push(Block {
+            bytes: start..self.spill.len(),
+            splats: self.len..end,
+            sh_degree,
+        });
+        self.len = end;
+        self.sh_degree = self.sh_degree.max(sh_degree);
+        Ok(())
+    }
+
+    /// Appends the splats of one block to `rows`, as they are stored at the store's SH degree.
+    pub(crate) fn read_rows(&self, block: usize, rows: &mut Vec<u8>) -> Result<()> {
+        let block = &self.blocks[block];
+        let bytes = self.spill.read(block.bytes.clone())?;
+        let stride = Gaussian::stored_bytes(self.sh_degree);
+        memory::reserve(rows, block.splats.len() * stride)?;
+        for row in bytes.chunks(Gaussian::stored_bytes(block.sh_degree)) {
+            rows.extend_from_slice(row);
+            rows.resize(rows.len() + stride - row.len(), 0);
         }
         Ok(())
     }
@@ -78,7 +98,12 @@ impl Store {
         let block = &self.blocks[block];
         let bytes = self.spill.read(block.bytes.clone())?;
         let rows = bytes.chunks(Gaussian::stored_bytes(block.sh_degree));
-        Ok(memory::extend(splats, rows.map(unpack))?)
+        let first = splats.len();
+        memory::resize(splats, first + rows.len(), Gaussian::zeroed())?;
+        for (splat, row) in splats[first..].iter_mut().zip(rows) {
+            unpack(row, splat);
+        }
+        Ok(())
     }
 
     /// Runs `map` on every block, on any thread, and gives the results to `take` in order.
@@ -148,7 +173,9 @@ impl Store {
             let stride = Gaussian::stored_bytes(block.sh_degree);
             while let Some(index) = indices.next_if(|index| block.splats.contains(index)) {
                 let row = &bytes[(index - block.splats.start) * stride..][..stride];
-                sample.push(pick(index, unpack(row)));
+                let mut splat = Gaussian::zeroed();
+                unpack(row, &mut splat);
+                sample.push(pick(index, splat));
             }
         }
         Ok(sample)
@@ -187,8 +214,6 @@ fn pack(splats: &[Gaussian], sh_degree: u32) -> Vec<u8> {
     bytes
 }
 
-fn unpack(row: &[u8]) -> Gaussian {
-    let mut splat = Gaussian::zeroed();
-    bytemuck::bytes_of_mut(&mut splat)[..row.len()].copy_from_slice(row);
-    splat
+fn unpack(row: &[u8], splat: &mut Gaussian) {
+    bytemuck::bytes_of_mut(splat)[..row.len()].copy_from_slice(row);
 }

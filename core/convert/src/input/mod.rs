@@ -10,7 +10,7 @@ use glam::DQuat;
 use sink::Sink;
 use source::Source;
 use tidemark_formats::Format;
-use tidemark_graph::scan::{MAX_SH_DEGREE, Traits};
+use tidemark_graph::scan::{Crop, MAX_SH_DEGREE, Traits};
 
 use crate::error::{Error, Result};
 use crate::job::Job;
@@ -67,8 +67,11 @@ pub(crate) fn merge(
         let is_ply_as_stated = format == Format::Ply && input.up_axis.is_none();
         let frames =
             frames.get_or_insert_with(|| Frames::new(traits, is_ply_as_stated, output.format()));
+        // Otherwise a viewer will guess for the output as it does for the input.
+        let defeats_guess = frames.is_up_stated || options.crop != Crop::default();
         // Whoever turns a scan has seen to its orientation.
-        if !traits.is_up_stated
+        if defeats_guess
+            && !traits.is_up_stated
             && !frames.has_guess()
             && options.rotation == DQuat::IDENTITY
             && let Some(guess) = sink.overview.guess_up(traits, &job.runtime)?

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::gaussian::Gaussian;
 
 /// The sample is halved whenever it has more than this many.
-const MAX_SPLATS: usize = 1 << 16;
+const MAX_SPLATS: usize = 1 << 15;
 
 /// Every nth splat.
 pub(super) struct Overview {

@@ -82,21 +82,43 @@ impl Buckets {
         &self,
         job: &Job<'_>,
         stage: Stage,
-        mut take: impl FnMut(Vec<Gaussian>) -> Result<()>,
+        take: impl FnMut(Vec<Gaussian>) -> Result<()>,
+    ) -> Result<()> {
+        self.visit(job, stage, 1, Store::read, take)
+    }
+
+    /// As [`for_each`](Self::for_each), with the splats as they are stored. At a low SH degree that
+    /// is a fraction of the memory.
+    pub(crate) fn for_each_stored(
+        &self,
+        job: &Job<'_>,
+        stage: Stage,
+        take: impl FnMut(Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        let stride = Gaussian::stored_bytes(self.store.sh_degree());
+        self.visit(job, stage, stride, Store::read_rows, take)
+    }
+
+    /// `read` appends `stride` items for each splat of a block.
+    fn visit<T>(
+        &self,
+        job: &Job<'_>,
+        stage: Stage,
+        stride: usize,
+        read: impl Fn(&Store, usize, &mut Vec<T>) -> Result<()>,
+        mut take: impl FnMut(Vec<T>) -> Result<()>,
     ) -> Result<()> {
         let mut done = 0;
         for blocks in &self.blocks {
             job.advance(stage, done, Some(self.store.len()))?;
-            let mut splats = Vec::new();
-            memory::reserve(
-                &mut splats,
-                blocks.iter().map(|&it| self.store.block_len(it)).sum(),
-            )?;
+            let len: usize = blocks.iter().map(|&it| self.store.block_len(it)).sum();
+            let mut items = Vec::new();
+            memory::reserve(&mut items, len * stride)?;
             for &block in blocks {
-                self.store.read(block, &mut splats)?;
+                read(&self.store, block, &mut items)?;
             }
-            done += splats.len();
-            take(splats)?;
+            take(items)?;
+            done += len;
         }
         Ok(())
     }

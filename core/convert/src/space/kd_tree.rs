@@ -20,14 +20,18 @@ pub(crate) struct Point {
 
 impl Point {
     pub(crate) fn all(splats: &[Gaussian]) -> Result<Vec<Self>, OutOfMemory> {
+        Self::at(splats.iter().map(|splat| splat.centre))
+    }
+
+    pub(crate) fn at(
+        centres: impl ExactSizeIterator<Item = DVec3>,
+    ) -> Result<Vec<Self>, OutOfMemory> {
         let mut points = Vec::new();
-        let all = splats.iter().enumerate();
         memory::extend(
             &mut points,
-            all.map(|(index, it)| Self {
-                centre: it.centre,
-                index,
-            }),
+            centres
+                .enumerate()
+                .map(|(index, centre)| Self { centre, index }),
         )?;
         Ok(points)
     }

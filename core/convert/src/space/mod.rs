@@ -9,6 +9,7 @@ pub(crate) use kd_tree::{KdTree, Point};
 pub(crate) use morton::sort as morton_sort;
 
 use crate::error::Result;
+use crate::gaussian::Gaussian;
 use crate::job::{Job, Stage};
 use crate::store::{BLOCK_SPLATS, Store};
 
@@ -19,21 +20,24 @@ pub(crate) fn sort(store: Store, run_len: usize, job: &Job<'_>) -> Result<Store>
     let mut sorted = Store::new(job);
     // A bucket's last run is short. Left in place, it would shift all the runs after it.
     let mut remainders = Vec::new();
-    Buckets::new(store, job)?.for_each(job, Stage::Sorting, |splats| {
-        let mut points = Point::all(&splats)?;
+    let stride = Gaussian::stored_bytes(sh_degree);
+    Buckets::new(store, job)?.for_each_stored(job, Stage::Sorting, |rows| {
+        let mut points = Point::at(rows.chunks(stride).map(Gaussian::stored_centre))?;
         KdTree::build(&mut points, run_len);
         job.runtime
             .for_each(points.chunks_mut(run_len), morton_sort);
+        let gather = |points: &[Point]| {
+            Vec::from_iter(points.iter().map(|it| &rows[it.index * stride..][..stride])).concat()
+        };
         let (runs, remainder) = points.split_at(points.len() / run_len * run_len);
         for block in runs.chunks(BLOCK_SPLATS) {
-            sorted.push(
-                &Vec::from_iter(block.iter().map(|it| splats[it.index])),
-                sh_degree,
-            )?;
+            sorted.push_block(&gather(block), sh_degree)?;
         }
-        remainders.extend(remainder.iter().map(|it| splats[it.index]));
+        remainders.extend(gather(remainder));
         Ok(())
     })?;
-    sorted.push(&remainders, sh_degree)?;
+    for block in remainders.chunks(BLOCK_SPLATS * stride) {
+        sorted.push_block(block, sh_degree)?;
+    }
     Ok(sorted)
 }

@@ -209,6 +209,13 @@ fn merged_inputs_are_each_stood_upright() {
         "version = 1\n[[entity]]\nscan = 'a.ply'\nup_axis = 'z'\n[[entity]]\nscan = 'b.glb'\n",
     );
     shell.ok("convert a.ply b.glb --up-axis z,y -o out.ply");
+    shell.ok("convert a.ply b.glb --up-axis z,y -o out.compressed.ply");
+    assert_alike(
+        &shell,
+        &format!("out.compressed.ply {VIEW}"),
+        &format!("out.ply {VIEW}"),
+        40.0,
+    );
     assert_alike(
         &shell,
         &format!("out.ply {VIEW}"),
@@ -231,7 +238,7 @@ fn a_guessed_up_axis_is_applied_only_where_it_could_not_be_guessed_again() {
         writers::ply(&Vec::from_iter(flat(1, 60_000).into_iter().map(stored)), 0),
     );
     assert!(
-        notes(&shell, "convert flat.ply -o out.ply")
+        notes(&shell, "convert flat.ply -o out.ply --crop-sphere 0,0,0,99")
             .contains("near z, and the output was not turned")
     );
     assert_alike(
