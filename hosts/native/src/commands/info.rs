@@ -9,7 +9,7 @@ use tidemark_core::components::{GlobalTransform, MeshInstance, Splats};
 use tidemark_core::formats::Format;
 use tidemark_core::hecs::World;
 use tidemark_core::scan::Scan;
-use tidemark_core::scene::{Scene, VERSION};
+use tidemark_core::scene::{GuessedUp, Scene, VERSION};
 
 use super::print;
 use crate::cli::InfoArgs;
@@ -143,7 +143,21 @@ impl Facts {
             axis,
         );
         self.json.insert("up".into(), json!(up));
+        if let Some(guess) = GuessedUp::of(scan) {
+            self.guessed_up(guess);
+        }
         self.flag("antialiased", scan.traits.antialiased);
+    }
+
+    /// As the keys of a scene file.
+    fn guessed_up(&mut self, guess: GuessedUp) {
+        let axis = guess.up_axis.to_string();
+        let rotation = guess.rotation.map(|it| format!(", rotation = {it}"));
+        self.add(
+            "guessed up",
+            format!("up_axis = \"{axis}\"{}", rotation.unwrap_or_default()),
+            json!({ "up": guess.up, "up_axis": axis, "rotation": guess.rotation }),
+        );
     }
 
     /// A mesh counts once for each instance, and a texture only once.
