@@ -5,7 +5,7 @@ use std::io::{Cursor, ErrorKind};
 use std::time::Duration;
 
 use tidemark_core::components::{Bed, Splats, Water, dropped_splats, single};
-use tidemark_core::scene::{CameraSettings, Library, Scene};
+use tidemark_core::scene::{CameraSettings, Library, Scene, forget_guessed_up, guess_up};
 use tidemark_core::supervisor::{Policy, Recovery, Supervisor};
 use tidemark_core::{
     Engine, Frame, Readback, Runtime, Screen, Size, Stages, Target, Versioned, Wait, formats,
@@ -27,6 +27,8 @@ pub struct tm_app {
     pub(crate) engine: Engine,
     /// The scene's, as it was given.
     pub(crate) camera: CameraSettings,
+    /// Whether the host has read the camera since the scan came, and so knows its coordinates.
+    pub(crate) has_read_camera: bool,
     pub(crate) entities: Entities,
     /// Dropped after the engine, so that its jobs are cancelled before they are waited for.
     pub(crate) detail: Detail,
@@ -56,6 +58,7 @@ impl tm_app {
             engine: Engine::new(Default::default(), Size::default(), backend, runtime),
             camera: CameraSettings::default(),
             detail: Detail::default(),
+            has_read_camera: false,
             splats: SplatArrays::default(),
             water: WaterParts::default(),
             ring: Ring::default(),
@@ -108,6 +111,7 @@ impl tm_app {
         self.engine.size = scene.size;
         self.engine.seek(Duration::from_secs_f64(scene.time));
         self.camera = scene.camera;
+        self.has_read_camera = false;
         self.entities.forget_all();
         self.ring.log(0, dropped_splats(&self.engine.world));
         Ok(())
@@ -140,7 +144,14 @@ impl tm_app {
             )?;
             *splats = Splats::new(Versioned::new(formats::drawable(NAME, scan)?));
             self.ring.log(0, dropped_splats(world));
-            self.camera.clone().spawn(world, self.engine.size, false);
+            forget_guessed_up(world);
+            if self.camera.is_unplaced() {
+                guess_up(world);
+            }
+            self.has_read_camera = false;
+            self.engine.step(Duration::ZERO);
+            let Engine { world, size, .. } = &mut self.engine;
+            self.camera.clone().spawn(world, *size, false);
             self.is_unsettled = true;
         }
         self.ring.push(TM_MESSAGE_LOADED, 0, Ok(NAME));

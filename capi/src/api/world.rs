@@ -9,7 +9,7 @@ use tidemark_core::components::{
 use tidemark_core::memory::claim;
 use tidemark_core::mesh::{Material, Mesh, Vertex};
 use tidemark_core::scan::UpAxis;
-use tidemark_core::scene::{CameraSettings, Entity, Scene, ShapeKind};
+use tidemark_core::scene::{CameraSettings, Entity, Scene, ShapeKind, forget_guessed_up};
 use tidemark_core::water::{self, Ripples};
 
 use crate::boundary::{enter, status};
@@ -171,6 +171,7 @@ pub unsafe extern "C" fn tm_open(app: *mut tm_app, file: *const tm_file) -> tm_s
 pub unsafe extern "C" fn tm_get_camera(app: *mut tm_app, camera: *mut tm_camera) -> tm_status {
     let found = |app: &mut tm_app| {
         app.settle();
+        app.has_read_camera = true;
         let Camera {
             eye, fov_y, near, ..
         } = single(&app.engine.world).unwrap_or_default();
@@ -205,6 +206,10 @@ pub unsafe extern "C" fn tm_set_camera(app: *mut tm_app, camera: *const tm_camer
             ..CameraSettings::default()
         };
         camera.check(app.has_water()).map_err(argument)?;
+        // A host that has not asked where the camera is cannot know how a place was turned.
+        if !app.has_read_camera {
+            forget_guessed_up(&mut app.engine.world);
+        }
         camera.spawn(&mut app.engine.world, app.engine.size, true);
         app.is_unsettled = true;
         Ok(())
