@@ -23,8 +23,8 @@ use crate::store::Store;
 /// The splats of a full leaf at the coarsest level. The renderer pads each run to a multiple of it.
 const COARSEST_LEAF_SPLATS: usize = CHUNK_SPLATS as usize;
 const MIN_LEAF_SPLATS: usize = 2048;
-/// It holds the coarsest level, which a viewer loads first, to about 200,000 splats.
-const MAX_LEAVES: usize = 768;
+/// It holds the coarsest level, which a viewer loads first, to 262,144 splats.
+const MAX_LEAVES: usize = 1024;
 /// A unit is decoded whole, so a view loads less if units are small.
 const UNIT_SPLATS: usize = if cfg!(test) { 1 << 11 } else { 1 << 17 };
 
