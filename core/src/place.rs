@@ -3,13 +3,14 @@
 use std::io;
 use std::sync::Arc;
 
+use glam::Vec3;
 use serde::Deserialize;
 use tidemark_layout::splats::CHUNK_SPLATS;
 use tidemark_lod::{Distortion, Tree};
 
 use crate::formats::{self, Cause, File, Home, Leaf, LoadError, StreamedSog};
 use crate::memory::OutOfMemory;
-use crate::scan::{Chunk, Scan};
+use crate::scan::{Chunk, Frustum, Scan};
 use crate::{Runtime, Versioned};
 
 /// A leaf's box holds each splat to one standard deviation, so none is wider than half its
@@ -17,6 +18,10 @@ use crate::{Runtime, Versioned};
 const MAX_REACH_DIAGONALS: f32 = 1.7;
 /// Nearly all of a leaf's splats show only this near its box.
 const USUAL_REACH_DIAGONALS: f32 = 0.1;
+
+/// A chunk of a leaf is likely to be in view if one of its splats is this near to the frustum.
+const CHUNK_DIAGONALS: f32 = 0.18;
+const LEAF_SAMPLES: usize = 16;
 
 /// Opens a file by its name in a library.
 pub(crate) type Open = Arc<dyn Fn(&str) -> io::Result<Box<dyn File>> + Send + Sync>;
@@ -33,6 +38,7 @@ pub struct Place {
     pub(crate) environment: Option<Versioned<Scan>>,
     /// Each leaf's levels, relative to the overview's origin.
     pub(crate) chains: Tree,
+    samples: Vec<Option<[Vec3; LEAF_SAMPLES]>>,
     /// For each leaf, likewise: bounds outside which none of its splats can show.
     pub(crate) outer_bounds: Vec<Chunk>,
     /// Whether the file says how far each level is from the finest. Other writers' levels are too
@@ -71,6 +77,7 @@ impl Place {
             overview: Versioned::new(formats::drawable(name, overview).ok()?),
             environment: environment.map(Versioned::new),
             chains: Tree::default(),
+            samples: Vec::new(),
             outer_bounds: Vec::new(),
             is_measured: true,
             part_slots: vec![0; sog.parts().len()],
@@ -103,6 +110,7 @@ impl Place {
                 }
             }
             self.chains.push_chain(bounds, &chain)?;
+            self.samples.push(self.sample(leaf));
         }
         Ok(())
     }
@@ -122,6 +130,40 @@ impl Place {
         }
         let reach = MAX_REACH_DIAGONALS * min.distance(max);
         Chunk { min, max, reach }
+    }
+
+    /// Some centres of a leaf's coarsest level, relative to the overview's origin.
+    fn sample(&self, leaf: &Leaf) -> Option<[Vec3; LEAF_SAMPLES]> {
+        let Home::Overview(group) = leaf.levels.last()?.home else {
+            return None;
+        };
+        let splats = self
+            .overview
+            .groups()
+            .get(group)
+            .filter(|it| !it.is_empty())?;
+        Some(std::array::from_fn(|sample| {
+            let index = splats.start + (2 * sample + 1) * splats.len() / (2 * LEAF_SAMPLES);
+            (self.overview.stored(index).centre - self.overview.origin()).as_vec3()
+        }))
+    }
+
+    /// The fraction of a leaf's chunks that is likely to be in view.
+    pub(crate) fn fraction_in_view(&self, leaf: usize, frustum: &Frustum) -> f32 {
+        let bounds = &self.outer_bounds[leaf];
+        let Some(samples) = &self.samples[leaf] else {
+            return 1.0;
+        };
+        let reach = CHUNK_DIAGONALS * bounds.min.distance(bounds.max);
+        let is_seen = |&&centre: &&Vec3| {
+            let chunk = Chunk {
+                min: centre,
+                max: centre,
+                reach,
+            };
+            frustum.depths(&chunk).is_some()
+        };
+        samples.iter().filter(is_seen).count() as f32 / LEAF_SAMPLES as f32
     }
 
     pub(crate) fn leaves(&self) -> &[Leaf] {

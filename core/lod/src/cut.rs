@@ -55,6 +55,9 @@ pub struct Root {
     pub log2_gain: f32,
     /// Added to its nodes' levels.
     pub level: u32,
+    /// For a [chain](Tree::push_chain), the fraction of its chunks that is expected in view. Only
+    /// that much of a level counts toward the budget.
+    pub in_view: f32,
 }
 
 impl Root {
@@ -65,6 +68,7 @@ impl Root {
             fade: 1.0,
             log2_gain: 0.0,
             level: 0,
+            in_view: 1.0,
         }
     }
 }
@@ -186,6 +190,12 @@ impl Cut {
     /// Whether all that is in view fits at its finest level.
     pub fn is_exact(&self) -> bool {
         self.is_exact
+    }
+
+    /// Whether every root in view is drawn at its full weight, at some level.
+    pub fn has_all_roots(&self) -> bool {
+        let mut absences = self.entries.iter().filter(|it| it.parent.is_none());
+        self.is_exact || absences.all(|it| it.opening >= 1.0)
     }
 
     fn gather_roots(&mut self, count: usize, instance: Instances<'_, '_>) {
@@ -352,16 +362,20 @@ impl Cut {
             let children = node.children.clone();
             return children.map(|it| self.admit(tree, parent, it)).sum();
         }
+        // The chunks that straddle the frustum grow as the root of their number.
+        let chunks = node.chunk_count() as f32;
+        let expected = chunks * self.roots[root as usize].1.in_view + chunks.sqrt() / 2.0;
+        let chunk_count = node.chunk_count().min(expected as u64 + 1);
         self.entries.push(Entry {
             root,
             node: index,
             parent: Some(parent),
             priority: 0.0,
-            chunk_count: node.chunk_count(),
+            chunk_count,
             opening: 0.0,
             weight: 0.0,
         });
-        node.chunk_count()
+        chunk_count
     }
 
     /// Gives an entry its priority, if it has children.
@@ -381,7 +395,7 @@ impl Cut {
         let children = node.children.clone().map(|it| tree.node(it).chunk_count());
         let added = children
             .sum::<u64>()
-            .saturating_sub(entry.chunk_count)
+            .saturating_sub(node.chunk_count())
             .max(1);
         let error = self.projection(entry.root).error(node);
         let fade = self.roots[entry.root as usize].1.fade;

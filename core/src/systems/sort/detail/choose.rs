@@ -35,6 +35,11 @@ pub(super) enum Limit {
 pub(super) struct Chooser {
     /// For each subject, in ascending order of leaf. A leaf that is out of view has none.
     pub(super) choices: Vec<Vec<Choice>>,
+    /// At 0, a leaf counts only as far as it is likely to be in view, which spends the budget better
+    /// but may exceed it. At 1 it counts in full.
+    pub(super) caution: f32,
+    /// For each subject, its leaves.
+    roots: Vec<Vec<Root>>,
     cut: Cut,
     /// For each asset, which of its parts are counted.
     counted: Vec<Vec<bool>>,
@@ -58,6 +63,7 @@ impl Chooser {
             return Limit::Nothing;
         }
 
+        self.gather_roots(sight.subjects);
         // Beyond this, a larger budget changes nothing.
         let most = allowance.splats.min(2 * exact_splats) as f64;
         let mut fits = |steps: i32| {
@@ -110,6 +116,23 @@ impl Chooser {
         splats
     }
 
+    /// The leaves that [`choose_finest`](Self::choose_finest) has found.
+    fn gather_roots(&mut self, subjects: &[Subject]) {
+        self.roots.resize_with(subjects.len(), Vec::new);
+        for ((subject, choices), roots) in subjects.iter().zip(&self.choices).zip(&mut self.roots) {
+            roots.clear();
+            roots.extend(choices.iter().map(|choice| choice.root));
+            let place = subject.place.as_ref();
+            if let Some(place) = place.filter(|it| it.is_measured) {
+                let frustum = Frustum::new(&subject.view);
+                for root in roots {
+                    let likely = place.fraction_in_view(root.group as usize, &frustum);
+                    root.in_view = likely + self.caution * (1.0 - likely);
+                }
+            }
+        }
+    }
+
     /// Other scans take part in the cut, so that the budget is shared by error on screen.
     /// `frame_splats` is the view's own budget.
     fn cut_levels(&mut self, sight: Sight<'_>, splats: u64, frame_splats: u64) {
@@ -124,7 +147,7 @@ impl Chooser {
             Instance {
                 tree,
                 view: &subject.view,
-                roots: None,
+                roots: subject.place.as_ref().map(|_| &*self.roots[index]),
             }
         };
         for (is_measured, factor) in [(true, 1), (false, OVERSAMPLING)] {

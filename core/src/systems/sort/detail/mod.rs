@@ -20,6 +20,9 @@ use crate::components::{Budget, single};
 use crate::graph::ScanDraw;
 use crate::streaming::{Demand, Drawn, Levels, Streaming, finest_slots};
 
+/// Small enough that a step moves the cut by a small part of a cross-fade.
+const CAUTION_STEP: f32 = 0.125;
+
 /// What a view is for, which decides its share of the budget.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -129,6 +132,41 @@ impl Detail {
         }
         let splats = self.budget.map_or(u64::MAX, |it| role.share(it, self.used));
         self.estimate_visibility(role);
+        let is_measured = |it: &Subject| it.place.as_ref().is_some_and(|it| it.is_measured);
+        self.chooser.caution = 0.0;
+        let (limit, unmerged) = loop {
+            let outcome = self.cut_twice(streaming, (role, viewpoint), splats);
+            // If more of the chosen levels is in view than was expected, it would leave holes.
+            let can_retry = self.chooser.caution < 1.0 && self.subjects.iter().any(is_measured);
+            if self.cut.has_all_roots() || !can_retry {
+                break outcome;
+            }
+            self.chooser.caution += CAUTION_STEP;
+        };
+        self.used += self.cut.splats() as u64;
+        streaming.drawn.is_limited |= limit != Limit::Nothing || !self.cut.is_exact();
+        streaming.drawn.is_over_budget |= unmerged > 0;
+
+        let mut draws = Draws::new(world, viewpoint, draws);
+        for (index, piece) in self.pieces.iter().enumerate() {
+            let scans = piece.levels.hierarchy.scans();
+            for (scan, chunks) in scans.into_iter().zip(self.cut.chunks(index)) {
+                // A backend keeps its copy of any scan that is listed.
+                if !scan.is_empty() && (piece.unit == 0 || !chunks.is_empty()) {
+                    draws.add(scan, piece.view, chunks.iter().copied());
+                }
+            }
+        }
+        draws.finish();
+    }
+
+    /// Returns what held the first cut back, and the splats of scans that are not yet merged.
+    fn cut_twice(
+        &mut self,
+        streaming: &mut Streaming,
+        (role, viewpoint): (Role, &Viewpoint),
+        splats: u64,
+    ) -> (Limit, u64) {
         let limit = self.choose_levels(streaming, role, splats);
         let (fading, unmerged) = self.gather_pieces(streaming, viewpoint, limit);
 
@@ -149,21 +187,7 @@ impl Detail {
         };
         self.cut
             .choose(self.pieces.len(), &instance, budget, &self.visibility);
-        self.used += self.cut.splats() as u64;
-        streaming.drawn.is_limited |= limit != Limit::Nothing || !self.cut.is_exact();
-        streaming.drawn.is_over_budget |= unmerged > 0;
-
-        let mut draws = Draws::new(world, viewpoint, draws);
-        for (index, piece) in self.pieces.iter().enumerate() {
-            let scans = piece.levels.hierarchy.scans();
-            for (scan, chunks) in scans.into_iter().zip(self.cut.chunks(index)) {
-                // A backend keeps its copy of any scan that is listed.
-                if !scan.is_empty() && (piece.unit == 0 || !chunks.is_empty()) {
-                    draws.add(scan, piece.view, chunks.iter().copied());
-                }
-            }
-        }
-        draws.finish();
+        (limit, unmerged)
     }
 
     /// Only the resident scans occlude, so that the estimate does not depend on what has loaded.

@@ -127,6 +127,7 @@ impl Shown {
             Some(other) => other.fade = (other.fade + root.fade).min(1.0),
             None => self.roots[unit].push(Root {
                 group,
+                in_view: 1.0,
                 level: level as u32,
                 ..root
             }),
