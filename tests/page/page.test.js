@@ -253,13 +253,18 @@ for (const [name, server] of Object.entries({ isolated, plain })) {
     const before = async (page) => {
       page.context().on("request", (request) => requests.push(request.url()));
       await page.context().route("**/0_0/meta.json", (route) => released.then(() => route.continue()));
-      await page.context().route("**/0_1/sh0", (route) => (isMissing ? route.fulfill({ status: 404 }) : route.continue()));
+      await page
+        .context()
+        .route("**/0_1/sh0", (route) => (isMissing ? route.fulfill({ status: 404 }) : route.continue()));
     };
     const { sees, says } = await visit(t, withoutGpu, `${server}?gpu=0&scan=meadow.toml&${STILL}`, { before });
     const exact = native("site/meadow.toml", ...SIZE);
     await says(/0_1.*no such file/);
     await sees("the coarser levels", (pixels) => psnr(pixels, exact) > 26 && psnr(pixels, exact) < 45);
-    assert.match(requests.find((url) => /meadow\/\d/.test(url)), /meadow\/3_0/);
+    assert.match(
+      requests.find((url) => /meadow\/\d/.test(url)),
+      /meadow\/3_0/,
+    );
     isMissing = false;
     release();
     await sees("the exact picture", (pixels) => psnr(pixels, exact) >= 50);

@@ -188,6 +188,7 @@ fn equal_instances_share_a_budget() {
 fn a_root_passes_on_its_fade_gain_and_level() {
     let view = view_of(&FLAT, Vec3::NEG_Z * 10.0);
     let root = Root {
+        in_view: 1.0,
         group: 2,
         fade: 0.25,
         log2_gain: 0.5,
