@@ -395,9 +395,12 @@ impl Viewer {
     pub fn submit(&mut self, readback: Readback) -> Result<(), RenderError> {
         let is_refining = self.is_idle() || self.is_refining();
         let is_overdue = |since| self.now > since + SCREENSHOT_PATIENCE;
-        let is_refined = is_refining
-            && (self.detail.can_refine(&self.engine.world)
-                || self.refining_since.is_some_and(is_overdue));
+        let world = &self.engine.world;
+        // A screenshot must not catch a part that is still fading in.
+        let is_fading =
+            self.is_refining() && self.detail.needs_prefetch() && !self.detail.is_settled(world);
+        let is_ready = self.detail.can_refine(world) && !is_fading;
+        let is_refined = is_refining && (is_ready || self.refining_since.is_some_and(is_overdue));
         let size = if is_refined {
             self.full_size()
         } else {

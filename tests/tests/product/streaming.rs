@@ -455,8 +455,12 @@ fn a_screenshot_waits_for_its_parts() {
             let key = Event::KeyDown(Key::Character('p'));
             desk.viewer.event(key, disk.pass(0));
             assert!(desk.viewer.is_refining());
-            (0..9).for_each(|_| desk.tick(100));
-            assert!(!desk.viewer.is_refining());
+            // A host saves as soon as the viewer lets it.
+            let is_ready = |_| {
+                desk.tick(16);
+                !desk.viewer.is_refining()
+            };
+            assert!((0..100).any(is_ready));
         }
         desk.viewer.screenshot(&mut desk.frame).unwrap();
         assert!(psnr(&desk.frame.pixels, &exact) > 50.0);
