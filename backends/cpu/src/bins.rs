@@ -129,21 +129,40 @@ impl Grid {
         self.first_list[grid] + (cell.y * self.cells[grid].x + cell.x) as usize
     }
 
-    /// Appends every splat whose bounding box may touch a tile. Returns the length of `out` before
-    /// those from the coarse grids, which come last.
+    /// Appends every entry whose bounding box may touch a tile.
     pub(crate) fn gather(
         &self,
         runs: &[Bins],
         tile: UVec2,
         out: &mut Vec<Entry>,
-    ) -> Result<usize, OutOfMemory> {
-        for run in runs {
-            if run.is_out_of_memory {
-                return Err(OutOfMemory);
-            }
-            memory::extend_from_slice(out, &run.lists[self.list(0, tile)])?;
+    ) -> Result<(), OutOfMemory> {
+        for list in self.own_lists(runs, tile) {
+            memory::extend_from_slice(out, list)?;
         }
-        let own = out.len();
+        self.gather_coarse(runs, tile, out)
+    }
+
+    /// Each run's entries in a tile's own cell.
+    pub(crate) fn own_lists<'a>(
+        &self,
+        runs: &'a [Bins],
+        tile: UVec2,
+    ) -> impl Iterator<Item = &'a [Entry]> + Clone {
+        let index = self.list(0, tile);
+        runs.iter().map(move |run| &*run.lists[index])
+    }
+
+    /// Appends the entries of the coarse grids that may touch a tile. Fails if any run has dropped
+    /// entries.
+    pub(crate) fn gather_coarse(
+        &self,
+        runs: &[Bins],
+        tile: UVec2,
+        out: &mut Vec<Entry>,
+    ) -> Result<(), OutOfMemory> {
+        if runs.iter().any(|run| run.is_out_of_memory) {
+            return Err(OutOfMemory);
+        }
         let whole = span(0, LAST_PART) << (2 * PART_BITS) | span(0, LAST_PART);
         for grid in 1..GRIDS {
             let part = tile >> (PART_BITS * (grid as u32 - 1));
@@ -157,7 +176,7 @@ impl Grid {
                 out.extend(entries.map(|it| Entry::new(it.key(), whole, it.slot())));
             }
         }
-        Ok(own)
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@
 //! bin and blends it from front to back, until all its blocks are opaque.
 
 mod blend;
+mod partition;
 mod project;
 mod round;
 mod sort;
@@ -72,7 +73,8 @@ impl Renderer {
         let grid = Grid::new(size);
         let mut stopwatch = machine.runtime.stopwatch();
         let mut tile_time = Duration::ZERO;
-        self.start(machine, pass, size, layer).map_err(no_room)?;
+        self.open.reset(size);
+        self.start(machine, pass, &grid, layer).map_err(no_room)?;
         while !self.waves.is_last() {
             let runs = self.project(machine, pass, &grid).map_err(no_room)?;
             stages.add(pass.stage("project"), stopwatch.lap());
@@ -102,15 +104,13 @@ impl Renderer {
         &mut self,
         machine: &Machine,
         pass: &SplatsPass,
-        size: Size,
+        grid: &Grid,
         layer: &mut Layer,
     ) -> Result<(), OutOfMemory> {
-        let grid = Grid::new(size);
         for bins in at_least(&mut self.bins, 1 + most_runs(machine)) {
-            bins.prepare(&grid);
+            bins.prepare(grid);
         }
         self.bins[0].drain(false);
-        self.open.reset(size);
         let tile_count = grid.tiles().element_product() as usize;
         layer.tiles.resize_with(tile_count, Tile::default);
         let states = at_least(&mut self.tiles, tile_count);
@@ -121,7 +121,8 @@ impl Renderer {
             state.tile.blocks.clear();
             state.waiting.clear();
         }
-        self.waves.start(pass, self.wave_chunks, most_runs(machine))
+        self.waves
+            .start(&machine.runtime, pass, self.wave_chunks, most_runs(machine))
     }
 
     /// Projects the next wave, and returns the number of runs.
@@ -131,7 +132,7 @@ impl Renderer {
         pass: &SplatsPass,
         grid: &Grid,
     ) -> Result<usize, OutOfMemory> {
-        self.waves.advance(pass, &self.open)?;
+        self.waves.advance(&self.open)?;
         let missing_slots = self.waves.slots().saturating_sub(self.footprints.len());
         memory::reserve(&mut self.footprints, missing_slots)?;
         let chunks = &self.waves.chunks;

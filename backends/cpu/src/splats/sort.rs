@@ -28,22 +28,25 @@ impl Default for Sorter {
 
 impl Sorter {
     /// `meanwhile` is called on the entries in each pass but the last, when memory would be idle.
+    /// The result lies in `entries` or in the sorter.
     #[inline(always)]
-    pub(super) fn sort(
-        &mut self,
-        entries: &mut Vec<Entry>,
+    pub(super) fn sort<'a>(
+        &'a mut self,
+        mut entries: &'a mut [Entry],
         meanwhile: impl Fn(&Entry),
-    ) -> Result<(), OutOfMemory> {
+    ) -> Result<&'a mut [Entry], OutOfMemory> {
         if entries.len() < MIN_RADIX_LEN {
             entries.sort_by_key(|entry| entry.key());
-            return Ok(());
+            return Ok(entries);
         }
         let (least, greatest) = entries.iter().fold((u32::MAX, 0), |(low, high), it| {
             (low.min(it.key()), high.max(it.key()))
         });
         let bits = u32::BITS - (greatest - least).leading_zeros();
         let passes = bits.div_ceil((entries.len().ilog2() + 1).min(MAX_DIGIT_BITS));
-        memory::resize(&mut self.spare, entries.len(), Entry::default())?;
+        let room = entries.len().max(self.spare.len());
+        memory::resize(&mut self.spare, room, Entry::default())?;
+        let mut spare = &mut self.spare[..entries.len()];
         let digit_bits = bits.div_ceil(passes.max(1));
         let mask = ((1 << digit_bits) - 1) % DIGITS;
         let digit = |entry: &Entry, pass: u32| {
@@ -62,16 +65,16 @@ impl Sorter {
             });
             for entry in entries.iter() {
                 let start = &mut starts[digit(entry, pass)];
-                self.spare[*start as usize] = *entry;
+                spare[*start as usize] = *entry;
                 *start += 1;
                 if pass + 1 < passes {
                     meanwhile(entry);
                     counts[digit(entry, pass + 1)] += 1;
                 }
             }
-            std::mem::swap(entries, &mut self.spare);
+            std::mem::swap(&mut entries, &mut spare);
         }
-        Ok(())
+        Ok(entries)
     }
 }
 
@@ -91,8 +94,8 @@ mod tests {
             let mut entries: Vec<_> = keys.iter().enumerate().map(entry).collect();
             let mut expected = entries.clone();
             expected.sort_by_key(|entry| entry.key());
-            Sorter::default().sort(&mut entries, |_| {}).unwrap();
-            prop_assert_eq!(entries, expected);
+            let mut sorter = Sorter::default();
+            prop_assert_eq!(sorter.sort(&mut entries, |_| {}).unwrap(), &expected);
         }
     }
 }

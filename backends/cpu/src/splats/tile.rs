@@ -6,8 +6,10 @@ use fearless_simd::dispatch;
 use glam::UVec2;
 use tidemark_graph::memory::{self, OutOfMemory};
 
+use super::partition::Partition;
+use super::sort::Sorter;
 use super::waves::Waves;
-use super::{Slot, blend, sort};
+use super::{Slot, blend};
 use crate::Machine;
 use crate::bins::{Bins, Entry, Grid};
 use crate::layer::{Layer, Tile};
@@ -40,9 +42,7 @@ pub(super) struct TileState {
 /// One thread's buffers and times.
 #[derive(Default)]
 pub(super) struct Worker {
-    entries: Vec<Entry>,
-    later: Vec<Entry>,
-    sorter: sort::Sorter,
+    order: Order,
     blender: blend::Blender,
     pub(super) sorting: Duration,
     pub(super) blending: Duration,
@@ -57,16 +57,17 @@ impl Worker {
         let columns = wave.grid.tiles().x;
         let at = UVec2::new(state.index as u32 % columns, state.index as u32 / columns);
         let mut stopwatch = wave.machine.runtime.stopwatch();
-        self.entries.clear();
+        let mut entries: &[Entry] = &[];
         if state.open != 0 {
-            tracing::trace_span!("sort").in_scope(|| self.sort(wave, state, at))?;
+            let _span = tracing::trace_span!("sort").entered();
+            entries = self.order.sort(wave, state, at)?;
         }
         self.sorting += stopwatch.lap();
 
         let _span = tracing::trace_span!("blend").entered();
         let opaque = wave.opaque.map(|layer| &layer.tiles[state.index]);
         let job = blend::Job {
-            entries: &self.entries,
+            entries,
             footprints: wave.footprints,
             at,
             keep_depth: wave.keep_depth,
@@ -87,61 +88,68 @@ impl Worker {
         self.blending += stopwatch.lap();
         Ok(())
     }
+}
 
-    /// Leaves the splats that are due in `entries`, nearest first.
+/// The buffers in which a tile's splats are put in order.
+#[derive(Default)]
+struct Order {
+    coarse: Vec<Entry>,
+    partition: Partition,
+    sorter: Sorter,
+}
+
+impl Order {
+    /// The splats that are due, nearest first.
     fn sort(
         &mut self,
         wave: &Wave<'_>,
         state: &mut TileState,
         at: UVec2,
-    ) -> Result<(), OutOfMemory> {
-        memory::extend_from_slice(&mut self.entries, &state.waiting)?;
-        let own = wave.grid.gather(wave.bins, at, &mut self.entries)?;
-        let is_only_wave = wave.waves.is_first() && wave.waves.is_last();
-        let is_in_order = is_only_wave && own == self.entries.len();
-        if !is_only_wave {
-            self.keep_due(own, wave.waves.end_key, state)?;
-        }
+    ) -> Result<&[Entry], OutOfMemory> {
+        self.gather(wave, state, at)?;
+        let entries = self.partition.due();
 
         // Unsorted entries are in memory order, which is the quickest way to cache their footprints.
         if !CAN_PREFETCH {
             let touch = |all, entry: &Entry| all ^ wave.footprints[entry.slot()].0.colour;
-            std::hint::black_box(self.entries.iter().fold(0, touch));
+            std::hint::black_box(entries.iter().fold(0, touch));
         }
         let fetch = |entry: &Entry| prefetch(wave.footprints, entry.slot());
-        dispatch!(wave.machine.level, _simd => self.sorter.sort(&mut self.entries, fetch))?;
-        if !is_in_order {
-            wave.waves.settle_ties(&mut self.entries);
+        let sorter = &mut self.sorter;
+        let sorted = dispatch!(wave.machine.level, _simd => Sorter::sort(sorter, entries, fetch))?;
+        if !(wave.waves.is_only() && self.coarse.is_empty()) {
+            wave.waves.settle_ties(sorted);
         }
-        Ok(())
+        Ok(sorted)
     }
 
-    /// Drops the entries that touch no open block, and sets aside those that are not yet due. After
-    /// the first `own`, entries come from coarse bins, which keep them.
-    fn keep_due(
+    /// Partitions the tile's entries, and leaves those that are not yet due with the tile.
+    fn gather(
         &mut self,
-        own: usize,
-        end_key: u32,
+        wave: &Wave<'_>,
         state: &mut TileState,
+        at: UVec2,
     ) -> Result<(), OutOfMemory> {
-        let len = self.entries.len();
-        if self.later.len() < len {
-            memory::resize(&mut self.later, len, Entry::default())?;
+        self.coarse.clear();
+        wave.grid.gather_coarse(wave.bins, at, &mut self.coarse)?;
+        let own = wave.grid.own_lists(wave.bins, at);
+        let own_len: usize = own.clone().map(<[_]>::len).sum();
+        let partition = &mut self.partition;
+        partition.reset(state.waiting.len() + own_len + self.coarse.len())?;
+        if wave.waves.is_only() {
+            for list in own.chain([&*self.coarse]) {
+                partition.add_due(list);
+            }
+            return Ok(());
         }
-        let mut due = 0;
-        let mut later = 0;
-        // Each entry is written to both lists, since a branch would be unpredictable.
-        for index in 0..len {
-            let entry = self.entries[index];
-            let is_seen = entry.parts() & state.open != 0;
-            let is_due = entry.key() < end_key;
-            self.entries[due] = entry;
-            self.later[later] = entry;
-            due += usize::from(is_seen & is_due);
-            later += usize::from(is_seen & !is_due & (index < own));
+
+        for list in [&*state.waiting].into_iter().chain(own) {
+            partition.add(list, state.open, wave.waves.end_key);
         }
-        self.entries.truncate(due);
         state.waiting.clear();
-        memory::extend_from_slice(&mut state.waiting, &self.later[..later])
+        memory::extend_from_slice(&mut state.waiting, partition.later())?;
+        // The coarse bins keep their own entries for later waves.
+        partition.add(&self.coarse, state.open, wave.waves.end_key);
+        Ok(())
     }
 }

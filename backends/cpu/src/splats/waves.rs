@@ -7,16 +7,17 @@
 
 use std::cmp::Reverse;
 
+use glam::U16Vec2;
 use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::scan::Frustum;
-use tidemark_graph::{ScanDraw, SplatsPass};
-use tidemark_layout::splats::{CHUNK_SPLATS, VisibleChunk};
+use tidemark_graph::{Runtime, ScanDraw, SplatsPass};
+use tidemark_layout::splats::VisibleChunk;
 
+use super::CHUNK_SLOTS;
 use crate::bins::Entry;
 use crate::layer::BLOCK_SIDE;
 use crate::open_blocks::OpenBlocks;
 
-const CHUNK_SLOTS: usize = CHUNK_SPLATS as usize;
 /// Smaller waves skip more, but each costs a visit to every open tile and every run's bins.
 const USUAL_WAVES: usize = 16;
 const MIN_WAVE_CHUNKS: usize = 384;
@@ -25,6 +26,8 @@ const MIN_RUN_CHUNKS: usize = 32;
 const MAX_WAVE_CHUNKS: usize = 1024;
 /// A shallow scene of up to this many chunks is drawn in one wave.
 const SHALLOW_CHUNKS: usize = 4096;
+/// Chunks that a thread measures at a time.
+const MEASURED_CHUNKS: usize = 512;
 /// The end of the last wave.
 const NO_END: u32 = u32::MAX;
 
@@ -47,6 +50,8 @@ pub(super) struct Queued {
     pub(super) id: ChunkId,
     near_key: u32,
     far_key: u32,
+    /// The first and last block of its bounds on screen.
+    blocks: [U16Vec2; 2],
     /// Its first slot among the footprints, once it is in a wave.
     pub(super) first_slot: usize,
 }
@@ -75,38 +80,18 @@ impl Waves {
     /// and the number of `runs` into which threads split a wave.
     pub(super) fn start(
         &mut self,
+        runtime: &Runtime,
         pass: &SplatsPass,
         wave_chunks: Option<usize>,
         runs: usize,
     ) -> Result<(), OutOfMemory> {
         let chunks = pass.slots() / CHUNK_SLOTS;
-        self.frusta.clear();
-        self.queue.clear();
         self.holders.clear();
         self.end_key = 0;
         self.occluded = 0;
         self.started = 0;
 
-        memory::reserve(&mut self.queue, chunks)?;
-        for (index, draw) in (0..).zip(pass.scans.iter()) {
-            let frustum = Frustum::new(&draw.view);
-            self.queue
-                .extend((0..).zip(draw.chunks.iter()).map(|(visible, chunk)| {
-                    let [near_key, far_key] =
-                        frustum.keys(&draw.scan.chunks()[chunk.index as usize]);
-                    let id = ChunkId {
-                        draw: index,
-                        visible,
-                    };
-                    Queued {
-                        id,
-                        near_key,
-                        far_key,
-                        first_slot: 0,
-                    }
-                }));
-            self.frusta.push(frustum);
-        }
+        self.measure(runtime, pass)?;
         self.queue
             .sort_unstable_by_key(|chunk| Reverse(chunk.near_key));
         let depth_shift = pass.scans.first().map_or(0, |draw| draw.view.depth_shift);
@@ -117,6 +102,34 @@ impl Waves {
                 .clamp(MIN_WAVE_CHUNKS, MAX_WAVE_CHUNKS)
                 .max(runs * MIN_RUN_CHUNKS),
         };
+        Ok(())
+    }
+
+    /// Queues every chunk, with its bounds in depth and on screen.
+    fn measure(&mut self, runtime: &Runtime, pass: &SplatsPass) -> Result<(), OutOfMemory> {
+        self.frusta.clear();
+        self.queue.clear();
+        for (index, draw) in (0..).zip(pass.scans.iter()) {
+            let queued = |visible| Queued {
+                id: ChunkId {
+                    draw: index,
+                    visible,
+                },
+                ..Queued::default()
+            };
+            memory::extend(&mut self.queue, (0..draw.chunks.len() as u32).map(queued))?;
+            self.frusta.push(Frustum::new(&draw.view));
+        }
+        runtime.for_each(self.queue.chunks_mut(MEASURED_CHUNKS), |run| {
+            for queued in run {
+                let (draw, chunk) = queued.id.find(pass);
+                let bounds = &draw.scan.chunks()[chunk.index as usize];
+                let frustum = &self.frusta[queued.id.draw as usize];
+                [queued.near_key, queued.far_key] = frustum.keys(bounds);
+                let pixels = frustum.pixels(bounds);
+                queued.blocks = pixels.map(|pixel| (pixel / BLOCK_SIDE as u32).as_u16vec2());
+            }
+        });
         Ok(())
     }
 
@@ -134,6 +147,10 @@ impl Waves {
         self.started == 1
     }
 
+    pub(super) fn is_only(&self) -> bool {
+        self.is_first() && self.is_last()
+    }
+
     pub(super) fn is_last(&self) -> bool {
         self.end_key == NO_END
     }
@@ -144,17 +161,14 @@ impl Waves {
     }
 
     /// Moves on to the next wave.
-    pub(super) fn advance(
-        &mut self,
-        pass: &SplatsPass,
-        open: &OpenBlocks,
-    ) -> Result<(), OutOfMemory> {
+    pub(super) fn advance(&mut self, open: &OpenBlocks) -> Result<(), OutOfMemory> {
         let first_key = std::mem::replace(&mut self.end_key, NO_END);
         self.started += 1;
         self.chunks.clear();
         memory::reserve(&mut self.chunks, self.wave_chunks)?;
         while let Some(chunk) = self.queue.pop() {
-            if !self.is_first() && !self.may_show(chunk.id, pass, open) {
+            let [first, last] = chunk.blocks.map(|block| block.as_uvec2());
+            if !open.any_between(first, last) {
                 self.occluded += 1;
             } else if self.chunks.len() < self.wave_chunks {
                 self.chunks.push(chunk);
@@ -167,14 +181,6 @@ impl Waves {
         // Storage order reads memory in runs, and mostly settles equal depths.
         self.chunks.sort_unstable_by_key(|chunk| chunk.id);
         self.assign_slots(first_key)
-    }
-
-    fn may_show(&self, id: ChunkId, pass: &SplatsPass, open: &OpenBlocks) -> bool {
-        let (draw, chunk) = id.find(pass);
-        let pixels =
-            self.frusta[id.draw as usize].pixels(&draw.scan.chunks()[chunk.index as usize]);
-        let [first, last] = pixels.map(|pixel| pixel / BLOCK_SIDE as u32);
-        open.any_between(first, last)
     }
 
     /// All splats with keys below `first_key` have been blended.

@@ -59,6 +59,7 @@ impl Image {
         self.bytes.len() / self.channels
     }
 
+    #[inline]
     pub(super) fn pixel(&self, index: usize) -> U8Vec4 {
         let bytes = &self.bytes[index * self.channels..][..self.channels];
         U8Vec4::new(

@@ -134,11 +134,34 @@ struct Palette {
     values: Table,
 }
 
+/// Undoes the logarithmic warp of one coordinate, sign(w)·(e^|w| − 1). Each byte of its 16-bit code
+/// gives one factor of e^w, which saves an exponential for each splat.
+struct Unwarp {
+    low: [f64; 256],
+    high: [f64; 256],
+}
+
+impl Unwarp {
+    fn new(least: f64, greatest: f64) -> Self {
+        let step = (greatest - least) / 65535.0;
+        Self {
+            low: std::array::from_fn(|byte| (step * byte as f64).exp()),
+            high: std::array::from_fn(|byte| (least + 256.0 * step * byte as f64).exp()),
+        }
+    }
+
+    #[inline]
+    fn coordinate(&self, low: u8, high: u8) -> f64 {
+        let power = self.low[usize::from(low)] * self.high[usize::from(high)];
+        (power - 1.0) / power.min(1.0)
+    }
+}
+
 struct Decoder {
     version: u32,
     /// In the order of [`Meta::files`].
     images: Vec<Image>,
-    centre_range: [DVec3; 2],
+    centres: [Unwarp; 3],
     scales: [Table; 3],
     colours: [Table; 3],
     opacities: Table,
@@ -161,9 +184,10 @@ impl Decoder {
                 values: part.table(0)?,
             })
         };
+        let [least, greatest] = meta.means.range()?;
         let decoder = Self {
             version: meta.version,
-            centre_range: meta.means.range()?,
+            centres: [0, 1, 2].map(|axis| Unwarp::new(least[axis], greatest[axis])),
             scales: channels(&meta.scales)?.map(|table| table.map(f32::exp)),
             colours: channels(&meta.sh0)?,
             opacities: match meta.version {
@@ -210,10 +234,7 @@ impl Decoder {
     #[inline]
     fn centre(&self, index: usize) -> DVec3 {
         let [low, high] = [0, 1].map(|image| self.images[image].pixel(index));
-        let [least, greatest] = self.centre_range;
-        let warped = least
-            + (greatest - least) * (low.as_dvec4() + 256.0 * high.as_dvec4()).truncate() / 65535.0;
-        warped.map(|it| it.abs().exp_m1().copysign(it))
+        DVec3::from([0, 1, 2].map(|axis| self.centres[axis].coordinate(low[axis], high[axis])))
     }
 
     fn splat(&self, index: usize) -> Splat {
