@@ -24,9 +24,11 @@ use clap::Parser;
 enum Task {
     /// Run every suite that this machine can, or the tests whose names hold one of these
     Test { names: Vec<String> },
+    /// Run the CPU backend's tests on NEON, under emulation
+    Neon,
     /// Run the formatters, linters and type checkers
     Lint,
-    /// Check packaging and installing from the last commit, and run the long soak
+    /// Check packaging and installing from the last commit, and run the long soak and the tests on NEON
     ReleaseCheck,
     /// Time every app, backend and interface; paths are from the repository's root
     #[command(disable_help_flag = true)]
@@ -76,6 +78,7 @@ fn main() -> Result<()> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
     match task {
         Task::Test { names } => test::run(&names),
+        Task::Neon => test::on_neon(),
         Task::Lint => lint::run(),
         Task::ReleaseCheck => release::check(),
         Task::Survey { arguments } => survey::build_and_run(&arguments),
@@ -111,6 +114,16 @@ fn run(command: &mut Command) -> Result<()> {
         .with_context(|| format!("cannot run {program}"))?;
     ensure!(status.success(), "{program} failed ({status})");
     Ok(())
+}
+
+/// Runs commands at the same time. A linker with whole-program optimisation uses only one core.
+fn run_together(commands: &mut [Command]) -> Result<()> {
+    std::thread::scope(|scope| {
+        let started = Vec::from_iter(commands.iter_mut().map(|it| scope.spawn(|| run(it))));
+        started
+            .into_iter()
+            .try_for_each(|thread| thread.join().expect("running a command does not panic"))
+    })
 }
 
 fn output(command: &mut Command) -> Result<String> {

@@ -46,6 +46,7 @@ pub(crate) fn check() -> Result<()> {
     for root in ["from-git", "from-path"] {
         draws_every_app(&folder.join(root).join("bin/tidemark"))?;
     }
+    crate::test::on_neon()?;
     run(command("cargo xtask test memory_and_handles")
         .env("TIDEMARK_SOAK_FRAMES", "100000")
         .env("RUST_TEST_NOCAPTURE", "1"))

@@ -57,12 +57,6 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
             ),
         ]);
     }
-    let neon = is_wanted("neon::")
-        .then(emulated_arm)
-        .context("it was not named")
-        .flatten();
-    let mut on_neon = Ok(());
-    let neon = neon.map(|mut tests| on_neon = crate::run(&mut tests));
     let suites = [
         ("wgpu", backend(&listing, "wgpu")),
         ("vulkan", backend(&listing, "vulkan")),
@@ -77,7 +71,6 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         ("python", python.map(drop)),
         ("page", page),
         ("wasm32", wasm.map(drop)),
-        ("neon", neon),
         (
             "samples",
             std::env::var_os("TIDEMARK_SAMPLES")
@@ -89,7 +82,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     for (suite, _) in suites.iter().filter(|(_, ready)| ready.is_err()) {
         tests.args(["--skip", &format!("{suite}::")]);
     }
-    crate::run(tests.args(filters).envs(environment)).and(on_neon)?;
+    crate::run(tests.args(filters).envs(environment))?;
 
     let missed: Vec<_> = suites
         .iter()
@@ -106,7 +99,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
 }
 
 /// The CPU kernels' own tests, and the pictures of the CPU backend, on NEON.
-fn emulated_arm() -> Result<std::process::Command> {
+pub(crate) fn on_neon() -> Result<()> {
     tools::installed(&["aarch64-linux-gnu-gcc", "qemu-aarch64"])?;
     let mut cargo = toolchain::cargo_for("test", "aarch64-unknown-linux-gnu", "target")?;
     cargo.args(
@@ -120,7 +113,7 @@ fn emulated_arm() -> Result<std::process::Command> {
         "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER",
         "qemu-aarch64 -L /usr/aarch64-linux-gnu",
     );
-    Ok(cargo)
+    crate::run(&mut cargo)
 }
 
 fn install_library() -> Result<tools::Environment> {

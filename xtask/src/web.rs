@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{run, toolchain};
+use crate::{run_together, toolchain};
 
 /// A module serves with and without threads: any page may make shared memory, though only an
 /// isolated one may share it.
@@ -45,8 +45,14 @@ fn cargo_for(task: &str, (name, features): (&str, &str)) -> Result<Command> {
 /// Other files in the folder, such as scans, stay.
 pub(crate) fn build() -> Result<PathBuf> {
     let folder = Path::new(FOLDER);
-    for module @ (name, _) in MODULES {
-        run(cargo_for("build", module)?.args(["--profile", "wasm"]))?;
+    let mut builds = Vec::new();
+    for module in MODULES {
+        let mut cargo = cargo_for("build", module)?;
+        cargo.args(["--profile", "wasm"]);
+        builds.push(cargo);
+    }
+    run_together(&mut builds)?;
+    for (name, _) in MODULES {
         let mut bindings = wasm_bindgen_cli_support::Bindgen::new();
         bindings
             .input_path(format!(
