@@ -2,6 +2,7 @@
 
 use glam::{DMat3, DVec2, DVec3};
 
+use super::{Projection, SplatOrder};
 use crate::Size;
 
 /// A pinhole camera with any pose and intrinsics. Its own frame has x right, y down and z forward,
@@ -20,6 +21,10 @@ pub struct Camera {
     pub shift: DVec2,
     /// Nothing is drawn at this depth or less.
     pub near: f64,
+    /// Its camera model.
+    pub projection: Projection,
+    /// What it sorts splats by.
+    pub order: SplatOrder,
 }
 
 /// Makes each step set the near plane of its entity's [`Camera`], well in front of the nearest
@@ -37,6 +42,8 @@ impl Camera {
             focal_ratio: 1.0,
             shift: DVec2::ZERO,
             near,
+            projection: Projection::Pinhole,
+            order: SplatOrder::Depth,
         }
     }
 

@@ -10,6 +10,7 @@ mod look;
 mod orbit;
 mod overhead;
 mod path;
+mod projection;
 mod transform;
 mod water;
 
@@ -26,6 +27,7 @@ pub use light::Light;
 pub use look::{Look, Sway};
 pub use orbit::{Orbit, Turntable};
 pub use path::{CameraPath, Keyframe};
+pub use projection::{OpenCvDistortion, Projection, SplatOrder};
 pub use transform::{GlobalTransform, Offset, Parent, Spin, Transform};
 pub(crate) use water::BedFile;
 pub use water::{Bed, Diagnostic, Lens, Water};
