@@ -20,6 +20,7 @@
 mod edit;
 mod error;
 mod gaussian;
+mod in_memory;
 mod input;
 mod job;
 mod options;
@@ -35,6 +36,8 @@ mod write;
 use std::path::Path;
 
 pub use error::Error;
+pub use in_memory::{Unpacked, save};
+pub use input::OwnSplats;
 pub use job::{Observer, Progress, Stage};
 pub use options::{Input, Keep, Options};
 pub use output::{OutputFormat, temporary_beside};

@@ -4,6 +4,7 @@ mod frames;
 mod overview;
 mod sink;
 mod source;
+mod unedited;
 
 use frames::Frames;
 use glam::DQuat;
@@ -11,6 +12,8 @@ use sink::Sink;
 use source::Source;
 use tidemark_formats::Format;
 use tidemark_graph::scan::{Crop, MAX_SH_DEGREE, Traits};
+pub use unedited::OwnSplats;
+pub(crate) use unedited::{read_unedited, take_unedited};
 
 use crate::error::{Error, Result};
 use crate::job::Job;
@@ -49,7 +52,7 @@ pub(crate) fn merge(
     for (input, source) in inputs.iter().zip(sources) {
         let first_splat = sink.store.len();
         let first_block = sink.store.block_count();
-        let (mut traits, format) = source.read(&mut sink, output, job)?;
+        let (mut traits, format) = source.read(&mut sink, Some(output), job)?;
         if format == Format::Gltf && source.has_meshes() {
             notes.push(Note::MeshesLeftOut(source.name()));
         }

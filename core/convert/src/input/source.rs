@@ -49,11 +49,11 @@ impl Source {
         open_path(&self.index).map_err(|error| LoadError::new(&self.name(), error))
     }
 
-    /// Sends the splats to `sink`, and protects every file that they came from.
+    /// Sends the splats to `sink`, and protects every file that they came from against `output`.
     pub(super) fn read(
         &self,
         sink: &mut Sink<'_>,
-        output: &mut Output,
+        output: Option<&mut Output>,
         job: &Job<'_>,
     ) -> Result<(Traits, Format)> {
         let opened = RefCell::new(Vec::new());
@@ -72,8 +72,10 @@ impl Source {
         if let Some(error) = sink.failure.take() {
             return Err(error);
         }
-        for path in opened.take() {
-            output.protect(&path)?;
+        if let Some(output) = output {
+            for path in opened.take() {
+                output.protect(&path)?;
+            }
         }
         Ok(read?)
     }
