@@ -104,11 +104,26 @@ impl Engine {
         graph
     }
 
-    fn pack(&mut self, target: &Target) -> Result<(), RenderError> {
-        let mut stopwatch = self.runtime.stopwatch();
+    /// An engine with an empty world, whose backend draws as this one's does, on other threads.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn sibling(&self, threads: Runtime) -> Option<Self> {
+        let backend = self.backend.sibling(threads)?;
+        let runtime = self.runtime.clone();
+        Some(Self::new(World::new(), self.size, backend, runtime))
+    }
+
+    /// Adds the derived components of new entities, and places those.
+    pub(crate) fn complete_world(&mut self) {
         if systems::derive(&mut self.world, &self.runtime) {
             systems::step(&mut self.world, Duration::ZERO, &self.runtime);
         }
+    }
+
+    /// The first half of [`submit`](Self::submit), which is all that needs the world.
+    pub(crate) fn pack(&mut self, target: &Target) -> Result<(), RenderError> {
+        let runtime = self.runtime.clone();
+        let mut stopwatch = runtime.stopwatch();
+        self.complete_world();
         let streamed = loop {
             systems::sort(&self.world, self.size, &mut self.packed);
             self.stages.add("sort", stopwatch.lap());
@@ -135,10 +150,19 @@ impl Engine {
             return Err(RenderError::Busy);
         }
         let target = target.into();
-        let packed = self.pack(&target);
+        if let Err(error) = self.pack(&target) {
+            self.stages.clear();
+            self.packed.graph.clear();
+            return Err(error);
+        }
+        self.submit_packed(&target)
+    }
+
+    /// The second half of [`submit`](Self::submit).
+    pub(crate) fn submit_packed(&mut self, target: &Target) -> Result<FrameId, RenderError> {
         let stages = std::mem::take(&mut self.stages);
         let splats = projected_splats(&self.packed.graph);
-        let submitted = packed.and_then(|()| self.backend.submit(&self.packed.graph));
+        let submitted = self.backend.submit(&self.packed.graph);
         self.packed.graph.clear();
         submitted?;
 

@@ -31,6 +31,8 @@
 #![forbid(unsafe_code)]
 
 pub mod apps;
+#[cfg(not(target_arch = "wasm32"))]
+mod batch;
 pub mod components;
 mod engine;
 mod event;
@@ -47,6 +49,8 @@ mod turns;
 pub mod viewer;
 pub mod water;
 
+#[cfg(not(target_arch = "wasm32"))]
+pub use batch::Batch;
 pub use engine::Engine;
 pub use event::{Button, Event, Key};
 pub use glam;

@@ -62,7 +62,7 @@ impl<T> Drop for Load<T> {
     fn drop(&mut self) {
         // The library of a finished load lives on in its result, and must still open files.
         if !self.monitor.0.is_finished.load(Ordering::Relaxed) {
-            self.monitor.0.is_cancelled.store(true, Ordering::Relaxed);
+            self.monitor.cancel();
         }
     }
 }
@@ -158,6 +158,11 @@ impl Monitor {
                 },
             }))
         })
+    }
+
+    /// Makes the files that it watches fail from now on.
+    pub fn cancel(&self) {
+        self.0.is_cancelled.store(true, Ordering::Relaxed);
     }
 
     /// Whether the load will have no result, so that its job may as well end.

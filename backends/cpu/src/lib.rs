@@ -378,6 +378,10 @@ impl Backend for CpuBackend {
         1
     }
 
+    fn sibling(&self, runtime: Runtime) -> Option<Box<dyn Backend>> {
+        Some(Box::new(Self::with_level(runtime, self.machine.level)))
+    }
+
     fn submit(&mut self, graph: &FrameGraph) -> Result<(), RenderError> {
         self.frame.stages.clear();
         self.splats.occluded = 0;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Frame, FrameGraph};
+use crate::{Frame, FrameGraph, Runtime};
 
 /// Draws frame graphs. It holds only caches, so one can replace another between any two frames.
 pub trait Backend: SendNatively {
@@ -18,6 +18,12 @@ pub trait Backend: SendNatively {
     /// If the oldest frame in flight is finished: writes its pixels and depth to `frame`, adds the
     /// times of its passes, and returns true.
     fn collect(&mut self, wait: Wait, frame: &mut Frame) -> Result<bool, RenderError>;
+
+    /// Another backend that draws the same pictures on `runtime`'s threads, so that several frames
+    /// can be drawn side by side. `None` if that would gain nothing, as on one GPU.
+    fn sibling(&self, _runtime: Runtime) -> Option<Box<dyn Backend>> {
+        None
+    }
 }
 
 /// [`Send`], except in a browser, where a GPU's objects stay on their thread.

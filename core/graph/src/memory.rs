@@ -3,8 +3,8 @@
 //! Rust aborts the process when an ordinary allocation fails. So these fail early, while there is
 //! still headroom for the small allocations between them, and for the error's way back to the user.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// glibc sets 64 MiB aside for each thread. A smaller probe could succeed within that, or be used
 /// up by a thread's first allocation. WebAssembly has no such arenas, and never gives back what a
@@ -40,8 +40,7 @@ pub fn claim(bytes: usize) -> Result<(), OutOfMemory> {
         return Ok(());
     }
     // Concurrent probes would compete for the same headroom.
-    static PROBING: Mutex<()> = Mutex::new(());
-    let _alone = PROBING.lock();
+    let _alone = pause_claims();
     let mut probe = Vec::<u8>::new();
     probe
         .try_reserve_exact(bytes.saturating_add(HEADROOM_BYTES))
@@ -50,6 +49,13 @@ pub fn claim(bytes: usize) -> Result<(), OutOfMemory> {
     std::hint::black_box(&mut probe);
     CLAIMED_SINCE_PROBE.store(0, Ordering::Relaxed);
     Ok(())
+}
+
+/// Makes [`claim`] wait while the guard lasts. A host holds it across `fork`, or the child could
+/// inherit this lock from a thread that it does not have.
+pub fn pause_claims() -> MutexGuard<'static, ()> {
+    static PROBING: Mutex<()> = Mutex::new(());
+    PROBING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// An estimate of the memory that the parse tree of a JSON or TOML text takes.

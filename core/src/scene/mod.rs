@@ -20,6 +20,7 @@ use glam::{DVec3, Vec3};
 pub use library::{Library, open_path};
 pub use picture::PNG_KEYWORD;
 use serde::{Deserialize, Serialize};
+pub use source::named_entities;
 pub use upright::{GuessedUp, forget_guessed_up, guess_up};
 
 use crate::Size;

@@ -16,6 +16,15 @@ pub(crate) struct Source {
     pub(crate) content: Content,
 }
 
+/// The entities that a scene spawned and named, in its order.
+pub fn named_entities(world: &hecs::World) -> Vec<(String, hecs::Entity)> {
+    let mut query = world.query::<(hecs::Entity, &Source)>();
+    let mut sources = Vec::from_iter(&mut query);
+    sources.sort_by_key(|(_, source)| source.index);
+    let named = |(id, source): (_, &Source)| Some((source.entity.name.clone()?, id));
+    sources.into_iter().filter_map(named).collect()
+}
+
 /// The parts of an entity that a snapshot cannot spell anew, in a form that can be compared. Assets
 /// go by their generations.
 #[derive(PartialEq)]

@@ -68,6 +68,8 @@ pub struct Streaming {
     /// Whether frames go on without what they want. The host must then run each
     /// [`next_load`](Self::next_load).
     pub in_background: bool,
+    /// Cancelling it ends the loads that a frame is waiting for, and that frame fails.
+    pub monitor: Monitor,
     /// Whether to load for the exact picture, whatever the budget draws.
     pub(crate) prefetches: bool,
     pub(crate) drawn: Drawn,
@@ -201,7 +203,14 @@ impl Streaming {
         } else {
             (&alone, runtime)
         };
-        let outcomes = outer.map(tasks.iter(), |task| task.run(inner, &|| false));
+        let is_cancelled = || self.monitor.is_cancelled();
+        let outcomes = outer.map(tasks.iter(), |task| task.run(inner, &is_cancelled));
+        if !keys.is_empty() && is_cancelled() {
+            for &key in &keys {
+                self.unit_mut(key).map(|unit| unit.running.take());
+            }
+            return Err(RenderError::Unreadable("the load was cancelled".into()));
+        }
 
         let mut first_error = None;
         for (&key, outcome) in keys.iter().zip(outcomes) {
