@@ -33,6 +33,7 @@
 pub mod apps;
 #[cfg(not(target_arch = "wasm32"))]
 mod batch;
+pub mod cameras;
 pub mod components;
 mod engine;
 mod event;

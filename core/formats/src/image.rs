@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Seek};
 use std::ops::RangeInclusive;
 
-use glam::{USizeVec2, Vec4};
+use glam::{USizeVec2, UVec2, Vec4};
 use tidemark_graph::colour::Srgb;
 use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::mesh::ColourMap;
@@ -22,6 +22,7 @@ const MIN_RESAMPLED_LEVEL: u32 = 9;
 const MAX_MAP_LEVEL: u32 = 11;
 
 pub(super) const PNG_MAGIC: &[u8] = b"\x89PNG";
+const UNKNOWN: Cause = Cause::Unknown("not a JPEG or PNG picture");
 
 struct Picture {
     /// Each pixel starts with red, green and blue.
@@ -84,13 +85,26 @@ pub fn png_bytes(
     Ok(bytes)
 }
 
+/// The width and height of a JPEG or PNG picture, from its header alone.
+pub fn picture_size(file: &mut dyn File) -> Result<UVec2, Cause> {
+    let mut file = BufReader::new(file);
+    match file.fill_buf()? {
+        [0xff, 0xd8, ..] => {
+            let (width, height) = read_jpeg_header(file)?.dimensions().unwrap_or_default();
+            Ok(USizeVec2::new(width, height).as_uvec2())
+        }
+        start if start.starts_with(PNG_MAGIC) => Ok(read_png_header(file)?.info().size().into()),
+        _ => Err(UNKNOWN),
+    }
+}
+
 /// Not generic, since the decoders are large and would be monomorphised for each file type.
 fn decode(file: &mut dyn File) -> Result<Picture, Cause> {
     let mut file = BufReader::new(file);
     match file.fill_buf()? {
         [0xff, 0xd8, ..] => decode_jpeg(file),
         start if start.starts_with(PNG_MAGIC) => decode_png(file),
-        _ => Err(Cause::Unknown("not a JPEG or PNG picture")),
+        _ => Err(UNKNOWN),
     }
 }
 
@@ -111,7 +125,7 @@ fn damaged(error: impl ToString) -> Cause {
     ))
 }
 
-fn decode_jpeg(file: impl BufRead + Seek) -> Result<Picture, Cause> {
+fn read_jpeg_header<F: BufRead + Seek>(file: F) -> Result<JpegDecoder<F>, Cause> {
     // Unless it is strict, the decoder fills the rest of a cut-off picture with grey.
     let options = DecoderOptions::default()
         .jpeg_set_out_colorspace(ColorSpace::RGB)
@@ -119,6 +133,11 @@ fn decode_jpeg(file: impl BufRead + Seek) -> Result<Picture, Cause> {
     let mut decoder =
         JpegDecoder::new_with_options(file, options.set_max_width(1 << 16).set_max_height(1 << 16));
     decoder.decode_headers().map_err(damaged)?;
+    Ok(decoder)
+}
+
+fn decode_jpeg(file: impl BufRead + Seek) -> Result<Picture, Cause> {
+    let mut decoder = read_jpeg_header(file)?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let size = checked_size(width, height)?;
     // Beside the result, the decoder may keep two bytes for each coefficient of up to four

@@ -18,7 +18,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 pub use foreign::in_folder as foreign_folder;
 use glam::{Vec3, Vec4};
 pub use gltf::{ModelPart, is_gltf, load_model, model_contents};
-pub use image::{load_bed, load_colour_map, png_bytes};
+pub use image::{load_bed, load_colour_map, picture_size, png_bytes};
 pub use sog::{Home, Leaf, Level, SOG_FILES, StreamedSog};
 use tidemark_graph::Runtime;
 use tidemark_graph::memory::{self, OutOfMemory};
