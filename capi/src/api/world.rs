@@ -51,8 +51,7 @@ unsafe fn to_mesh(desc: &tm_entity_desc) -> Result<Mesh> {
         Vertex {
             position: position.into(),
             normal,
-            uv: Default::default(),
-            colour: [255; 4],
+            ..Vertex::default()
         }
     };
     if desc.indices.is_null() {

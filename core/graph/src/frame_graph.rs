@@ -8,7 +8,7 @@ use tidemark_layout::water::{CausticsParams, Mode, OCEAN_LEVEL, OceanTime};
 
 use crate::convolution::Spectrum;
 use crate::handle::{Handle, Image, Layer, OpaqueTarget, ShadowMap, declare};
-use crate::mesh::Mesh;
+use crate::mesh::{Environment, Mesh};
 use crate::pass::{Cascades, MeshDraws, MeshesPass, Pass, ScanDraw, SplatsPass};
 use crate::{Purpose, Readback, Screen, Size, Texture, Versioned};
 
@@ -36,6 +36,8 @@ pub struct FrameGraph {
     pub meshes: Versioned<Vec<Versioned<Mesh>>>,
     /// Every instance that a draw names.
     pub instances: Versioned<Vec<Instance>>,
+    /// The picture that lights them, where a pass gives it a gain.
+    pub environment: Option<Environment>,
     /// The size of each layer.
     pub layers: Vec<Size>,
     /// The size of each opaque target.

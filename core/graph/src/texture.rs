@@ -6,41 +6,27 @@ use tidemark_layout::texture::{Texel, level_start, texels};
 /// Fill the finest mip level through [`rows_mut`](Self::rows_mut), then call
 /// [`reduce`](Self::reduce).
 #[derive(Clone)]
-pub struct Texture<T = Texel> {
-    texels: Vec<T>,
+pub struct Texture {
+    texels: Vec<Texel>,
     top: u32,
 }
 
-impl<T> Texture<T> {
+impl Texture {
     /// Its finest mip level.
     pub fn top(&self) -> u32 {
         self.top
     }
 
     /// The texels of every mip level.
-    pub fn texels(&self) -> &[T] {
+    pub fn texels(&self) -> &[Texel] {
         &self.texels
     }
-}
 
-impl Texture {
     /// All zero, with 2 to the power `top` texels along a side.
     pub fn new(top: u32) -> Self {
         Self {
             texels: vec![[0.0; 4]; texels(top)],
             top,
-        }
-    }
-
-    /// The same in a quarter of the memory: each channel's square root, as a byte.
-    pub fn to_bytes(&self) -> Texture<[u8; 4]> {
-        Texture {
-            texels: self
-                .texels
-                .iter()
-                .map(|&texel| crate::colour::root_bytes(texel.into()))
-                .collect(),
-            top: self.top,
         }
     }
 
@@ -101,7 +87,7 @@ impl Default for Texture {
     }
 }
 
-impl<T> std::fmt::Debug for Texture<T> {
+impl std::fmt::Debug for Texture {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "Texture({0}x{0})", 1 << self.top)
     }

@@ -11,6 +11,7 @@ pub mod describe;
 
 pub mod dispatch;
 pub mod lens;
+pub mod materials;
 pub mod meshes;
 pub mod present;
 pub mod splats;
@@ -22,6 +23,7 @@ pub mod water;
 pub const MODULES: &[describe::Module] = &[
     dispatch::MODULE,
     lens::MODULE,
+    materials::MODULE,
     meshes::MODULE,
     present::MODULE,
     splats::MODULE,

@@ -3,6 +3,8 @@
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
 
+use crate::materials::{EnvironmentLight, MAX_LIGHTS, PunctualLight};
+
 shared! {
     constants {
         /// The standard 4× MSAA sample positions, relative to the pixel's centre.
@@ -19,19 +21,8 @@ shared! {
         pub const SRGB_SCALE: f32 = 1.055;
         /// See [`SRGB_GAMMA`].
         pub const SRGB_OFFSET: f32 = 0.055;
-        /// Words in a vertex: position, normal, texture coordinates, and the square roots of its
-        /// colour as bytes.
-        pub const VERTEX_WORDS: u32 = 9;
-        /// A mesh's flag: back faces are not culled.
-        pub const DOUBLE_SIDED: u32 = 1;
-        /// A mesh's flag: its colour ignores lighting.
-        pub const UNLIT: u32 = 2;
-        /// A mesh's flag: it has a texture.
-        pub const TEXTURED: u32 = 4;
-        /// A mesh's flag: the texture clamps to its edge along u. Shifted left by one, along v.
-        pub const CLAMP_U: u32 = 8;
-        /// A mesh's flag: the texture repeats mirrored along u. Shifted left by one, along v.
-        pub const MIRROR_U: u32 = 32;
+        /// Words in a vertex: position, normal, two sets of texture coordinates, colour and tangent.
+        pub const VERTEX_WORDS: u32 = 12;
         /// The shadow lookup's bias, along the normal and toward the sun, in texels.
         pub const SHADOW_BIAS: f32 = 1.5;
         /// The most cascades in a shadow map. At their largest, this many fill the binding that
@@ -106,7 +97,7 @@ shared! {
         pub far: f32,
     }
 
-    /// Ambient light, and the sun's.
+    /// All the light that falls on meshes, and how it is shown.
     pub struct Lighting {
         /// From the nearest to the farthest. They share their axes, their size and their focal
         /// length.
@@ -125,12 +116,22 @@ shared! {
         pub cascade_count: u32,
         /// The direction toward the sun.
         pub sun: Vec3,
-        /// Unused.
-        pub padding: u32,
+        /// The punctual lights in use.
+        pub light_count: u32,
         /// The radiance of a white surface that faces the sun.
         pub direct: Vec3,
         /// The radiance of any white surface.
         pub ambient: f32,
+        /// The punctual lights.
+        pub lights: [PunctualLight; MAX_LIGHTS as usize],
+        /// The image-based light.
+        pub environment: EnvironmentLight,
+        /// Multiplies radiance before it is tone-mapped.
+        pub exposure: f32,
+        /// [`TONE_CLIP`](crate::materials::TONE_CLIP), or one of the constants after it.
+        pub tone_mapping: u32,
+        /// Makes the size a multiple of 16 bytes, as WGSL does.
+        pub padding: UVec2,
     }
 
     /// A screen-space triangle, as plane equations in a pixel's offset (x, y, 1) from the frame's

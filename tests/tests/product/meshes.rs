@@ -121,8 +121,7 @@ fn a_surface_has_no_pinholes(rig: &Rig) {
         Vertex {
             position,
             normal: Vec3::Z,
-            uv: Default::default(),
-            colour: [255; 4],
+            ..Vertex::default()
         }
     };
     let corners = (0..SIDE * (SIDE - 1)).filter(|index| index % SIDE < SIDE - 1);
@@ -130,7 +129,7 @@ fn a_surface_has_no_pinholes(rig: &Rig) {
         .flat_map(|it| [[it, it + 1, it + SIDE], [it + SIDE + 1, it + SIDE, it + 1]])
         .collect();
     let material = Material {
-        unlit: true,
+        shading: tidemark_core::mesh::Shading::Unlit,
         double_sided: true,
         ..Material::default()
     };

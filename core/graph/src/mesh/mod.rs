@@ -1,17 +1,23 @@
-//! Triangle meshes.
+//! Meshes of triangles, lines or points, and their materials.
 
+mod bitmap;
+mod environment;
+mod material;
 mod shapes;
 
+use std::sync::Arc;
+
+pub use bitmap::{Bitmap, Encoding, MipLevel, shared_exponent};
+pub use environment::Environment;
 use glam::{Vec2, Vec3};
-use tidemark_layout::meshes::{CLAMP_U, DOUBLE_SIDED, MIRROR_U, TEXTURED, UNLIT, VERTEX_WORDS};
+pub use material::{AlphaMode, Filter, Map, Material, Shading, Wrap};
+pub use tidemark_layout::materials::Factors;
+use tidemark_layout::materials::{CASTS_SHADOW, DOUBLE_SIDED, LINES, POINTS};
+use tidemark_layout::meshes::VERTEX_WORDS;
 
 use crate::boxes::around;
-use crate::{Texture, Versioned};
 
-/// A base-colour texture, as [`Texture::to_bytes`] gives it.
-pub type ColourMap = Versioned<Texture<[u8; 4]>>;
-
-/// A mesh vertex.
+/// A mesh vertex. The default is white.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct Vertex {
@@ -21,64 +27,36 @@ pub struct Vertex {
     pub normal: Vec3,
     /// Its texture coordinates, from the top left.
     pub uv: Vec2,
-    /// As [`root_bytes`](crate::colour::root_bytes) gives it.
+    /// A second set of them.
+    pub second_uv: Vec2,
+    /// Colour and alpha, as [`root_bytes`](crate::colour::root_bytes) gives them.
     pub colour: [u8; 4],
+    /// glTF's tangent and its handedness, times 127. Zero derives it from the texture coordinates.
+    pub tangent: [i8; 4],
 }
 
 const _: () = assert!(size_of::<Vertex>() == 4 * VERTEX_WORDS as usize);
 
-/// A texture's addressing mode.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Wrap {
-    /// Repeat.
-    #[default]
-    Repeat,
-    /// Clamp to edge.
-    Clamp,
-    /// Mirrored repeat.
-    Mirror,
-}
-
-/// How a mesh's surface looks. Every surface is opaque and matt.
-#[derive(Clone, Debug, Default)]
-pub struct Material {
-    /// Multiplies the colour.
-    pub texture: Option<ColourMap>,
-    /// Along u and along v.
-    pub wrap: [Wrap; 2],
-    /// Whether back faces are drawn. Front faces wind anticlockwise.
-    pub double_sided: bool,
-    /// Whether the colour ignores lighting.
-    pub unlit: bool,
-}
-
-impl Material {
-    /// The material's flags, as kernels read them.
-    pub fn flags(&self) -> u32 {
-        let wrap = |wrap| [0, CLAMP_U, MIRROR_U][wrap as usize];
-        let flags = [
-            (self.double_sided, DOUBLE_SIDED),
-            (self.unlit, UNLIT),
-            (self.texture.is_some(), TEXTURED),
-        ];
-        flags
-            .iter()
-            .filter(|flag| flag.0)
-            .map(|flag| flag.1)
-            .sum::<u32>()
-            | wrap(self.wrap[0])
-            | wrap(self.wrap[1]) << 1
+impl Default for Vertex {
+    fn default() -> Self {
+        Self {
+            colour: [255; 4],
+            ..bytemuck::Zeroable::zeroed()
+        }
     }
 }
 
-/// Triangles of one material.
+/// Triangles, lines or points of one material.
 #[derive(Clone)]
 pub struct Mesh {
     /// Their material.
     pub material: Material,
     vertices: Vec<Vertex>,
-    triangles: Vec<[u32; 3]>,
+    triangles: Arc<Vec<[u32; 3]>>,
+    /// [`LINES`], [`POINTS`] or 0.
+    topology: u32,
     bounds: [Vec3; 2],
+    is_deformed: bool,
 }
 
 impl Mesh {
@@ -96,14 +74,59 @@ impl Mesh {
         is_sound.then(|| Self::from_sound(vertices, triangles, material))
     }
 
+    /// Lines that are one pixel wide. It fails as [`new`](Self::new) does.
+    pub fn lines(vertices: Vec<Vertex>, lines: &[[u32; 2]], material: Material) -> Option<Self> {
+        let halves = |&[start, end]: &[u32; 2]| [[start, end, end], [start, end, start]];
+        Some(Self {
+            topology: LINES,
+            ..Self::new(vertices, lines.iter().flat_map(halves).collect(), material)?
+        })
+    }
+
+    /// Points of one pixel each. It fails as [`new`](Self::new) does.
+    pub fn points(vertices: Vec<Vertex>, points: &[u32], material: Material) -> Option<Self> {
+        let halves = |&point: &u32| [[point; 3]; 2];
+        Some(Self {
+            topology: POINTS,
+            ..Self::new(vertices, points.iter().flat_map(halves).collect(), material)?
+        })
+    }
+
     fn from_sound(vertices: Vec<Vertex>, triangles: Vec<[u32; 3]>, material: Material) -> Self {
-        let corners = vertices.iter().map(|vertex| [vertex.position; 2]);
-        let bounds = around(corners).unwrap_or_default();
         Self {
             material,
+            bounds: bounds_of(&vertices),
             vertices,
-            triangles,
-            bounds,
+            triangles: Arc::new(triangles),
+            topology: 0,
+            is_deformed: false,
+        }
+    }
+
+    /// Edits the vertices, as skinning and morphing do. A position that is left not finite moves to
+    /// the origin.
+    pub fn deform(&mut self, edit: impl FnOnce(&mut [Vertex])) {
+        edit(&mut self.vertices);
+        for vertex in &mut self.vertices {
+            if !vertex.position.is_finite() {
+                vertex.position = Vec3::ZERO;
+            }
+        }
+        self.bounds = bounds_of(&self.vertices);
+        self.is_deformed = true;
+    }
+
+    /// Whether it has been [deformed](Self::deform), and so is likely to change in every frame.
+    pub fn is_deformed(&self) -> bool {
+        self.is_deformed
+    }
+
+    /// Its flags and its material's, as kernels read them.
+    #[inline]
+    pub fn flags(&self) -> u32 {
+        match self.topology {
+            0 => self.material.flags(),
+            topology => self.material.flags() & !CASTS_SHADOW | topology | DOUBLE_SIDED,
         }
     }
 
@@ -112,7 +135,8 @@ impl Mesh {
         &self.vertices
     }
 
-    /// Indices of [`vertices`](Self::vertices).
+    /// Indices of [`vertices`](Self::vertices). A line or a point is two triangles with no area,
+    /// which kernels widen on screen.
     pub fn triangles(&self) -> &[[u32; 3]] {
         &self.triangles
     }
@@ -121,6 +145,10 @@ impl Mesh {
     pub fn bounds(&self) -> [Vec3; 2] {
         self.bounds
     }
+}
+
+fn bounds_of(vertices: &[Vertex]) -> [Vec3; 2] {
+    around(vertices.iter().map(|vertex| [vertex.position; 2])).unwrap_or_default()
 }
 
 impl std::fmt::Debug for Mesh {

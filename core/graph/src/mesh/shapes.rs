@@ -24,7 +24,7 @@ impl Patches {
                 position,
                 normal,
                 uv,
-                colour: [255; 4],
+                ..Vertex::default()
             });
             if x < cells.x && y < cells.y {
                 let below = here + cells.x + 1;

@@ -91,6 +91,7 @@ impl Layers {
             sun: light.direction(),
             direct: light.colour.linear() * light.sun * FRAC_1_PI,
             ambient: light.ambient * FRAC_1_PI,
+            exposure: 1.0,
             ..Lighting::default()
         };
         let mut cascades = Cascades::default();

@@ -170,7 +170,8 @@ impl Facts {
         );
         let textures = meshes
             .iter()
-            .filter_map(|mesh| Some(mesh.material.texture.as_ref()?.generation()));
+            .flat_map(|mesh| mesh.material.maps.iter().flatten())
+.map(|map| map.bitmap.generation());
         self.count("meshes", meshes.len());
         self.count(
             "triangles",
