@@ -199,9 +199,7 @@ impl Engine {
         }
         frame.id = oldest.id;
         frame.size = oldest.size;
-        if oldest.readback == Readback::PixelsAndDepth {
-            frame.depth.resize(oldest.size.area(), f32::INFINITY);
-        }
+        complete(frame, oldest.readback);
         self.in_flight.pop_front();
         trace::frame();
         Ok(true)
@@ -217,6 +215,21 @@ impl Engine {
         while self.collect(Wait::Yes, frame)? {}
         self.submit(target)?;
         self.collect(Wait::Yes, frame).map(drop)
+    }
+}
+
+/// A test card or a swatch has no depth, and is drawn only as bytes.
+fn complete(frame: &mut Frame, readback: Readback) {
+    let area = frame.size.area();
+    if readback.depths().median {
+        frame.depth.resize(area, f32::INFINITY);
+    }
+    if readback.depths().expected {
+        frame.expected_depth.resize(area, 0.0);
+    }
+    if matches!(readback, Readback::Floats(_)) && frame.colour.is_empty() {
+        let to_floats = |pixel: &[u8; 4]| pixel.map(|byte| f32::from(byte) / 255.0);
+        frame.colour.extend(frame.pixels.iter().map(to_floats));
     }
 }
 

@@ -62,8 +62,8 @@ pub use tidemark_formats as formats;
 pub use tidemark_graph as graph;
 use tidemark_graph::boxes;
 pub use tidemark_graph::{
-    Adapter, Backend, BackendKind, Counts, DeviceKind, Frame, FrameId, GpuCounts, Helpers, Label,
-    Readback, RenderError, Runtime, Screen, SendNatively, Size, SizeError, Stages, Stopwatch,
-    Target, Texture, Timer, Versioned, Wait, box_taps, colour, fft, fnv1a, memory, mesh, random,
-    scan, trace,
+    Adapter, Backend, BackendKind, Counts, DepthKinds, DeviceKind, Frame, FrameId, GpuCounts,
+    Helpers, Label, Readback, RenderError, Runtime, Screen, SendNatively, Size, SizeError, Stages,
+    Stopwatch, Target, Texture, Timer, Versioned, Wait, box_taps, colour, fft, fnv1a, memory, mesh,
+    random, scan, trace,
 };

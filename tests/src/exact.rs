@@ -102,7 +102,7 @@ impl Stage {
         world
     }
 
-    /// Its pixels and depth.
+    /// Its pixels, float colour and depths.
     pub fn exact(&self) -> Frame {
         let all = self.scans.iter().flat_map(|scan| {
             scan.splats
@@ -112,7 +112,7 @@ impl Stage {
         let mut projected: Vec<_> = all.collect();
         projected.sort_by(|a, b| a.depth.total_cmp(&b.depth));
 
-        let mut pixels = vec![(DVec3::ZERO, 1.0, f32::INFINITY); self.size.area()];
+        let mut pixels = vec![(DVec3::ZERO, 1.0, f32::INFINITY, 0.0); self.size.area()];
         for splat in projected {
             let variance = DVec2::new(splat.covariance.x_axis.x, splat.covariance.y_axis.y);
             let reach =
@@ -121,12 +121,13 @@ impl Stage {
             let end = (splat.centre + reach).as_uvec2().min(self.size.sides());
             let inverse = splat.covariance.inverse();
             for (x, y) in (first.y..end.y).flat_map(|y| (first.x..end.x).map(move |x| (x, y))) {
-                let (colour, transmittance, depth) =
+                let (colour, transmittance, depth, depth_sum) =
                     &mut pixels[(y * self.size.width() + x) as usize];
                 let offset = DVec2::new(x.into(), y.into()) + 0.5 - splat.centre;
                 let alpha = (splat.opacity * (-offset.dot(inverse * offset) / 2.0).exp()).min(0.99);
                 if alpha >= 1.0 / 255.0 {
                     *colour += *transmittance * alpha * splat.colour;
+                    *depth_sum += *transmittance * alpha * splat.depth;
                     *transmittance *= 1.0 - alpha;
                     *depth = if *transmittance < 0.5 {
                         depth.min(splat.depth as f32)
@@ -136,20 +137,22 @@ impl Stage {
                 }
             }
         }
-        let shown = |&(colour, transmittance, _): &(DVec3, f64, f32)| {
-            (colour * 255.0 + transmittance * U8Vec3::from(BACKGROUND).as_dvec3())
-                .round()
-                .as_u8vec3()
-                .extend(255)
-                .into()
-        };
-        let depth = pixels.iter().map(|pixel| pixel.2).collect();
-        Frame {
+        let background = U8Vec3::from(BACKGROUND).as_dvec3() / 255.0;
+        let mut frame = Frame {
             size: self.size,
-            pixels: pixels.iter().map(shown).collect(),
-            depth,
             ..Frame::default()
+        };
+        for (colour, transmittance, depth, depth_sum) in pixels {
+            let shown = (colour + transmittance * background).min(DVec3::ONE);
+            let alpha = 1.0 - transmittance;
+            let expected = if alpha > 0.0 { depth_sum / alpha } else { 0.0 };
+            let bytes = (shown * 255.0).round().as_u8vec3();
+            frame.pixels.push(bytes.extend(255).into());
+            frame.colour.push(shown.extend(alpha).as_vec4().into());
+            frame.depth.push(depth);
+            frame.expected_depth.push(expected as f32);
         }
+        frame
     }
 
     fn project(&self, scan: &Placed, splat: &Splat) -> Option<Projected> {

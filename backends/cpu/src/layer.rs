@@ -4,8 +4,8 @@
 use fearless_simd::f32x4;
 use fearless_simd::prelude::*;
 use glam::UVec2;
-use tidemark_graph::Size;
 use tidemark_graph::memory::{self, OutOfMemory};
+use tidemark_graph::{DepthKinds, Size};
 use tidemark_layout::splats::DEPTH_TRANSMITTANCE;
 
 use crate::simd::{Floats, LANES, V3, join};
@@ -60,19 +60,24 @@ pub(crate) struct Tile {
     /// For each pixel, the median depth: that of the last splat blended while transmittance was at
     /// least a half.
     pub(crate) depths: Vec<[f32; BLOCK_PIXELS]>,
+    /// For each pixel, Σwz: the numerator of the expected depth.
+    pub(crate) depth_sums: Vec<[f32; BLOCK_PIXELS]>,
 }
 
 impl Tile {
     /// Makes room for every block.
-    pub(crate) fn reserve(&mut self, has_depths: bool) -> Result<(), OutOfMemory> {
+    pub(crate) fn reserve(&mut self, kinds: DepthKinds) -> Result<(), OutOfMemory> {
         let missing_blocks = BLOCKS - self.blocks.len();
-        let missing_depths = if has_depths {
-            BLOCKS - self.depths.len()
-        } else {
-            0
-        };
         memory::reserve(&mut self.blocks, missing_blocks)?;
-        memory::reserve(&mut self.depths, missing_depths)
+        for (depths, is_kept) in [
+            (&mut self.depths, kinds.median),
+            (&mut self.depth_sums, kinds.expected),
+        ] {
+            if is_kept {
+                memory::reserve(depths, BLOCKS - depths.len())?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -107,6 +112,30 @@ pub(crate) struct Pixels<S: Simd> {
     pub(crate) transmittance: Floats<S>,
     /// Infinite where a pixel has no depth, or the layer stores none.
     pub(crate) depth: Floats<S>,
+    /// Σwz, or zero if the layer stores none.
+    pub(crate) depth_sum: Floats<S>,
+}
+
+impl<S: Simd> Pixels<S> {
+    #[inline(always)]
+    pub(crate) fn clear(simd: S) -> Self {
+        Self {
+            colour: V3::simd_from(simd, 0.0),
+            transmittance: Floats::splat(simd, 1.0),
+            depth: Floats::splat(simd, f32::INFINITY),
+            depth_sum: Floats::splat(simd, 0.0),
+        }
+    }
+
+    /// Σwz / Σw, with an opaque surface behind the layer wherever `behind` is finite. Zero where
+    /// there is neither.
+    #[inline(always)]
+    pub(crate) fn expected_depth(&self, behind: Floats<S>) -> Floats<S> {
+        let alpha = 1.0 - self.transmittance;
+        let alone = self.depth_sum / alpha.max(f32::MIN_POSITIVE);
+        let covered = self.transmittance.mul_add(behind, self.depth_sum);
+        behind.simd_lt(f32::INFINITY).select(covered, alone)
+    }
 }
 
 impl Layer {
@@ -140,30 +169,16 @@ impl Layer {
                 .simd_lt(DEPTH_TRANSMITTANCE)
                 .select(row_of(simd, row, |block| &depths[block]), depth);
         }
+        let mut depth_sum = Floats::splat(simd, 0.0);
+        if let Some(sums) = tile.depth_sums.get(block..block + blocks.len()) {
+            depth_sum = row_of(simd, row, |block| &sums[block]);
+        }
         Some(Pixels {
             colour: colour.into(),
             transmittance,
             depth,
+            depth_sum,
         })
-    }
-
-    pub(crate) fn read_depth(&self, size: Size, out: &mut Vec<f32>) {
-        out.extend((0..size.area() as u32).map(|index| {
-            let (tile, block, pixel) = locate(
-                UVec2::new(index % size.width(), index / size.width()),
-                size.width(),
-            );
-            let tile = &self.tiles[tile];
-            let is_hidden = tile
-                .blocks
-                .get(block)
-                .is_some_and(|it| it.transmittance[pixel] < DEPTH_TRANSMITTANCE);
-            if is_hidden {
-                tile.depths[block][pixel]
-            } else {
-                f32::INFINITY
-            }
-        }));
     }
 }
 

@@ -8,6 +8,7 @@
 
 mod bins;
 mod composite;
+mod floats;
 mod layer;
 mod lens;
 mod meshes;
@@ -39,10 +40,10 @@ use tidemark_layout::texture::{Texel, texels};
 ///
 /// ```
 /// use tidemark_cpu::CpuBackend;
-/// use tidemark_graph::{Backend, Frame, FrameGraph, Purpose, Runtime, Wait};
+/// use tidemark_graph::{Backend, DepthKinds, Frame, FrameGraph, Purpose, Runtime, Wait};
 ///
 /// let mut graph = FrameGraph::default();
-/// let empty = graph.splats(Purpose::Camera, graph.size, Default::default(), None, false);
+/// let empty = graph.splats(Purpose::Camera, graph.size, Default::default(), None, DepthKinds::NONE);
 /// graph.composite(empty, Some(glam::Vec3::X));
 ///
 /// let mut backend = CpuBackend::new(Runtime::default());
@@ -173,10 +174,7 @@ impl CpuBackend {
 
     fn fit_resources(&mut self, graph: &FrameGraph) -> Result<(), OutOfMemory> {
         memory::resize(&mut self.frame.pixels, graph.size.area(), [0; 4])?;
-        self.frame.depth.clear();
-        if graph.readback == Readback::PixelsAndDepth {
-            memory::reserve(&mut self.frame.depth, graph.size.area())?;
-        }
+        floats::fit(graph, &mut self.frame)?;
         if !graph.is_presented() {
             self.screen.clear();
         }
@@ -221,12 +219,12 @@ impl CpuBackend {
             shadow_maps,
             textures,
             images,
-            frame: Frame { pixels, stages, .. },
+            frame,
             ..
         } = self;
         let mut stopwatch = machine.runtime.stopwatch();
         match pass {
-            Pass::TestCard(card) => test_card::draw(machine, card, pixels),
+            Pass::TestCard(card) => test_card::draw(machine, card, &mut frame.pixels),
             Pass::Shadows { cascades, map } => self.meshes.draw_shadows(
                 machine,
                 graph,
@@ -260,6 +258,7 @@ impl CpuBackend {
                 &layers[layer.index()],
                 params,
                 read_and_write(images, *source, *out),
+                &mut frame.expected_depth,
             ),
             // This pass times its own stages.
             Pass::Splats(pass) => {
@@ -271,11 +270,13 @@ impl CpuBackend {
                     graph.layers[layer],
                     opaque,
                     &mut layers[layer],
-                    stages,
+                    &mut frame.stages,
                 );
             }
             Pass::Composite { layer, backdrop } => {
-                composite::draw(machine, &layers[layer.index()], backdrop, pixels)
+                let layer = &layers[layer.index()];
+                composite::draw(machine, layer, backdrop, &mut frame.pixels);
+                floats::read_layer(machine, layer, backdrop, frame);
             }
             Pass::Ocean {
                 modes,
@@ -322,10 +323,13 @@ impl CpuBackend {
                     out.texels_mut(),
                 );
             }
-            Pass::Grade(pass) => lens::draw_grade(machine, pass, images, layers, pixels),
-            Pass::Swatch { texture, params } => {
-                swatch::draw_swatch(machine, &textures[texture.index()], params, pixels)
-            }
+            Pass::Grade(pass) => lens::draw_grade(machine, pass, images, layers, frame),
+            Pass::Swatch { texture, params } => swatch::draw_swatch(
+                machine,
+                &textures[texture.index()],
+                params,
+                &mut frame.pixels,
+            ),
             Pass::Present { params, label } => {
                 let params = Present {
                     blue_first: self.has_window.into(),
@@ -337,11 +341,16 @@ impl CpuBackend {
                     [0; 4],
                 )
                 .map_err(no_room)?;
-                self.presenter
-                    .draw(machine, &params, pixels, &label.pixels, &mut self.screen);
+                self.presenter.draw(
+                    machine,
+                    &params,
+                    &frame.pixels,
+                    &label.pixels,
+                    &mut self.screen,
+                );
             }
         }
-        stages.add(pass.name(), stopwatch.lap());
+        frame.stages.add(pass.name(), stopwatch.lap());
         Ok(())
     }
 }
@@ -395,15 +404,11 @@ impl Backend for CpuBackend {
             };
         }
         drawn?;
-        match graph.depth {
-            Some(Depth::Layer(layer)) => {
-                self.layers[layer.index()].read_depth(graph.size, &mut self.frame.depth)
+        if let Some(Depth::Radiance(image)) = graph.depth {
+            let texels = self.images[image.index()].texels();
+            for (depth, texel) in self.frame.depth.iter_mut().zip(texels) {
+                *depth = texel[3];
             }
-            Some(Depth::Radiance(image)) => self
-                .frame
-                .depth
-                .extend(self.images[image.index()].texels().iter().map(|it| it[3])),
-            None => {}
         }
         self.finished = Some(graph.readback);
         Ok(())
@@ -415,11 +420,13 @@ impl Backend for CpuBackend {
         };
         match readback {
             Readback::Nothing => frame.pixels.clear(),
-            Readback::Pixels | Readback::PixelsAndDepth => {
+            Readback::Pixels | Readback::PixelsAndDepth | Readback::Floats(_) => {
                 std::mem::swap(&mut frame.pixels, &mut self.frame.pixels)
             }
         }
+        std::mem::swap(&mut frame.colour, &mut self.frame.colour);
         std::mem::swap(&mut frame.depth, &mut self.frame.depth);
+        std::mem::swap(&mut frame.expected_depth, &mut self.frame.expected_depth);
         if !self.has_window {
             self.swap_screen(&mut frame.screen);
         }

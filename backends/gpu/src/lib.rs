@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod device;
+mod downloads;
 mod passes;
 mod pool;
 mod recorder;
@@ -19,6 +20,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use device::{Device, FRAMES_IN_FLIGHT, Finished, ticks};
+use downloads::Downloads;
 pub use passes::sort::{Lists, Unsorted, sort};
 pub use pool::Pool;
 pub use recorder::Recorder;
@@ -26,9 +28,7 @@ pub use recording::{
     BufferId, Dispatch, Groups, MAX_ZONES, NewBuffer, Recording, Shown, Upload, Zone,
 };
 pub use tally::Tally;
-use tidemark_graph::{
-    Adapter, Backend, Frame, FrameGraph, Readback, RenderError, Runtime, Wait, trace,
-};
+use tidemark_graph::{Adapter, Backend, Frame, FrameGraph, RenderError, Runtime, Wait, trace};
 use timeline::Timeline;
 pub use tuning::Tuning;
 pub use window::{Handles, ScreenLayout, Window};
@@ -52,9 +52,7 @@ pub struct GpuBackend {
 struct InFlight {
     zones: Vec<&'static str>,
     tally: Tally,
-    /// The downloads start with the screen, the picture and its depth, each of which may be absent.
-    screen_bytes: usize,
-    picture_bytes: usize,
+    downloads: Downloads,
     submitted_at: Duration,
     submit_time: Duration,
 }
@@ -164,19 +162,9 @@ impl Backend for GpuBackend {
                 .sum()
         });
 
-        let has_screen = graph.is_presented() && recording.shown.is_none();
         self.in_flight.push_back(InFlight {
             zones: recording.zones.iter().map(|zone| zone.name).collect(),
-            screen_bytes: if has_screen {
-                recording.downloads[0].1 as usize
-            } else {
-                0
-            },
-            picture_bytes: if graph.readback == Readback::Nothing {
-                0
-            } else {
-                4 * graph.size.area()
-            },
+            downloads: Downloads::of(graph, &recording),
             tally: recording.tally,
             submitted_at,
             submit_time: self.runtime.now().saturating_sub(submitted_at),
@@ -206,20 +194,7 @@ impl Backend for GpuBackend {
             let images = oldest
                 .tally
                 .complete(finished.downloaded, &mut frame.counts);
-            let (screen, rest) = images.split_at(oldest.screen_bytes);
-            let (picture, depth) = rest.split_at(oldest.picture_bytes);
-            frame.screen.clear();
-            frame.screen.extend_from_slice(screen.as_chunks().0);
-            frame.pixels.clear();
-            frame.pixels.extend_from_slice(picture.as_chunks().0);
-            frame.depth.clear();
-            frame.depth.extend(
-                depth
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|&bytes| f32::from_le_bytes(bytes)),
-            );
+            oldest.downloads.unpack(images, frame);
             frame.stages.extend(zones);
             frame.submit_time = oldest.submit_time;
         })?;

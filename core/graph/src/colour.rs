@@ -19,13 +19,7 @@ impl Srgb {
 
     /// From 0 to 1, in linear light.
     pub fn linear(self) -> Vec3 {
-        self.display().map(|encoded| {
-            if encoded <= 0.04045 {
-                encoded / SRGB_TOE_SLOPE
-            } else {
-                ((encoded + SRGB_OFFSET) / SRGB_SCALE).powf(SRGB_GAMMA)
-            }
-        })
+        self.display().map(linear_from_display)
     }
 }
 
@@ -70,5 +64,14 @@ pub fn display_from_linear(linear: f32) -> f32 {
         SRGB_TOE_SLOPE * linear
     } else {
         SRGB_SCALE * linear.powf(1.0 / SRGB_GAMMA) - SRGB_OFFSET
+    }
+}
+
+/// The inverse of [`display_from_linear`].
+pub fn linear_from_display(encoded: f32) -> f32 {
+    if encoded <= 0.04045 {
+        encoded / SRGB_TOE_SLOPE
+    } else {
+        ((encoded + SRGB_OFFSET) / SRGB_SCALE).powf(SRGB_GAMMA)
     }
 }

@@ -19,8 +19,58 @@ pub enum Readback {
     /// The picture.
     #[default]
     Pixels,
-    /// The picture and its depth.
+    /// The picture and its median depth.
     PixelsAndDepth,
+    /// The picture, its colour and alpha as floats, and these depths.
+    Floats(DepthKinds),
+}
+
+impl Readback {
+    /// The depths that it asks for.
+    pub fn depths(self) -> DepthKinds {
+        match self {
+            Self::Nothing | Self::Pixels => DepthKinds::NONE,
+            Self::PixelsAndDepth => DepthKinds::MEDIAN,
+            Self::Floats(depths) => depths,
+        }
+    }
+}
+
+/// Which depths to compute. Each costs a little in the blend.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DepthKinds {
+    /// For [`Frame::depth`].
+    pub median: bool,
+    /// For [`Frame::expected_depth`].
+    pub expected: bool,
+}
+
+impl DepthKinds {
+    /// No depth.
+    pub const NONE: Self = Self {
+        median: false,
+        expected: false,
+    };
+    /// Only the median depth.
+    pub const MEDIAN: Self = Self {
+        median: true,
+        ..Self::NONE
+    };
+    /// Only the expected depth.
+    pub const EXPECTED: Self = Self {
+        expected: true,
+        ..Self::NONE
+    };
+    /// Both depths.
+    pub const BOTH: Self = Self {
+        median: true,
+        expected: true,
+    };
+
+    /// How many are asked for.
+    pub fn count(self) -> usize {
+        usize::from(self.median) + usize::from(self.expected)
+    }
 }
 
 /// Time spent under each name, in order of first use. Those of a frame fit without allocating.
@@ -88,9 +138,16 @@ pub struct Frame {
     /// RGBA, top row first: opaque unless the background is transparent, and never premultiplied.
     /// Empty unless asked for.
     pub pixels: Vec<[u8; 4]>,
-    /// Each pixel's distance along the view axis, infinite where nothing has one. Empty unless
-    /// asked for.
+    /// The picture before it is rounded to bytes: display (sRGB-encoded) red, green and blue from 0
+    /// to 1, over the background, or over black if that is transparent. The fourth channel is
+    /// alpha: the share of the pixel in which the background is hidden. Empty unless asked for.
+    pub colour: Vec<[f32; 4]>,
+    /// The median depth: the distance along the view axis at which each pixel's transmittance falls
+    /// below a half, or infinity if it never does. Empty unless asked for.
     pub depth: Vec<f32>,
+    /// The expected depth, Σwz / Σw, where w is each splat's or surface's blending weight: gsplat's
+    /// "ED". Zero where a pixel is empty. Empty unless asked for.
+    pub expected_depth: Vec<f32>,
     /// What a [`Target::Window`](crate::Target::Window) shows, unless the backend has a window.
     pub screen: Vec<[u8; 4]>,
     /// The time of each system and pass.

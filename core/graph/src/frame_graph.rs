@@ -10,14 +10,14 @@ use crate::convolution::Spectrum;
 use crate::handle::{Handle, Image, Layer, OpaqueTarget, ShadowMap, declare};
 use crate::mesh::Mesh;
 use crate::pass::{Cascades, MeshDraws, MeshesPass, Pass, ScanDraw, SplatsPass};
-use crate::{Purpose, Readback, Screen, Size, Texture, Versioned};
+use crate::{DepthKinds, Purpose, Readback, Screen, Size, Texture, Versioned};
 
-/// Where a frame's depth is.
+/// Where a frame's depths are.
 #[derive(Clone, Copy, Debug)]
 pub enum Depth {
     /// In a layer.
     Layer(Handle<Layer>),
-    /// Beside the water's radiance, masked or not.
+    /// Beside the water's radiance, masked or not. Only a mask gives it an expected depth.
     Radiance(Handle<Image>),
 }
 
@@ -30,7 +30,7 @@ pub struct FrameGraph {
     pub readback: Readback,
     /// The work, in order.
     pub passes: Vec<Pass>,
-    /// The frame's depth, if the host wants it and anything has it.
+    /// The frame's depths, if the host wants any and anything has them.
     pub depth: Option<Depth>,
     /// Every mesh that an instance names.
     pub meshes: Versioned<Vec<Versioned<Mesh>>>,
@@ -103,14 +103,14 @@ impl FrameGraph {
         size: Size,
         scans: Versioned<Vec<ScanDraw>>,
         opaque: Option<Handle<OpaqueTarget>>,
-        keep_depth: bool,
+        depths: DepthKinds,
     ) -> Handle<Layer> {
         let layer = declare(&mut self.layers, size);
         self.passes.push(Pass::Splats(SplatsPass {
             purpose,
             scans,
             opaque,
-            keep_depth,
+            depths,
             layer,
         }));
         layer
@@ -144,6 +144,13 @@ impl FrameGraph {
     /// Whether it draws a screen.
     pub fn is_presented(&self) -> bool {
         matches!(self.passes.last(), Some(Pass::Present { .. }))
+    }
+
+    /// Whether a backend is to give float colour. Test cards and swatches are drawn only as bytes.
+    pub fn has_float_colour(&self) -> bool {
+        let is_drawn_in_floats =
+            |pass: &Pass| matches!(pass, Pass::Composite { .. } | Pass::Grade(_));
+        matches!(self.readback, Readback::Floats(_)) && self.passes.iter().any(is_drawn_in_floats)
     }
 
     /// Adds a [`Pass::Ocean`].

@@ -31,7 +31,7 @@ mod uses;
 mod versioned;
 
 pub use backend::{Adapter, Backend, BackendKind, DeviceKind, RenderError, SendNatively, Wait};
-pub use frame::{Counts, Frame, FrameId, GpuCounts, Readback, Stages, fnv1a};
+pub use frame::{Counts, DepthKinds, Frame, FrameId, GpuCounts, Readback, Stages, fnv1a};
 pub use frame_graph::{Depth, FrameGraph};
 pub use handle::{Handle, Image, Layer, OpaqueTarget, ShadowMap};
 pub use pass::*;

@@ -11,7 +11,8 @@ use tidemark_layout::water::{CausticsParams, Mask, Mode, OceanTime, Surround, Sw
 use crate::convolution::Spectrum;
 use crate::scan::Scan;
 use crate::{
-    Handle, Image, Label, Layer, OpaqueTarget, Purpose, RenderError, ShadowMap, Texture, Versioned,
+    DepthKinds, Handle, Image, Label, Layer, OpaqueTarget, Purpose, RenderError, ShadowMap,
+    Texture, Versioned,
 };
 
 /// The meshes that one view may see.
@@ -79,8 +80,8 @@ pub struct SplatsPass {
     pub scans: Versioned<Vec<ScanDraw>>,
     /// Read: the meshes to depth-composite with the splats.
     pub opaque: Option<Handle<OpaqueTarget>>,
-    /// Whether the layer needs depth.
-    pub keep_depth: bool,
+    /// The depths that the layer needs.
+    pub depths: DepthKinds,
     /// Written.
     pub layer: Handle<Layer>,
 }
@@ -190,8 +191,8 @@ pub enum Pass {
         params: Surround,
         out: Handle<Image>,
     },
-    /// Writes to `out` the radiance in `source` times the transmittance of `layer`, with the nearer
-    /// of their depths.
+    /// Writes to `out` the radiance in `source` times the transmittance of `layer`, and merges
+    /// their depths.
     Mask {
         source: Handle<Image>,
         layer: Handle<Layer>,

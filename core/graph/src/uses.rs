@@ -189,12 +189,18 @@ impl FrameGraph {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Purpose;
+    use crate::{DepthKinds, Purpose};
 
     #[test]
     fn a_graph_is_checked_by_what_its_passes_declare() {
         let mut graph = FrameGraph::default();
-        let layer = graph.splats(Purpose::Camera, graph.size, Default::default(), None, false);
+        let layer = graph.splats(
+            Purpose::Camera,
+            graph.size,
+            Default::default(),
+            None,
+            DepthKinds::NONE,
+        );
         assert_eq!(graph.check(), Err(GraphError::NoResult(Resource::Picture)));
         graph.composite(layer, None);
         assert_eq!(graph.check(), Ok(()));

@@ -121,8 +121,10 @@ shared! {
         pub page_slots: u32,
         /// The slot with which the bound page of footprints starts.
         pub page_first_slot: u32,
-        /// 1 if the layer keeps depth.
+        /// 1 if the layer keeps its median depth.
         pub keep_depth: u32,
+        /// 1 if it keeps its expected depth.
+        pub keep_expected: u32,
         /// 1 if there is an opaque target to depth-composite with the splats.
         pub has_opaque: u32,
     }

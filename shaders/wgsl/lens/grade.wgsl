@@ -15,6 +15,8 @@
 @group(0) @binding(4) var<storage> glare: array<vec2u>;
 @group(0) @binding(5) var<storage, read_write> picture: array<u32>;
 @group(0) @binding(6) var<storage> layer: array<vec2u>;
+// For float output: colour and alpha, packed as a layer is.
+@group(0) @binding(7) var<storage, read_write> colours: array<vec2u>;
 
 const RADIANCE = 0u;
 const BLOOM = 1u;
@@ -34,6 +36,16 @@ fn image_texel(image: u32, index: u32) -> vec4f {
 fn draw_grade(@builtin(global_invocation_id) id: vec3u) {
     if all(id.xy < params.size) {
         picture[id.y * params.size.x + id.x] = pack4x8unorm(vec4(grade(id.xy), 1));
+    }
+}
+
+@compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
+fn draw_grade_with_colour(@builtin(global_invocation_id) id: vec3u) {
+    if all(id.xy < params.size) {
+        let index = id.y * params.size.x + id.x;
+        let graded = vec4(grade(id.xy), 1);
+        picture[index] = pack4x8unorm(graded);
+        colours[index] = pack_layer(graded);
     }
 }
 

@@ -20,7 +20,8 @@
 @group(0) @binding(7) var<storage, read_write> open_tiles: array<u32>;
 @group(0) @binding(8) var<storage, read_write> layer: array<vec2u>;
 @group(0) @binding(9) var<storage, read_write> depths: array<u32>;
-// For each segment and pixel, as half floats: its own colour and opacity.
+// For each segment and pixel, as half floats: its own colour and opacity. For the expected depth, as many again follow
+// as floats: its own Σwz and transmittance.
 @group(0) @binding(10) var<storage, read_write> partials: array<vec2u>;
 
 // A prime above any number of tiles along a side. Stepping by it spreads the busy tiles evenly over a CPU's threads.
@@ -49,6 +50,14 @@ fn blend_tiles_with_opaque(@builtin(workgroup_id) group: vec3u, @builtin(local_i
 }
 
 @compute @workgroup_size(BLEND_THREADS)
+fn blend_tiles_with_expected(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    has_depth = slice.keep_depth != 0;
+    has_opaque = slice.has_opaque != 0;
+    has_expected = true;
+    blend_tile(group, thread);
+}
+
+@compute @workgroup_size(BLEND_THREADS)
 fn blend_segments(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     blend_segment(group.x, thread);
 }
@@ -56,6 +65,13 @@ fn blend_segments(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
 @compute @workgroup_size(BLEND_THREADS)
 fn blend_segments_with_opaque(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     has_opaque = true;
+    blend_segment(group.x, thread);
+}
+
+@compute @workgroup_size(BLEND_THREADS)
+fn blend_segments_with_expected(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    has_opaque = slice.has_opaque != 0;
+    has_expected = true;
     blend_segment(group.x, thread);
 }
 
@@ -95,9 +111,9 @@ fn blend_tile(group: vec3u, thread: u32) {
         return;
     }
     let corner = first_pixel(tile, thread);
-    upper = load_quad(corner);
+    upper = resume_quad(corner);
     if BLEND_QUADS > 1 {
-        lower = load_quad(corner + LOWER);
+        lower = resume_quad(corner + LOWER);
     }
     walk(list, thread);
     store_quad(corner, upper);
@@ -142,7 +158,12 @@ fn load_pixel(pixel: vec2u) -> vec4f {
 fn load_quad(corner: vec2u) -> Quad {
     let channels = transpose(mat4x4(load_pixel(corner), load_pixel(pixel_of(corner, 1)),
         load_pixel(pixel_of(corner, 2)), load_pixel(pixel_of(corner, 3))));
-    var quad = Quad(vec2f(corner), channels[0], channels[1], channels[2], channels[3], vec4(0), mat4x4f(), vec4(0));
+    var quad = Quad();
+    quad.corner = vec2f(corner);
+    quad.red = channels[0];
+    quad.green = channels[1];
+    quad.blue = channels[2];
+    quad.transmittance = channels[3];
     if has_opaque {
         let above = vec4(opaque_at(corner), opaque_at(pixel_of(corner, 1)));
         let below = vec4(opaque_at(pixel_of(corner, 2)), opaque_at(pixel_of(corner, 3)));
@@ -151,6 +172,35 @@ fn load_quad(corner: vec2u) -> Quad {
         quad.opaque_depth = bitcast<vec4f>(vec4(above.yw, below.yw));
     }
     return quad;
+}
+
+// A quad as earlier slices left it.
+fn resume_quad(corner: vec2u) -> Quad {
+    var quad = load_quad(corner);
+    if has_expected {
+        let means = vec4(load_expected(corner), load_expected(pixel_of(corner, 1)), load_expected(pixel_of(corner, 2)),
+            load_expected(pixel_of(corner, 3)));
+        quad.depth_sum = means * alphas_of(quad);
+    }
+    return quad;
+}
+
+// Σw, with the meshes.
+fn alphas_of(quad: Quad) -> vec4f {
+    return 1 - quad.transmittance * select(vec4(1), quad.opaque[3], has_opaque);
+}
+
+fn load_expected(pixel: vec2u) -> f32 {
+    if all(pixel < slice.size) {
+        return bitcast<f32>(depths[expected_index(pixel, slice.size, slice.keep_depth)]);
+    }
+    return 0;
+}
+
+fn store_expected(pixel: vec2u, depth_sum: f32, alpha: f32) {
+    if all(pixel < slice.size) {
+        depths[expected_index(pixel, slice.size, slice.keep_depth)] = bitcast<u32>(expected_depth(depth_sum, alpha));
+    }
 }
 
 // A column for each pixel.
@@ -164,6 +214,11 @@ fn store_quad(corner: vec2u, quad: Quad) {
     store_pixel(pixel_of(corner, 1), pixels[1], quad.depth[1]);
     store_pixel(pixel_of(corner, 2), pixels[2], quad.depth[2]);
     store_pixel(pixel_of(corner, 3), pixels[3], quad.depth[3]);
+    if has_expected {
+        for (var index = 0u; index < 4; index++) {
+            store_expected(pixel_of(corner, index), quad.depth_sum[index], alphas_of(quad)[index]);
+        }
+    }
 }
 
 fn store_pixel(pixel: vec2u, value: vec4f, depth: f32) {
@@ -201,6 +256,10 @@ fn store_partial(segment: u32, corner: vec2u, quad: Quad) {
     for (var index = 0u; index < 4; index++) {
         let channels = pixels_of(quad)[index];
         partials[partial_index(segment, pixel_of(corner, index))] = pack_channels(vec4(channels.rgb, 1 - channels.a));
+        if has_expected {
+            let sums = vec2(quad.depth_sum[index], channels.a);
+            partials[partial_index(slice.max_segments + segment, pixel_of(corner, index))] = bitcast<vec2u>(sums);
+        }
     }
 }
 

@@ -20,6 +20,10 @@ fn clear_layer(@builtin(global_invocation_id) id: vec3u) {
         if slice.keep_depth != 0 {
             depths[id.y * slice.size.x + id.x] = INFINITY_BITS;
         }
+        if slice.keep_expected != 0 {
+            let is_covered = unpack4x8unorm(meshes.x).a < 1;
+            depths[expected_index(id.xy, slice.size, slice.keep_depth)] = select(0, meshes.y, is_covered);
+        }
     }
     if all(id.xy < slice.tiles) {
         open_tiles[id.y * slice.tiles.x + id.x] = 1;

@@ -3,6 +3,7 @@
 #include "common/cells.wgsl"
 #include "common/image.wgsl"
 #include "common/layer.wgsl"
+#include "splats/opaque.wgsl"
 
 @group(0) @binding(0) var<uniform> slice: Slice;
 @group(0) @binding(1) var<storage> segments: array<Segment>;
@@ -11,6 +12,8 @@
 @group(0) @binding(2) var<storage, read_write> partials: array<vec2u>;
 @group(0) @binding(3) var<storage, read_write> open_tiles: array<u32>;
 @group(0) @binding(4) var<storage, read_write> layer: array<vec2u>;
+@group(0) @binding(5) var<storage> opaque: array<vec2u>;
+@group(0) @binding(6) var<storage, read_write> depths: array<u32>;
 
 var<workgroup> open_pixels: atomic<u32>;
 
@@ -33,6 +36,9 @@ fn merge_segments(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     var pixel = vec4f(0);
     if is_lit {
         pixel = unpack_layer(layer[at.y * slice.size.x + at.x]);
+    }
+    if slice.keep_expected != 0 && pixel.a >= STOP_TRANSMITTANCE {
+        merge_expected(group.x, first.count, at, pixel.a);
     }
     for (var segment = group.x; segment < group.x + first.count; segment++) {
         let before = pixel.a;
@@ -57,4 +63,18 @@ fn merge_segments(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     if is_leader && atomicLoad(&open_pixels) == 0 {
         open_tiles[tile] = 0;
     }
+}
+
+// Adds the segments to a pixel's expected depth, from their sums in full precision.
+fn merge_expected(first: u32, count: u32, at: vec2u, layer_transmittance: f32) {
+    let index = expected_index(at, slice.size, slice.keep_depth);
+    let uncovered = uncovered_at(at);
+    var transmittance = layer_transmittance;
+    var depth_sum = bitcast<f32>(depths[index]) * (1 - transmittance * uncovered);
+    for (var segment = first; segment < first + count && transmittance >= STOP_TRANSMITTANCE; segment++) {
+        let own = bitcast<vec2f>(partials[partial_index(slice.max_segments + segment, at)]);
+        depth_sum += transmittance * own.x;
+        transmittance *= own.y;
+    }
+    depths[index] = bitcast<u32>(expected_depth(depth_sum, 1 - transmittance * uncovered));
 }

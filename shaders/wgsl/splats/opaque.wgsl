@@ -10,3 +10,11 @@ fn opaque_at(pixel: vec2u) -> vec2u {
     }
     return NO_OPAQUE;
 }
+
+// The meshes' transmittance, if there are any.
+fn uncovered_at(pixel: vec2u) -> f32 {
+    if slice.has_opaque != 0 {
+        return unpack4x8unorm(opaque_at(pixel).x).a;
+    }
+    return 1;
+}

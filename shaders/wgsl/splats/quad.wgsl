@@ -1,7 +1,8 @@
 // Alpha blending from front to back, on a quad of 2×2 pixels in one thread's registers.
 //
 // Meshes act as one more splat for each pixel. The layer starts with their colour, each splat in front replaces some of
-// that with its own, and each one behind is weighted by the meshes' transmittance.
+// that with its own, and each one behind is weighted by the meshes' transmittance. The sum for the expected depth is
+// blended as a fourth channel of colour.
 
 // Pixels are in row-major order.
 struct Quad {
@@ -13,6 +14,8 @@ struct Quad {
     transmittance: vec4f,
     // The median depth: that of the last splat blended while transmittance was at least a half, or zero.
     depth: vec4f,
+    // Σwz: the numerator of the expected depth.
+    depth_sum: vec4f,
     // The meshes' red, green, blue and transmittance, and their depth.
     opaque: mat4x4f,
     opaque_depth: vec4f,
@@ -31,6 +34,7 @@ struct Splat {
 // Each entry point sets them first, so they are constant-folded, and a frame pays only for what it has.
 var<private> has_opaque: bool;
 var<private> has_depth: bool;
+var<private> has_expected: bool;
 
 fn unpack_splat(it: Footprint) -> Splat {
     let steps = (vec3(it.colour) >> vec3(0, 10, 20)) & vec3(1023);
@@ -51,8 +55,10 @@ fn blend_quad(quad: ptr<private, Quad>, splat: Splat) {
     }
     let weight = alpha * quad.transmittance;
     let colour = splat.colour.rgb;
+    var depth = vec4(splat.depth);
     if has_opaque {
-        let is_behind = vec4(splat.depth) > quad.opaque_depth;
+        let is_behind = depth > quad.opaque_depth;
+        depth = select(depth - (1 - quad.opaque[3]) * quad.opaque_depth, depth * quad.opaque[3], is_behind);
         quad.red += weight * select(colour.r - quad.opaque[0], colour.r * quad.opaque[3], is_behind);
         quad.green += weight * select(colour.g - quad.opaque[1], colour.g * quad.opaque[3], is_behind);
         quad.blue += weight * select(colour.b - quad.opaque[2], colour.b * quad.opaque[3], is_behind);
@@ -60,6 +66,9 @@ fn blend_quad(quad: ptr<private, Quad>, splat: Splat) {
         quad.red += weight * colour.r;
         quad.green += weight * colour.g;
         quad.blue += weight * colour.b;
+    }
+    if has_expected {
+        quad.depth_sum += weight * depth;
     }
     quad.transmittance -= weight;
 }

@@ -15,9 +15,23 @@
 fn mask_radiance(@builtin(global_invocation_id) id: vec3u) {
     if all(id.xy < params.size) {
         let index = id.y * params.size.x + id.x;
-        out[index] = pack_light(unpack_light(source[index]) * unpack_layer(layer[index]).a);
+        let transmittance = unpack_layer(layer[index]).a;
+        out[index] = pack_light(unpack_light(source[index]) * transmittance);
+        if params.keep_expected != 0 {
+            merge_expected(id.xy, depths[index], transmittance);
+        }
         if params.keep_depth != 0 {
             depths[index] = min(depths[index], layer_depths[index]);
         }
     }
+}
+
+// The expected depth of the layer over the water's surface. The sky has no weight.
+fn merge_expected(pixel: vec2u, surface_bits: u32, transmittance: f32) {
+    let index = expected_index(pixel, params.size, params.keep_depth);
+    var depth = bitcast<f32>(layer_depths[index]);
+    if surface_bits != INFINITY_BITS {
+        depth = (1 - transmittance) * depth + transmittance * bitcast<f32>(surface_bits);
+    }
+    depths[index] = bitcast<u32>(depth);
 }

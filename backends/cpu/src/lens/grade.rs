@@ -5,7 +5,7 @@
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use tidemark_graph::GradePass;
+use tidemark_graph::{Frame, GradePass};
 use tidemark_layout::lens::*;
 
 use super::Image;
@@ -18,21 +18,35 @@ pub(crate) fn draw_grade(
     pass: &GradePass,
     images: &[Image],
     layers: &[Layer],
-    pixels: &mut [[u8; 4]],
+    frame: &mut Frame,
 ) {
     let images =
         [pass.radiance, pass.bloom, pass.veil, pass.glare].map(|handle| &images[handle.index()]);
-    machine.runtime.for_each(pixels.chunks_mut(pass.params.size.x as usize).enumerate(), |(y, row)| {
-        dispatch!(machine.level, simd => {
-            for (batch, out) in row.chunks_mut(LANES).enumerate() {
-                let above = match pass.layer {
-                    Some(layer) => layers[layer.index()].read(simd, pass.params.size.x, batch, y),
-                    None => None,
-                };
-                store(out, grade(&pass.params, images, above, pixel_centres(simd, batch, y)).to_pixels());
-            }
+    let width = pass.params.size.x;
+    let mut float_rows = frame.colour.chunks_mut(width as usize);
+    let rows = frame
+        .pixels
+        .chunks_mut(width as usize)
+        .map(|row| (row, float_rows.next()));
+    machine
+        .runtime
+        .for_each(rows.enumerate(), |(y, (row, mut floats))| {
+            dispatch!(machine.level, simd => {
+                for (batch, out) in row.chunks_mut(LANES).enumerate() {
+                    let above = match pass.layer {
+                        Some(layer) => layers[layer.index()].read(simd, width, batch, y),
+                        None => None,
+                    };
+                    let colour = grade(&pass.params, images, above, pixel_centres(simd, batch, y));
+                    store(out, colour.to_pixels());
+                    if let Some(floats) = &mut floats {
+                        let V3 { x, y, z } = colour.saturate();
+                        let out = &mut floats[batch * LANES..][..out.len()];
+                        store_channels(out, [x, y, z, Floats::splat(simd, 1.0)]);
+                    }
+                }
+            });
         });
-    });
 }
 
 #[inline(always)]

@@ -5,10 +5,11 @@
 //!
 //! Meshes act as one more splat for each pixel. The tile starts with their colour, each splat in
 //! front replaces some of that with its own, and each one behind is weighted by the meshes'
-//! transmittance.
+//! transmittance. The sum for the expected depth is blended as a fourth channel of colour.
 
 use fearless_simd::prelude::*;
 use glam::UVec2;
+use tidemark_graph::DepthKinds;
 use tidemark_layout::splats::{DEPTH_TRANSMITTANCE, LOG2_MIN_ALPHA, MAX_ALPHA, STOP_TRANSMITTANCE};
 
 use super::Slot;
@@ -29,7 +30,7 @@ pub(super) struct Job<'a> {
     pub(super) footprints: &'a [Slot],
     /// The tile's column and row.
     pub(super) at: UVec2,
-    pub(super) keep_depth: bool,
+    pub(super) depths: DepthKinds,
     /// The meshes in this tile, if there are any.
     pub(super) opaque: Option<&'a Tile>,
 }
@@ -81,18 +82,28 @@ impl Blender {
                 for first in (0..BLOCK_PIXELS).step_by(S::f32s::LEN) {
                     let strip = Strip { simd, block, first };
                     let sums = &mut blocks[block];
-                    if is_opaque::<S>(strip.load(&sums.transmittance)) {
+                    let transmittance = strip.load(&sums.transmittance);
+                    if is_opaque::<S>(transmittance) {
                         continue;
                     }
                     let line = block / TILE_BLOCKS * BLOCK_SIDE + first / BLOCK_SIDE;
                     let len = round.list(simd, &set, line, &mut self.list);
                     self.list[len..][..IN_STEP].fill(NOBODY);
                     let places = self.list[..len.next_multiple_of(IN_STEP)].as_chunks().0;
-                    // With neither depth nor meshes, the compiler drops their tests from the
-                    // innermost loop.
-                    is_closed &= match (tile.depths.get_mut(block), meshes) {
-                        (None, None) => strip.blend(round, places, sums, None, None),
-                        (depths, _) => strip.blend(round, places, sums, depths, meshes),
+                    // The median is settled once every pixel is half hidden.
+                    let is_settled = transmittance.simd_lt(DEPTH_TRANSMITTANCE).all_true();
+                    let depths = tile.depths.get_mut(block).filter(|_| !is_settled);
+                    let depth_sums = tile.depth_sums.get_mut(block);
+                    // In the common cases, the compiler drops what is absent from the innermost
+                    // loop.
+                    is_closed &= match (depths, depth_sums, meshes) {
+                        (None, None, None) => strip.blend(round, places, sums, None, None, None),
+                        (depths, depth_sums, None) => {
+                            strip.blend(round, places, sums, depths, depth_sums, None)
+                        }
+                        (depths, depth_sums, _) => {
+                            strip.blend(round, places, sums, depths, depth_sums, meshes)
+                        }
                     };
                 }
                 live &= !(u64::from(is_closed) << block);
@@ -110,8 +121,28 @@ fn start_tile(job: &Job<'_>, tile: &mut Tile) {
         ..Block::CLEAR
     }));
     tile.blocks.resize(BLOCKS, Block::CLEAR);
-    let depth_blocks = if job.keep_depth { BLOCKS } else { 0 };
+    let depth_blocks = if job.depths.median { BLOCKS } else { 0 };
     tile.depths.resize(depth_blocks, [0.0; BLOCK_PIXELS]);
+    start_depth_sums(job.opaque, job.depths, tile);
+}
+
+/// Gives the tile the meshes' depth, weighted by their coverage, if it keeps the expected depth.
+fn start_depth_sums(opaque: Option<&Tile>, kinds: DepthKinds, tile: &mut Tile) {
+    tile.depth_sums.clear();
+    if !kinds.expected {
+        return;
+    }
+    let meshes = opaque
+        .iter()
+        .flat_map(|it| it.blocks.iter().zip(&it.depths));
+    tile.depth_sums.extend(meshes.map(|(block, depths)| {
+        std::array::from_fn(|pixel| {
+            let coverage = 1.0 - block.transmittance[pixel];
+            // An uncovered pixel's depth is infinite.
+            coverage * depths[pixel].min(f32::MAX)
+        })
+    }));
+    tile.depth_sums.resize(BLOCKS, [0.0; BLOCK_PIXELS]);
 }
 
 /// As many of a block's pixels as fill one register.
@@ -141,11 +172,16 @@ impl<S: Simd> Strip<S> {
         places: &[[u8; IN_STEP]],
         block: &mut Block,
         mut depths: Option<&mut [f32; BLOCK_PIXELS]>,
+        depth_sums: Option<&mut [f32; BLOCK_PIXELS]>,
         meshes: Option<(&Block, &[f32; BLOCK_PIXELS])>,
     ) -> bool {
         let [red, green, blue] = &block.colour;
         let mut transmittance = self.load(&block.transmittance);
         let mut sums = [self.load(red), self.load(green), self.load(blue)];
+        let mut depth_sum = depth_sums.as_deref().map(
+            #[inline(always)]
+            |it| self.load(it),
+        );
         let mut is_closed = false;
         for places in places {
             let mut weights = self.alphas(round, places);
@@ -165,12 +201,21 @@ impl<S: Simd> Strip<S> {
                     }
                 }
             }
-            for (index, place) in places.map(usize::from).into_iter().enumerate() {
-                if let Some(depths) = &mut depths {
-                    let is_open = before[index].simd_ge(DEPTH_TRANSMITTANCE);
+            let places = places.map(usize::from);
+            if let Some(depths) = &mut depths {
+                let mut median = self.load(depths);
+                for (before, place) in before.into_iter().zip(places) {
                     let depth = S::f32s::splat(self.simd, round.depth[place]);
-                    self.store(is_open.select(depth, self.load(depths)), depths);
+                    median = before.simd_ge(DEPTH_TRANSMITTANCE).select(depth, median);
                 }
+                self.store(median, depths);
+            }
+            if let Some(sum) = &mut depth_sum {
+                for (weight, place) in weights.into_iter().zip(places) {
+                    *sum = weight.mul_add(self.depth_term(round.depth[place], meshes), *sum);
+                }
+            }
+            for (index, place) in places.into_iter().enumerate() {
                 for (channel, sum) in sums.iter_mut().enumerate() {
                     let mut colour = S::f32s::splat(self.simd, round.colour[channel][place]);
                     if let Some((own, depths)) = meshes {
@@ -191,7 +236,25 @@ impl<S: Simd> Strip<S> {
         for (sum, channel) in sums.into_iter().zip(&mut block.colour) {
             self.store(sum, channel);
         }
+        if let Some((sum, stored)) = depth_sum.zip(depth_sums) {
+            self.store(sum, stored);
+        }
         is_closed
+    }
+
+    /// What a splat adds to the sum of depths, for each unit of its weight.
+    #[inline(always)]
+    fn depth_term(self, depth: f32, meshes: Option<(&Block, &[f32; BLOCK_PIXELS])>) -> S::f32s {
+        let depth = S::f32s::splat(self.simd, depth);
+        let Some((own, own_depths)) = meshes else {
+            return depth;
+        };
+        let uncovered = self.load(&own.transmittance);
+        let own_depth = self.load(own_depths);
+        let own_term = (-uncovered + 1.0) * own_depth.min(f32::MAX);
+        own_depth
+            .simd_lt(depth)
+            .select(depth * uncovered, depth - own_term)
     }
 
     #[inline(always)]
@@ -244,10 +307,11 @@ fn alpha<S: Simd>(biased: S::f32s) -> S::f32s {
 }
 
 /// After the last splat, merges the meshes' transmittance and depth into the tile.
-pub(super) fn close_tile(opaque: &Tile, tile: &mut Tile) {
+pub(super) fn close_tile(opaque: &Tile, kinds: DepthKinds, tile: &mut Tile) {
     if tile.blocks.is_empty() {
         tile.blocks.clone_from(&opaque.blocks);
         tile.depths.clone_from(&opaque.depths);
+        start_depth_sums(Some(opaque), kinds, tile);
         return;
     }
     for ((depths, block), meshes) in tile.depths.iter_mut().zip(&tile.blocks).zip(&opaque.depths) {

@@ -84,7 +84,7 @@ impl Renderer {
                 grid: &grid,
                 bins: &self.bins[..=runs],
                 footprints: &self.footprints,
-                keep_depth: pass.keep_depth,
+                depths: pass.depths,
                 opaque,
             };
             let tiles = &mut self.tiles[..layer.tiles.len()];

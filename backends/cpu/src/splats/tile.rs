@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use fearless_simd::dispatch;
 use glam::UVec2;
+use tidemark_graph::DepthKinds;
 use tidemark_graph::memory::{self, OutOfMemory};
 
 use super::partition::Partition;
@@ -22,7 +23,7 @@ pub(super) struct Wave<'a> {
     pub(super) grid: &'a Grid,
     pub(super) bins: &'a [Bins],
     pub(super) footprints: &'a [Slot],
-    pub(super) keep_depth: bool,
+    pub(super) depths: DepthKinds,
     pub(super) opaque: Option<&'a Layer>,
 }
 
@@ -70,20 +71,21 @@ impl Worker {
             entries,
             footprints: wave.footprints,
             at,
-            keep_depth: wave.keep_depth,
+            depths: wave.depths,
             opaque: opaque.filter(|tile| !tile.blocks.is_empty()),
         };
         if !job.entries.is_empty() || job.opaque.is_some() {
-            state
-                .tile
-                .reserve(wave.keep_depth || job.opaque.is_some())?;
+            state.tile.reserve(DepthKinds {
+                median: wave.depths.median || job.opaque.is_some(),
+                ..wave.depths
+            })?;
         }
         if !job.entries.is_empty() {
             let TileState { tile, open, .. } = state;
             dispatch!(wave.machine.level, simd => self.blender.blend(simd, &job, tile, open));
         }
         if let Some(opaque) = job.opaque.filter(|_| wave.waves.is_last()) {
-            blend::close_tile(opaque, &mut state.tile);
+            blend::close_tile(opaque, wave.depths, &mut state.tile);
         }
         self.blending += stopwatch.lap();
         Ok(())

@@ -51,7 +51,8 @@ pub(super) fn plan(recorder: &Recorder<'_, '_>, size: UVec2, items: u32) -> Slic
         .max(items);
     // Cells that overhang the frame's edges count their tiles up to four times.
     let most_segments = (most_pairs / tuning.segment_entries).saturating_mul(4);
-    let max_partials = recorder.max_len::<[u16; 4]>() / tuning.config.tile_side.pow(2);
+    // The expected depth takes a second partial tile for each segment.
+    let max_partials = recorder.max_len::<[[u16; 4]; 2]>() / tuning.config.tile_side.pow(2);
     let max_segments = (room / tuning.pairs_per_segment)
         .min(most_segments)
         .min(max_partials)

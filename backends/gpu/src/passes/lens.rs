@@ -8,7 +8,7 @@ use tidemark_graph::{FrameGraph, GradePass, RenderError, Versioned};
 use tidemark_layout::lens::MAX_FFT;
 use tidemark_shaders::launch::*;
 
-use super::resources::{image_buffer, layer_pixels};
+use super::resources::{colour_buffer, image_buffer, layer_pixels};
 use crate::{BufferId, Recorder};
 
 static TWIDDLES: LazyLock<[Vec2; MAX_FFT as usize / 2]> = LazyLock::new(|| {
@@ -84,17 +84,31 @@ pub(super) fn grade(
     let layer = pass
         .layer
         .map_or(Ok(radiance), |layer| layer_pixels(recorder, graph, layer))?;
-    recorder.dispatch_pixels(
-        pass.params.size,
-        DrawGrade {
-            params: pass.params,
+    let params = pass.params;
+    if graph.has_float_colour() {
+        let colours = colour_buffer(recorder, graph)?;
+        let launch = DrawGradeWithColour {
+            params,
             radiance,
             bloom,
             veil,
             glare,
             picture,
             layer,
-        },
-    );
+            colours,
+        };
+        recorder.dispatch_pixels(params.size, launch);
+    } else {
+        let launch = DrawGrade {
+            params,
+            radiance,
+            bloom,
+            veil,
+            glare,
+            picture,
+            layer,
+        };
+        recorder.dispatch_pixels(params.size, launch);
+    }
     Ok(())
 }

@@ -10,11 +10,12 @@ mod splats;
 mod water;
 
 use resources::{
-    HalfTexel, image_buffer, layer_depths, layer_pixels, radiance_depths, texture_buffer,
+    HalfTexel, colour_buffer, image_buffer, layer_depths, layer_pixels, radiance_depths,
+    texture_buffer,
 };
 use tidemark_graph::{Depth, FrameGraph, Pass, Readback, RenderError};
 use tidemark_shaders::launch::{
-    BlurImage, Composite, DownsampleImage, DrawSwatch, DrawTestCard, MaskRadiance,
+    BlurImage, Composite, CompositeColour, DownsampleImage, DrawSwatch, DrawTestCard, MaskRadiance,
 };
 
 use crate::{BufferId, Recorder};
@@ -33,12 +34,17 @@ pub(crate) fn lower<'a>(
     if graph.readback != Readback::Nothing {
         recorder.download::<[u8; 4]>(picture, area);
     }
+    if graph.has_float_colour() {
+        let colour = colour_buffer(recorder, graph)?;
+        recorder.download::<[u16; 4]>(colour, area);
+    }
+    let len = graph.readback.depths().count() * area;
     let depths = match graph.depth {
-        Some(Depth::Layer(layer)) => layer_depths(recorder, layer, area)?,
-        Some(Depth::Radiance(_)) => radiance_depths(recorder, area)?,
+        Some(Depth::Layer(layer)) => layer_depths(recorder, layer, len)?,
+        Some(Depth::Radiance(_)) => radiance_depths(recorder, len)?,
         None => return Ok(()),
     };
-    recorder.download::<f32>(depths, area);
+    recorder.download::<f32>(depths, len);
     Ok(())
 }
 
@@ -96,6 +102,14 @@ fn lower_pass<'a>(
                     picture,
                 },
             );
+            if graph.has_float_colour() {
+                let launch = CompositeColour {
+                    params: backdrop,
+                    layer,
+                    colours: colour_buffer(recorder, graph)?,
+                };
+                recorder.dispatch_pixels(graph.size.sides(), launch);
+            }
         }
         Pass::Ocean {
             ref modes,

@@ -17,6 +17,11 @@ pub(super) fn layer_pixels(
     recorder.nth_buffer::<[u16; 4]>("layer", layer.index(), graph.layers[layer.index()].area())
 }
 
+/// The picture's colour and alpha in 16 bits, from which the host makes floats.
+pub(super) fn colour_buffer(recorder: &mut Recorder<'_, '_>, graph: &FrameGraph) -> Found {
+    recorder.buffer::<[u16; 4]>("colour", graph.size.area())
+}
+
 pub(super) fn opaque_buffer(
     recorder: &mut Recorder<'_, '_>,
     graph: &FrameGraph,

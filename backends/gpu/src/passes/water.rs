@@ -139,11 +139,7 @@ pub(super) fn radiance<'a>(
         image: image_buffer(recorder, graph, pass.radiance)?,
         depths: radiance_depths(
             recorder,
-            if pass.view.keep_depth != 0 {
-                graph.size.area()
-            } else {
-                0
-            },
+            graph.readback.depths().count() * graph.size.area(),
         )?,
     };
     recorder.dispatch_pixels(pass.view.size, launch);

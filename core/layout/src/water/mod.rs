@@ -148,8 +148,10 @@ shared! {
     pub struct Mask {
         /// The frame, in pixels.
         pub size: UVec2,
-        /// 1 if depth is wanted.
+        /// 1 if the median depth is wanted.
         pub keep_depth: u32,
+        /// 1 if the expected depth is wanted.
+        pub keep_expected: u32,
     }
 
     /// One use of value noise. A point (x, z) lies at `point * frequency + shift` in the lattice.

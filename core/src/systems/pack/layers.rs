@@ -8,7 +8,7 @@ use hecs::World;
 use tidemark_layout::meshes::{Instance, Lighting, ShadowCascade};
 
 use crate::components::Light;
-use crate::graph::{Cascades, FrameGraph, Handle, Layer, Purpose, ShadowMap};
+use crate::graph::{Cascades, DepthKinds, FrameGraph, Handle, Layer, Purpose, ShadowMap};
 use crate::mesh::Mesh;
 use crate::systems::sort::{MeshInstances, View, Views};
 use crate::{Size, Versioned};
@@ -132,7 +132,7 @@ impl Layers {
         graph: &mut FrameGraph,
         purpose: Purpose,
         view: &View,
-        keep_depth: bool,
+        depths: DepthKinds,
     ) -> Handle<Layer> {
         let size = view
             .viewpoint
@@ -141,7 +141,7 @@ impl Layers {
             .meshes
             .clone()
             .map(|seen| graph.opaque(purpose, size, seen, self.lighting, self.shadows));
-        graph.splats(purpose, size, view.scans.clone(), opaque, keep_depth)
+        graph.splats(purpose, size, view.scans.clone(), opaque, depths)
     }
 
     /// `None` if the view sees nothing.
@@ -150,9 +150,9 @@ impl Layers {
         graph: &mut FrameGraph,
         purpose: Purpose,
         view: &View,
-        keep_depth: bool,
+        depths: DepthKinds,
     ) -> Option<Handle<Layer>> {
         (view.meshes.is_some() || view.scans.iter().any(|it| !it.chunks.is_empty()))
-            .then(|| self.draw(graph, purpose, view, keep_depth))
+            .then(|| self.draw(graph, purpose, view, depths))
     }
 }

@@ -4,10 +4,10 @@ use glam::{IVec2, UVec2, Vec2};
 use tidemark_layout::lens::{Blur, Downsample, EXPOSURE, Grade};
 use tidemark_layout::water::Mask;
 
+use crate::Versioned;
 use crate::components::{Clock, Diagnostic, Lens};
 use crate::graph::{Depth, FrameGraph, GradePass, Handle, Image, Layer, Pass};
 use crate::lens::Spectrum;
-use crate::{Readback, Versioned};
 
 /// Adds bloom and glare from the radiance that `layer` does not occlude, and then the grade.
 pub(super) fn lens_effects(
@@ -19,11 +19,12 @@ pub(super) fn lens_effects(
     clock: Clock,
 ) {
     let frame = graph.size.sides();
-    let keep_depth = graph.readback == Readback::PixelsAndDepth;
+    let depths = graph.readback.depths();
     let uncovered = layer.map_or(radiance, |layer| {
         let params = Mask {
             size: frame,
-            keep_depth: keep_depth.into(),
+            keep_depth: depths.median.into(),
+            keep_expected: depths.expected.into(),
         };
         let out = graph.image(frame);
         graph.passes.push(Pass::Mask {
@@ -34,7 +35,7 @@ pub(super) fn lens_effects(
         });
         out
     });
-    graph.depth = keep_depth.then_some(Depth::Radiance(uncovered));
+    graph.depth = (depths.count() > 0).then_some(Depth::Radiance(uncovered));
 
     let half = (frame + 1) / 2;
     let eighth = (frame + 7) / 8;

@@ -35,13 +35,13 @@ pub fn pack<'a>(world: &World, packed: &'a mut Packed, readback: Readback) -> &'
     packed.meshes.pack(world, packed.views.anchor, graph);
     let layers = Layers::new(packed.inputs.light, &packed.views, graph);
     if !water::pack(world, packed.inputs, &packed.views, &layers, graph) {
-        let keep_depth = readback == Readback::PixelsAndDepth;
-        let layer = layers.draw(graph, Purpose::Camera, &packed.views.direct, keep_depth);
+        let depths = readback.depths();
+        let layer = layers.draw(graph, Purpose::Camera, &packed.views.direct, depths);
         graph.composite(
             layer,
             single::<Background>(world).map_or(Some(Vec3::ZERO), |it| it.0.map(Srgb::display)),
         );
-        graph.depth = keep_depth.then_some(Depth::Layer(layer));
+        graph.depth = (depths.count() > 0).then_some(Depth::Layer(layer));
     }
     graph
 }

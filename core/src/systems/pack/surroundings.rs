@@ -5,7 +5,7 @@ use tidemark_layout::meshes::MAX_CASCADES;
 use tidemark_layout::water::{Region, ShadeCascade, Surround, WaterView};
 
 use super::layers::Layers;
-use crate::graph::{FrameGraph, Handle, Image, Pass, Purpose};
+use crate::graph::{DepthKinds, FrameGraph, Handle, Image, Pass, Purpose};
 use crate::systems::sort::{View, Viewpoint, Views};
 
 /// Waves bend a little sunlight into every shadow.
@@ -26,7 +26,11 @@ pub(super) fn pack(
     let mut draw = |layers: &Layers, purpose: Purpose, view: &View| {
         let has_depth = purpose != Purpose::Shadow;
         let viewpoint = view.viewpoint?;
-        let layer = layers.draw_if_seen(graph, purpose, view, has_depth)?;
+        let depths = DepthKinds {
+            median: has_depth,
+            expected: false,
+        };
+        let layer = layers.draw_if_seen(graph, purpose, view, depths)?;
         let region = Region {
             size: viewpoint.size.sides(),
             first: end,

@@ -8,7 +8,6 @@ use super::layers::Layers;
 use super::lens::lens_effects;
 use super::patterns::{local_origin, patterns};
 use super::surroundings;
-use crate::Readback;
 use crate::components::{Bed, Diagnostic, Water};
 use crate::graph::{FrameGraph, Pass, Purpose, RadiancePass};
 use crate::lens::Diffraction;
@@ -71,7 +70,7 @@ pub(super) fn pack(
         return true;
     }
 
-    let keep_depth = graph.readback == Readback::PixelsAndDepth;
+    let depths = graph.readback.depths();
     let axes = camera.world_from_camera.as_mat3();
     let sunbeam = sunbeam(sun, WATER_INDEX);
     let origin = local_origin(camera.eye);
@@ -99,7 +98,7 @@ pub(super) fn pack(
         absorption: ABSORPTION / water.clarity,
         bed_level: bed.0.top(),
         scattering: SCATTERING / water.clarity,
-        keep_depth: keep_depth.into(),
+        keep_depth: (depths.count() > 0).into(),
         focus_depth: focus.depth,
         ripple_corner: ripples
             .field()
@@ -123,7 +122,12 @@ pub(super) fn pack(
         surroundings,
         radiance,
     }));
-    let layer = layers.draw_if_seen(graph, Purpose::Camera, &views.direct, keep_depth);
+    // The expected depth comes from the pass that masks the water with a layer.
+    let layer = if depths.expected {
+        Some(layers.draw(graph, Purpose::Camera, &views.direct, depths))
+    } else {
+        layers.draw_if_seen(graph, Purpose::Camera, &views.direct, depths)
+    };
     lens_effects(graph, radiance, layer, &lens, spectrum, clock);
     true
 }

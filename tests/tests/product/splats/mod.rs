@@ -1,5 +1,6 @@
 //! Generated scans against the exact picture, at every SIMD level and in every GPU tuning.
 
+mod floats;
 mod inspection;
 mod occlusion;
 

@@ -17,14 +17,14 @@ on_every_backend!([skips_what_walls_hide, does_not_depend_on_earlier_frames]);
 
 const NO_WAVES: u32 = u32::MAX;
 
-fn indoors(count: usize) -> Stage {
+pub(super) fn indoors(count: usize) -> Stage {
     let mut stage = Stage::new(flat::flat(1, count), 0, flat::EYE - flat::TARGET);
     stage.camera.eye = flat::EYE;
     stage
 }
 
 /// A backend of the rig's kind whose first wave has this many chunks.
-fn in_waves(rig: &Rig, tuning: Tuning, wave_chunks: u32) -> Box<dyn Backend> {
+pub(super) fn in_waves(rig: &Rig, tuning: Tuning, wave_chunks: u32) -> Box<dyn Backend> {
     if rig.kind == BackendKind::Cpu {
         let chunks = NonZeroUsize::new(wave_chunks as usize).unwrap();
         return Box::new(CpuBackend::new(runtime()).with_wave_chunks(chunks));

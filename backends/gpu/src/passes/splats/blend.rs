@@ -56,7 +56,9 @@ pub(super) fn blend_tiles(
             )
         };
     }
-    if params.has_opaque != 0 {
+    if params.keep_expected != 0 {
+        blend_with!(BlendTilesWithExpected);
+    } else if params.has_opaque != 0 {
         blend_with!(BlendTilesWithOpaque);
     } else if params.keep_depth != 0 {
         blend_with!(BlendTilesWithDepth);
@@ -86,7 +88,8 @@ pub(super) fn blend_segments(
         depths,
         open_tiles,
     } = target;
-    let partial_pixels = params.max_segments * recorder.tuning.config.tile_side.pow(2);
+    let partial_tiles = params.max_segments * (1 + params.keep_expected);
+    let partial_pixels = partial_tiles * recorder.tuning.config.tile_side.pow(2);
     let partials = recorder.buffer::<Pixel>("partial tiles", partial_pixels as usize)?;
     macro_rules! blend_with {
         ($launch:ident) => {
@@ -106,7 +109,9 @@ pub(super) fn blend_segments(
             )
         };
     }
-    if params.has_opaque != 0 {
+    if params.keep_expected != 0 {
+        blend_with!(BlendSegmentsWithExpected);
+    } else if params.has_opaque != 0 {
         blend_with!(BlendSegmentsWithOpaque);
     } else {
         blend_with!(BlendSegments);
@@ -119,6 +124,8 @@ pub(super) fn blend_segments(
             partials,
             open_tiles,
             layer,
+            opaque,
+            depths,
         },
     );
     if params.keep_depth != 0 {

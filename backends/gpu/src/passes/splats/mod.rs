@@ -33,7 +33,8 @@ pub(super) fn lower<'a>(
 ) -> Result<(), RenderError> {
     let size = graph.layers[pass.layer.index()];
     let frame = Slice {
-        keep_depth: pass.keep_depth.into(),
+        keep_depth: pass.depths.median.into(),
+        keep_expected: pass.depths.expected.into(),
         has_opaque: pass.opaque.is_some().into(),
         ..plan(recorder, size.sides(), 0)
     };
@@ -48,11 +49,7 @@ pub(super) fn lower<'a>(
             None => recorder.buffer::<u32>("no opaque target", 0)?,
         },
         layer: layer_pixels(recorder, graph, pass.layer)?,
-        depths: layer_depths(
-            recorder,
-            pass.layer,
-            if pass.keep_depth { size.area() } else { 0 },
-        )?,
+        depths: layer_depths(recorder, pass.layer, pass.depths.count() * size.area())?,
         open_tiles: recorder.buffer::<u32>("open tiles", frame.tiles.element_product() as usize)?,
     };
     recorder.zone(pass.stage("project"));
@@ -144,6 +141,7 @@ fn draw_slices(
             first,
             items: items.min(order.capacity - first),
             keep_depth: frame.keep_depth,
+            keep_expected: frame.keep_expected,
             has_opaque: frame.has_opaque,
             ..sizes
         };
