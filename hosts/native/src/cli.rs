@@ -14,6 +14,7 @@ use tidemark_core::scene::Scene;
 use tidemark_core::{BackendKind, Runtime, Size, apps};
 
 use crate::convert_args::ConvertArgs;
+use crate::output::OutputArgs;
 use crate::profile::ProfileArgs;
 use crate::values::{self, Wanted};
 use crate::water_args::WaterArgs;
@@ -149,18 +150,14 @@ pub(crate) struct RenderArgs {
     /// An app (core, scene, water, splat), a scan, a glTF model, a scene file, or a PNG that
     /// Tidemark wrote
     pub(crate) subject: PathBuf,
-    /// A .png or .ppm file, with %04d for the number of a frame; or - for raw RGBA
-    #[arg(short, long, value_name = "OUT")]
-    pub(crate) output: PathBuf,
+    #[command(flatten)]
+    pub(crate) outputs: OutputArgs,
     /// Draw frames A to B, without B; frame N is at N / fps seconds
     #[arg(long, value_name = "A..B", value_parser = values::frames, conflicts_with = "time")]
     pub(crate) frames: Option<Range<u32>>,
     /// Frames in a second
     #[arg(long, default_value = "60", value_parser = values::positive)]
     pub(crate) fps: f64,
-    /// Also write each pixel's distance along the view axis
-    #[arg(long, value_name = "OUT.pfm")]
-    pub(crate) depth: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) still: StillArgs,
     #[command(flatten)]

@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use tidemark_core::scene::Scene;
-use tidemark_core::{Engine, Frame, Readback, Wait};
+use tidemark_core::{Engine, Frame, Wait};
 
 use super::frame_progress;
 use crate::cli::{RenderArgs, StillArgs};
 use crate::files::Files;
-use crate::output::Output;
+use crate::output::{Outputs, numbered};
 use crate::subject::Subject;
 use crate::usage::UsageError;
 
@@ -38,19 +38,12 @@ impl Job {
         })
     }
 
-    pub(super) fn still(
-        &mut self,
-        readback: Readback,
-        outputs: &[Output],
-        files: &Files,
-    ) -> Result<()> {
+    pub(super) fn still(&mut self, outputs: &Outputs, files: &Files) -> Result<()> {
         let mut frame = Frame::default();
         self.engine.seek(Duration::from_secs_f64(self.scene.time));
-        self.engine.draw(readback, &mut frame)?;
+        self.engine.draw(outputs.readback(), &mut frame)?;
         warn_of_parts(&mut self.engine);
-        outputs
-            .iter()
-            .try_for_each(|output| output.write(&frame, None, Some(&self.scene), files))
+        outputs.write(&frame, Path::to_owned, Some(&self.scene), files)
     }
 }
 
@@ -63,22 +56,17 @@ pub(super) fn warn_of_parts(engine: &mut Engine) {
 
 pub(crate) fn render(args: &RenderArgs, files: &Files) -> Result<()> {
     let is_sequence = args.frames.as_ref().is_some_and(|frames| frames.len() > 1);
-    let mut outputs = vec![Output::pictures(&args.output, is_sequence)?];
-    outputs.extend(
-        args.depth
-            .as_deref()
-            .map(|path| Output::depths(path, is_sequence))
-            .transpose()?,
-    );
-    let readback = if args.depth.is_some() {
-        Readback::PixelsAndDepth
-    } else {
-        Readback::Pixels
-    };
+    let mut outputs = Outputs::new(&args.outputs)?;
+    if is_sequence && let Some(pattern) = outputs.patterns().find(|it| numbered(it, 0).is_none()) {
+        bail!(UsageError(format!(
+            "{}: a range of frames needs a place for the number, such as f%04d",
+            pattern.display()
+        )));
+    }
     let mut job = Job::new(&args.subject, &args.still, args.frames.is_none(), files)?;
-    outputs[0].check_alpha(job.scene.transparent)?;
+    outputs.set_transparent(job.scene.transparent)?;
     let Some(frames) = args.frames.clone() else {
-        return job.still(readback, &outputs, files);
+        return job.still(&outputs, files);
     };
 
     // A GPU draws the next frame while this one is written.
@@ -95,13 +83,12 @@ pub(crate) fn render(args: &RenderArgs, files: &Files) -> Result<()> {
                     "at this --fps, frame {next} is past the clock's end"
                 ))
             })?);
-            engine.submit(readback)?;
+            engine.submit(outputs.readback())?;
             warn_of_parts(engine);
         }
         engine.collect(Wait::Yes, &mut frame)?;
-        outputs
-            .iter()
-            .try_for_each(|output| output.write(&frame, Some(number), None, files))?;
+        let fill_in = |pattern: &Path| numbered(pattern, number).unwrap_or_else(|| pattern.into());
+        outputs.write(&frame, fill_in, None, files)?;
     }
     Ok(())
 }

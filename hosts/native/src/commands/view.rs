@@ -1,13 +1,12 @@
 //! `view`.
 
 use anyhow::{Context, Result, bail};
-use tidemark_core::Readback;
 
 use super::print;
 use super::render::Job;
 use crate::cli::ViewArgs;
 use crate::files::{Files, free_picture_name};
-use crate::output::Output;
+use crate::output::Outputs;
 use crate::subject::Subject;
 use crate::usage::UsageError;
 use crate::window::{self, Plan};
@@ -17,11 +16,7 @@ pub(crate) fn view(args: &ViewArgs, files: &Files) -> Result<()> {
     if args.dump.as_ref().is_some_and(|path| path == "-") {
         bail!(UsageError("--dump needs a .png or .ppm file".into()));
     }
-    let dump = args
-        .dump
-        .as_deref()
-        .map(|path| Output::pictures(path, false))
-        .transpose()?;
+    let mut dump = args.dump.as_deref().map(Outputs::picture).transpose()?;
     let display = match window::connect() {
         Err(_) if args.frames.is_none() && dump.is_none() => return without_display(args, files),
         display => display
@@ -32,8 +27,8 @@ pub(crate) fn view(args: &ViewArgs, files: &Files) -> Result<()> {
     let subject = Subject::find(&args.subject, files, &common.threads.runtime()?)?
         .at(args.still.time)
         .with(common)?;
-    if let Some((dump, path)) = dump.as_ref().zip(args.dump.as_ref()) {
-        dump.check_alpha(subject.scene.transparent)?;
+    if let Some((dump, path)) = dump.as_mut().zip(args.dump.as_ref()) {
+        dump.set_transparent(subject.scene.transparent)?;
         files.check(path)?;
     }
     let backend = tidemark_backends::prepare(&common.choice(args.still.backend.0))?;
@@ -53,7 +48,7 @@ pub(crate) fn view(args: &ViewArgs, files: &Files) -> Result<()> {
 fn without_display(args: &ViewArgs, files: &Files) -> Result<()> {
     let path = free_picture_name();
     let mut job = Job::new(&args.subject, &args.still, true, files)?;
-    job.still(Readback::Pixels, &[Output::pictures(&path, false)?], files)?;
+    job.still(&Outputs::picture(&path)?, files)?;
     let subject = args.subject.display();
     let backend = job.engine.adapter().backend;
     print(format_args!(

@@ -1,115 +1,209 @@
 //! Where frames go, and in which format.
 
+mod args;
+mod encode;
+mod formats;
+
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+pub(crate) use args::OutputArgs;
+use formats::Format;
 use tidemark_core::scene::{Library, Scene};
-use tidemark_core::{Frame, Runtime, memory};
+use tidemark_core::{DepthKinds, Frame, Readback, Runtime, memory};
 
 use crate::files::Files;
 use crate::stored_path::stored_path;
 use crate::usage::UsageError;
 
-/// The peak bytes per pixel during encoding: its copy, the compressor's output as that doubles, and
-/// the file's bytes.
-const ENCODING_BYTES: usize = 16;
+/// The peak memory of encoding, in multiples of the samples' size: their copy, the compressor's
+/// output as that doubles, and the file's bytes.
+const ENCODING_COPIES: usize = 4;
 
-#[derive(Clone, Copy)]
-enum Encoding {
-    Png,
-    Ppm,
-    Pfm,
+const BYTE_FORMATS: &[Format] = &[Format::Png, Format::Ppm];
+const COLOUR_FORMATS: &[Format] = &[Format::Png, Format::Ppm, Format::Npy, Format::Exr];
+const PLANE_FORMATS: &[Format] = &[Format::Npy, Format::Exr, Format::Pfm, Format::Png];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Content {
+    Colour,
+    Alpha,
+    MedianDepth,
+    ExpectedDepth,
 }
 
-pub(crate) struct Output(Option<(PathBuf, Encoding)>);
+/// One file for each frame.
+struct Output {
+    pattern: PathBuf,
+    content: Content,
+    format: Format,
+}
 
 impl Output {
-    pub(crate) fn pictures(path: &Path, is_sequence: bool) -> Result<Self> {
-        if path != "-" {
-            return Self::file(
-                path,
-                is_sequence,
-                &[("png", Encoding::Png), ("ppm", Encoding::Ppm)],
-                ".png or .ppm",
-            );
-        }
-        if io::stdout().is_terminal() {
+    fn new(pattern: &Path, content: Content, formats: &[Format]) -> Result<Self> {
+        let Some(&format) = formats.iter().find(|it| it.is_named_by(pattern)) else {
+            let endings: Vec<_> = formats.iter().map(|it| it.extension()).collect();
+            bail!(UsageError(format!(
+                "{}: the name must end in .{}",
+                pattern.display(),
+                endings.join(" or .")
+            )));
+        };
+        Ok(Self {
+            pattern: pattern.into(),
+            content,
+            format,
+        })
+    }
+
+    fn has_float_colour(&self) -> bool {
+        self.content == Content::Colour && self.format.holds_floats()
+    }
+}
+
+/// All that is written of each frame.
+#[derive(Default)]
+pub(crate) struct Outputs {
+    list: Vec<Output>,
+    /// Whether raw RGBA goes to standard output.
+    is_piped: bool,
+    is_transparent: bool,
+    /// A depth PNG's steps in one unit of the world.
+    depth_scale: f64,
+}
+
+impl Outputs {
+    pub(crate) fn new(args: &OutputArgs) -> Result<Self> {
+        let mut outputs = Self {
+            is_piped: args.output == Path::new("-"),
+            depth_scale: args.depth_scale,
+            ..Self::default()
+        };
+        if !outputs.is_piped {
+            outputs.add(Output::new(&args.output, Content::Colour, COLOUR_FORMATS)?)?;
+        } else if io::stdout().is_terminal() {
             bail!(UsageError(
                 "-o - writes raw RGBA: send it to a file or a pipe".into()
             ));
         }
-        Ok(Self(None))
+        for (pattern, content) in [
+            (&args.alpha, Content::Alpha),
+            (&args.depth, Content::MedianDepth),
+            (&args.expected_depth, Content::ExpectedDepth),
+        ] {
+            if let Some(pattern) = pattern {
+                outputs.add(Output::new(pattern, content, PLANE_FORMATS)?)?;
+            }
+        }
+        Ok(outputs)
     }
 
-    pub(crate) fn depths(path: &Path, is_sequence: bool) -> Result<Self> {
-        Self::file(path, is_sequence, &[("pfm", Encoding::Pfm)], ".pfm")
+    /// Only the picture, as bytes.
+    pub(crate) fn picture(path: &Path) -> Result<Self> {
+        Ok(Self {
+            list: vec![Output::new(path, Content::Colour, BYTE_FORMATS)?],
+            ..Self::default()
+        })
     }
 
-    fn file(
-        path: &Path,
-        is_sequence: bool,
-        encodings: &[(&str, Encoding)],
-        endings: &str,
-    ) -> Result<Self> {
-        let name = path.display();
-        let ends_in = |ending| {
-            path.extension()
-                .is_some_and(|it| it.eq_ignore_ascii_case(ending))
-        };
-        let Some(&(_, encoding)) = encodings.iter().find(|(ending, _)| ends_in(ending)) else {
+    fn add(&mut self, output: Output) -> Result<()> {
+        let place = path::absolute(&output.pattern)?;
+        if self
+            .patterns()
+            .any(|other| path::absolute(other).is_ok_and(|it| it == place))
+        {
             bail!(UsageError(format!(
-                "{name}: the name must end in {endings}"
-            )));
-        };
-        if is_sequence && numbered(path, 0).is_none() {
-            bail!(UsageError(format!(
-                "{name}: a range of frames needs a place for the number, such as f%04d"
+                "{}: two outputs have this name",
+                output.pattern.display()
             )));
         }
-        Ok(Self(Some((path.into(), encoding))))
+        self.list.push(output);
+        Ok(())
     }
 
-    pub(crate) fn check_alpha(&self, is_transparent: bool) -> Result<()> {
-        if is_transparent && matches!(self.0, Some((_, Encoding::Ppm))) {
+    /// The name of each file, as it was given.
+    pub(crate) fn patterns(&self) -> impl Iterator<Item = &Path> {
+        self.list.iter().map(|output| output.pattern.as_path())
+    }
+
+    /// Says whether the scene's background is transparent.
+    pub(crate) fn set_transparent(&mut self, is_transparent: bool) -> Result<()> {
+        if is_transparent && self.list.iter().any(|it| it.format == Format::Ppm) {
             bail!(UsageError(
                 "PPM has no alpha: write a PNG, or give a --background".into()
             ));
         }
+        self.is_transparent = is_transparent;
         Ok(())
     }
 
-    /// Writes a still with its scene, or one frame of a range.
+    /// The least that a frame must bring back.
+    pub(crate) fn readback(&self) -> Readback {
+        let has = |content| self.list.iter().any(|it| it.content == content);
+        let depths = DepthKinds {
+            median: has(Content::MedianDepth),
+            expected: has(Content::ExpectedDepth),
+        };
+        if depths.expected || has(Content::Alpha) || self.list.iter().any(Output::has_float_colour)
+        {
+            Readback::Floats(depths)
+        } else if depths.median {
+            Readback::PixelsAndDepth
+        } else {
+            Readback::Pixels
+        }
+    }
+
+    /// Writes each output to the path that `fill_in` makes of its pattern. A PNG of the picture
+    /// carries `scene`.
     pub(crate) fn write(
         &self,
         frame: &Frame,
-        number: Option<u32>,
+        fill_in: impl Fn(&Path) -> PathBuf,
         scene: Option<&Scene>,
         files: &Files,
     ) -> Result<()> {
-        let Some((path, encoding)) = &self.0 else {
+        if self.is_piped {
             let mut out = io::stdout().lock();
-            return out
-                .write_all(frame.pixels.as_flattened())
+            out.write_all(frame.pixels.as_flattened())
                 .and_then(|()| out.flush())
-                .context("standard output");
+                .context("standard output")?;
+        }
+        for output in &self.list {
+            let path = fill_in(&output.pattern);
+            let texts = match (scene, output.content, output.format) {
+                (Some(scene), Content::Colour, Format::Png) => {
+                    // A path that cannot be written would otherwise bring a warning before its
+                    // error.
+                    files.check(&path)?;
+                    scene_chunks(scene, &path, files)
+                }
+                _ => Vec::new(),
+            };
+            // Encoded first, so that Ctrl-C has next to no time in which to leave a stray file.
+            let bytes = self
+                .encode(output, frame, &texts)
+                .context(path.display().to_string())?;
+            files.replace(&path, |out| out.write_all(&bytes))?;
+        }
+        Ok(())
+    }
+
+    fn encode(&self, output: &Output, frame: &Frame, texts: &[(&str, String)]) -> Result<Vec<u8>> {
+        let pixel_bytes = if output.has_float_colour() {
+            size_of::<[f32; 4]>()
+        } else {
+            size_of::<f32>()
         };
-        let path = number
-            .and_then(|number| numbered(path, number))
-            .unwrap_or_else(|| path.clone());
-        let chunks = match scene {
-            Some(scene) if matches!(encoding, Encoding::Png) => {
-                // A path that cannot be written would otherwise bring a warning before its error.
-                files.check(&path)?;
-                scene_chunks(scene, &path, files)
-            }
-            _ => Vec::new(),
-        };
-        // Encoded first, so that Ctrl-C has next to no time in which to leave a stray file.
-        let mut bytes = Vec::new();
-        memory::claim(ENCODING_BYTES * frame.size.area()).context(path.display().to_string())?;
-        encode(frame, *encoding, &chunks, &mut bytes)?;
-        files.replace(&path, |out| out.write_all(&bytes))
+        memory::claim(ENCODING_COPIES * pixel_bytes * frame.size.area())?;
+        let depth = |depths| encode::depth(frame.size, depths, output.format, self.depth_scale);
+        Ok(match output.content {
+            Content::Colour => encode::colour(frame, output.format, self.is_transparent, texts),
+            Content::Alpha => encode::alpha(frame, output.format),
+            Content::MedianDepth => depth(&frame.depth),
+            Content::ExpectedDepth => depth(&frame.expected_depth),
+        }?)
     }
 }
 
@@ -131,7 +225,7 @@ fn scene_chunks(scene: &Scene, picture: &Path, files: &Files) -> Vec<(&'static s
 }
 
 /// Fills in the first `%d` or `%04d` of a file's name.
-fn numbered(pattern: &Path, number: u32) -> Option<PathBuf> {
+pub(crate) fn numbered(pattern: &Path, number: u32) -> Option<PathBuf> {
     let name = pattern.file_name()?.to_str()?;
     name.match_indices('%').find_map(|(at, _)| {
         let (digits, after) = name[at + 1..].split_once('d')?;
@@ -142,58 +236,4 @@ fn numbered(pattern: &Path, number: u32) -> Option<PathBuf> {
         };
         Some(pattern.with_file_name(format!("{}{number:0width$}{after}", &name[..at])))
     })
-}
-
-fn encode(
-    frame: &Frame,
-    encoding: Encoding,
-    chunks: &[(&str, String)],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let width = frame.size.width();
-    let height = frame.size.height();
-    let rgb = || {
-        frame
-            .pixels
-            .iter()
-            .map(|&[red, green, blue, _]| [red, green, blue])
-            .collect::<Vec<_>>()
-            .into_flattened()
-    };
-    match encoding {
-        Encoding::Png => {
-            let mut encoder = png::Encoder::new(out, width, height);
-            let is_opaque = frame.pixels.iter().all(|pixel| pixel[3] == 255);
-            encoder.set_color(if is_opaque {
-                png::ColorType::Rgb
-            } else {
-                png::ColorType::Rgba
-            });
-            for (keyword, text) in chunks {
-                encoder.add_itxt_chunk((*keyword).into(), text.clone())?;
-            }
-            encoder.set_compression(png::Compression::Fast);
-            let mut writer = encoder.write_header()?;
-            writer.write_image_data(&if is_opaque {
-                rgb()
-            } else {
-                frame.pixels.concat()
-            })?;
-            Ok(writer.finish()?)
-        }
-        Encoding::Ppm => {
-            write!(out, "P6\n{width} {height}\n255\n")?;
-            out.write_all(&rgb())
-        }
-        // A negative scale means little-endian, and the bottom row comes first.
-        Encoding::Pfm => {
-            write!(out, "Pf\n{width} {height}\n-1.0\n")?;
-            frame
-                .depth
-                .chunks(width as usize)
-                .rev()
-                .flatten()
-                .try_for_each(|depth| out.write_all(&depth.to_le_bytes()))
-        }
-    }
 }

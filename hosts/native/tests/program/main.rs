@@ -7,6 +7,7 @@ mod convert;
 mod faults;
 #[cfg(target_os = "linux")]
 mod memory;
+mod outputs;
 mod page;
 mod pictures;
 mod places;

@@ -20,7 +20,7 @@ use tidemark_core::{BackendKind, Event, Frame, Readback, RenderError, Runtime, W
 use super::requests::{RequestSender, WindowRequest};
 use crate::cli::{CommonArgs, ViewArgs};
 use crate::files::{Files, PROGRESS_BYTES, free_picture_name};
-use crate::output::Output;
+use crate::output::Outputs;
 use crate::subject::Subject;
 
 /// Under `--frames` the clock moves by this, so that the last frame can be repeated.
@@ -33,7 +33,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) files: &'a Files,
     pub(crate) subject: Subject,
     pub(crate) backend: Prepared,
-    pub(crate) dump: Option<Output>,
+    pub(crate) dump: Option<Outputs>,
 }
 
 pub(super) enum Message {
@@ -145,7 +145,7 @@ pub(super) fn run(
         } else {
             session.screenshot()?
         };
-        dump.write(&session.frame, None, scene.as_ref(), files)?;
+        dump.write(&session.frame, Path::to_owned, scene.as_ref(), files)?;
     }
     Ok(summary)
 }
@@ -421,7 +421,7 @@ impl Session<'_> {
     fn save_screenshot(&mut self) -> Result<PathBuf> {
         let scene = self.screenshot()?;
         let path = free_picture_name();
-        Output::pictures(&path, false)?.write(&self.frame, None, scene.as_ref(), self.files)?;
+        Outputs::picture(&path)?.write(&self.frame, Path::to_owned, scene.as_ref(), self.files)?;
         Ok(path)
     }
 }
