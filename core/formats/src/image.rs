@@ -1,19 +1,19 @@
-//! JPEG and PNG pictures, as square textures in linear light.
+//! Pictures of eight bits: JPEG and PNG, and in a model also WebP and KTX2.
 
-use std::io::{BufRead, BufReader, Read, Seek};
+use std::io::{BufRead, BufReader, Cursor, Read, Seek};
 use std::ops::RangeInclusive;
 
 use glam::{USizeVec2, UVec2, Vec4};
-use tidemark_graph::colour::Srgb;
+use tidemark_graph::colour::{Srgb, root_bytes};
 use tidemark_graph::memory::{self, OutOfMemory};
-use tidemark_graph::mesh::ColourMap;
+use tidemark_graph::mesh::{Bitmap, Encoding};
 use tidemark_graph::{Runtime, Texture, Versioned, box_taps};
 use tidemark_layout::texture::{Texel, texels};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::{Cause, File, LoadError, corrupt};
+use super::{Cause, File, LoadError, corrupt, ktx2};
 
 /// More than any phone's sensor has.
 const MAX_PIXELS: u64 = 256_000_000;
@@ -22,9 +22,10 @@ const MIN_RESAMPLED_LEVEL: u32 = 9;
 const MAX_MAP_LEVEL: u32 = 11;
 
 pub(super) const PNG_MAGIC: &[u8] = b"\x89PNG";
+const WEBP_MAGIC: &[u8] = b"RIFF";
 const UNKNOWN: Cause = Cause::Unknown("not a JPEG or PNG picture");
 
-struct Picture {
+pub(crate) struct Picture {
     /// Each pixel starts with red, green and blue.
     bytes: Vec<u8>,
     channels: usize,
@@ -41,7 +42,6 @@ pub fn load_bed(
     let texture = picture.middle(
         USizeVec2::splat(picture.size.min_element()),
         0..=MAX_BED_LEVEL,
-        false,
         runtime,
     );
     let mut texture = texture.map_err(|cause| LoadError::new(name, cause))?;
@@ -50,25 +50,14 @@ pub fn load_bed(
     Ok(Versioned::new(texture))
 }
 
-/// Reads a mesh's texture. With `is_crisp`, a small one is magnified with hard pixel edges. `name`
-/// is only for messages.
+/// Reads a shape's texture, resampled to a square. `name` is only for messages.
 pub fn load_colour_map(
     name: &str,
     mut file: impl Read + Seek,
-    is_crisp: bool,
     runtime: &Runtime,
-) -> Result<ColourMap, LoadError> {
-    let picture = decode(&mut file).map_err(|cause| LoadError::new(name, cause))?;
-    // Unless its pixels and the texels line up, a small palette needs many texels to keep its
-    // colours apart.
-    let lines_up =
-        picture.size.x == picture.size.y && picture.size.x.is_power_of_two() && !is_crisp;
-    let levels = if lines_up { 0 } else { MIN_RESAMPLED_LEVEL }..=MAX_MAP_LEVEL;
-    let mut texture = picture
-        .middle(picture.size, levels, is_crisp, runtime)
-        .map_err(|cause| LoadError::new(name, cause))?;
-    texture.reduce();
-    Ok(Versioned::new(texture.to_bytes()))
+) -> Result<Versioned<Bitmap>, LoadError> {
+    let bitmap = decode(&mut file).and_then(|picture| Ok(picture.square_bitmap(runtime)?));
+    Ok(Versioned::new(bitmap.map_err(|cause| LoadError::new(name, cause))?))
 }
 
 /// RGBA pixels as a PNG file.
@@ -197,13 +186,102 @@ pub(super) fn decode_png_frame(
     Ok((rgba.into_flattened(), 4))
 }
 
+/// The size of a model's texture, from its header alone, if a [`Bitmap`] can have that size.
+pub(crate) fn texture_size(file: &[u8]) -> Result<UVec2, Cause> {
+    let size = if file.starts_with(ktx2::MAGIC) {
+        ktx2::size(file)?
+    } else if file.starts_with(WEBP_MAGIC) {
+        read_webp_header(file)?.dimensions().into()
+    } else {
+        picture_size(&mut Cursor::new(file))?
+    };
+    if size.min_element() == 0 || size.max_element() > Bitmap::MAX_SIDE {
+        return Err(corrupt(format!(
+            "it is {}x{}, and a side must be from 1 to {}",
+            size.x,
+            size.y,
+            Bitmap::MAX_SIDE
+        )));
+    }
+    Ok(size)
+}
+
+pub(super) type WebpDecoder<'a> = image_webp::WebPDecoder<Cursor<&'a [u8]>>;
+
+/// The peak bytes per pixel while a WebP is decoded: the result, and the decoder's own copy.
+pub(super) const WEBP_DECODING_BYTES: usize = 8;
+
+fn damaged_webp(error: image_webp::DecodingError) -> Cause {
+    corrupt(format!("not a whole WebP image ({error})"))
+}
+
+pub(super) fn read_webp_header(file: &[u8]) -> Result<WebpDecoder<'_>, Cause> {
+    WebpDecoder::new(Cursor::new(file)).map_err(damaged_webp)
+}
+
+/// Returns RGB or RGBA bytes, and the number of channels. Check its size first.
+pub(super) fn decode_webp_frame(decoder: &mut WebpDecoder<'_>) -> Result<(Vec<u8>, usize), Cause> {
+    let area = UVec2::from(decoder.dimensions()).as_usizevec2().element_product();
+    let channels = if decoder.has_alpha() { 4 } else { 3 };
+    memory::claim(area.saturating_mul(WEBP_DECODING_BYTES))?;
+    let mut bytes = memory::zeroed(area * channels)?;
+    decoder.read_image(&mut bytes).map_err(damaged_webp)?;
+    Ok((bytes, channels))
+}
+
 impl Picture {
+    /// Decodes a model's texture.
+    pub(crate) fn of_texture(file: &[u8]) -> Result<Self, Cause> {
+        let size = texture_size(file)?.as_usizevec2();
+        let (bytes, channels) = if file.starts_with(ktx2::MAGIC) {
+            (ktx2::decode(file)?, 4)
+        } else if file.starts_with(WEBP_MAGIC) {
+            decode_webp_frame(&mut read_webp_header(file)?)?
+        } else {
+            return decode(&mut Cursor::new(file));
+        };
+        Ok(Self {
+            bytes,
+            channels,
+            size,
+        })
+    }
+
+    pub(crate) fn size(&self) -> UVec2 {
+        self.size.as_uvec2()
+    }
+
+    /// RGBA, by its index, row by row from the top.
+    #[inline]
+    pub(crate) fn pixel(&self, index: usize) -> [u8; 4] {
+        let bytes = &self.bytes[index * self.channels..][..self.channels];
+        let alpha = bytes.get(3).copied().unwrap_or(255);
+        [bytes[0], bytes[1], bytes[2], alpha]
+    }
+
+    fn square_bitmap(&self, runtime: &Runtime) -> Result<Bitmap, OutOfMemory> {
+        // Unless its pixels and the texels line up, a small palette needs many texels to keep its
+        // colours apart.
+        let lines_up = self.size.x == self.size.y && self.size.x.is_power_of_two();
+        let levels = if lines_up { 0 } else { MIN_RESAMPLED_LEVEL }..=MAX_MAP_LEVEL;
+        let mut texture = self.middle(self.size, levels, runtime)?;
+        texture.reduce();
+        let top = texture.top();
+        let mips = (0..=top).rev().map(|level| texture.level(level).collect());
+        let mips: Vec<Vec<_>> = mips.collect();
+        let texel = |level: u32, at: UVec2| {
+            let [red, green, blue, _] = mips[level as usize][at.y as usize][at.x as usize];
+            root_bytes(Vec4::new(red, green, blue, 1.0))
+        };
+        let size = UVec2::splat(1 << top);
+        Bitmap::of_levels(size, top + 1, Encoding::SquareRoots, texel, runtime)
+    }
+
     /// The central `crop` pixels, resampled to a square.
     fn middle(
         &self,
         crop: USizeVec2,
         levels: RangeInclusive<u32>,
-        is_crisp: bool,
         runtime: &Runtime,
     ) -> Result<Texture, OutOfMemory> {
         let linear: [f32; 256] = std::array::from_fn(|code| Srgb([code as u8; 3]).linear().x);
@@ -220,7 +298,7 @@ impl Picture {
         let taps = |texel: usize, axis: usize| {
             let scale = crop[axis] as f32 / side;
             let margin = (self.size[axis] - crop[axis]) / 2;
-            let width = if is_crisp { scale } else { scale.max(1.0) };
+            let width = scale.max(1.0);
             box_taps((texel as f32 + 0.5) * scale, width, crop[axis] as f32)
                 .map(move |(pixel, share)| (margin + pixel, share))
         };

@@ -7,7 +7,10 @@ mod foreign;
 mod gltf;
 mod image;
 mod ksplat;
+mod ktx2;
+pub mod model;
 pub mod ply;
+mod radiance;
 mod sog;
 mod splat;
 mod spz;
@@ -17,9 +20,11 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 pub use foreign::in_folder as foreign_folder;
 use glam::{Vec3, Vec4};
-pub use gltf::{ModelPart, is_gltf, load_model, model_contents};
+pub use gltf::{is_gltf, load_model, model_contents};
 pub use image::{load_bed, load_colour_map, picture_size, png_bytes};
+pub use radiance::load_environment;
 pub use sog::{Home, Leaf, Level, SOG_FILES, StreamedSog};
+pub use tidemark_codecs as codecs;
 use tidemark_graph::Runtime;
 use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::scan::{MAX_SPLATS, Scan, ScanBuilder, SplatSink, Traits};
@@ -376,6 +381,20 @@ fn read_growing(source: &mut dyn Read, mut step: u64, most: u64) -> Result<Vec<u
 
 fn corrupt(cause: impl Into<String>) -> Cause {
     Cause::Corrupt(cause.into())
+}
+
+/// Runs one of the large decoders.
+fn decode_with(codec: codecs::Codec, parameters: &[u32], input: &[u8]) -> Result<Vec<u8>, Cause> {
+    codecs::decode(codec, parameters, input).map_err(corrupt)
+}
+
+/// The threads on which [`decode_with`] may be called.
+fn codec_threads(runtime: &Runtime) -> Runtime {
+    if codecs::IS_BUILT_IN {
+        runtime.clone()
+    } else {
+        Runtime::default()
+    }
 }
 
 fn splat_count(claimed: u64) -> Result<usize, Cause> {

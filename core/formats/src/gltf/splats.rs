@@ -14,8 +14,11 @@ use tidemark_graph::colour::display_from_linear;
 use tidemark_graph::scan::{MAX_SH_DEGREE, Splat, SplatSink, SplatTransform, Traits};
 use tidemark_layout::splats::sh_coefficients;
 
-use super::accessors::{Column, Reader};
-use super::{Container, QUANTISATION, SPLAT_EXTENSIONS, is_splats, items};
+use super::accessors::{Column, Views};
+use super::container::{Container, items};
+use super::extensions::{self, SPLAT_EXTENSIONS, is_splats};
+use super::hierarchy::Hierarchy;
+use super::streamed::Reader;
 use crate::{Cause, File, Format, Siblings, base_colour, corrupt, splat_count, spz};
 
 /// Splats whose attributes are in memory at once.
@@ -47,9 +50,9 @@ pub(crate) fn read_splats(
     sink: &mut impl SplatSink,
 ) -> Result<(Traits, Format), Cause> {
     let container = Container::read(file)?;
-    container.check_extensions(&[QUANTISATION])?;
+    extensions::check_splats(&container.json)?;
     let mut reader = Reader::new(&container, file, siblings);
-    let placed = container.placed_meshes()?;
+    let placed = Hierarchy::read(&container.json)?.placed_meshes();
     let mut meshes = HashMap::new();
     for &(mesh, _) in &placed {
         if let Entry::Vacant(new) = meshes.entry(mesh) {
@@ -200,9 +203,9 @@ impl Primitive {
             .into_iter()
             .find_map(|it| it["bufferView"].as_u64())
         {
-            let view = reader.view(view as usize)?;
-            let bytes = reader.bytes(view.buffer, view.byte_offset, view.byte_length)?;
-            let packed = spz::Packed::read(&mut Cursor::new(bytes), view.byte_length, runtime)?;
+            let len = reader.len(view as usize)?;
+            let bytes = reader.copy(view as usize, 0, len)?;
+            let packed = spz::Packed::read(&mut Cursor::new(bytes), len, runtime)?;
             let centres = attributes["POSITION"]
                 .as_u64()
                 .map(|index| &reader.container.json["accessors"][index as usize]);

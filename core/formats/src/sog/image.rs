@@ -4,13 +4,12 @@ use std::io::Cursor;
 use std::ops::RangeInclusive;
 
 use glam::U8Vec4;
-use tidemark_graph::memory;
 
-use crate::image::{PNG_MAGIC, decode_png_frame, read_png_header};
+use crate::image::{PNG_MAGIC, WEBP_DECODING_BYTES, decode_png_frame, decode_webp_frame, read_png_header, read_webp_header};
 use crate::{Cause, corrupt};
 
-/// The peak bytes per pixel during decoding: the result, and the decoder's own copy.
-pub(super) const DECODING_BYTES: usize = 8;
+/// The peak bytes per pixel during decoding.
+pub(super) const DECODING_BYTES: usize = WEBP_DECODING_BYTES;
 
 pub(super) struct Image {
     pub(super) width: usize,
@@ -41,13 +40,9 @@ impl Image {
                 bytes,
             });
         }
-        let damaged = |error| corrupt(format!("not a whole WebP image ({error})"));
-        let mut decoder = image_webp::WebPDecoder::new(Cursor::new(file)).map_err(damaged)?;
-        let area = checked_area(decoder.dimensions())?;
-        let channels = if decoder.has_alpha() { 4 } else { 3 };
-        memory::claim(area.saturating_mul(DECODING_BYTES))?;
-        let mut bytes = memory::zeroed(area * channels)?;
-        decoder.read_image(&mut bytes).map_err(damaged)?;
+        let mut decoder = read_webp_header(file)?;
+        checked_area(decoder.dimensions())?;
+        let (bytes, channels) = decode_webp_frame(&mut decoder)?;
         Ok(Self {
             width: decoder.dimensions().0 as usize,
             channels,
