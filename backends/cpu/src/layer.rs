@@ -38,7 +38,7 @@ pub(crate) static POSITIONS: Positions = {
 pub(crate) struct Positions(pub(crate) [[[f32; BLOCK_PIXELS]; 2]; BLOCKS]);
 
 #[repr(align(64))]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(crate) struct Block {
     /// Premultiplied red, green and blue.
     pub(crate) colour: [[f32; BLOCK_PIXELS]; 3],
@@ -62,6 +62,15 @@ pub(crate) struct Tile {
     pub(crate) depths: Vec<[f32; BLOCK_PIXELS]>,
     /// For each pixel, Σwz: the numerator of the expected depth.
     pub(crate) depth_sums: Vec<[f32; BLOCK_PIXELS]>,
+}
+
+/// The meshes in a tile.
+#[derive(Default)]
+pub(crate) struct MeshTile {
+    /// Every surface, at the depth of the opaque ones where there are any.
+    pub(crate) all: Tile,
+    /// The transparent surfaces, at the depth of the nearest.
+    pub(crate) transparent: Tile,
 }
 
 impl Tile {

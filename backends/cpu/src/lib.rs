@@ -67,7 +67,7 @@ pub struct CpuBackend {
     has_window: bool,
     screen: Vec<[u8; 4]>,
     layers: Vec<Layer>,
-    opaque_targets: Vec<Layer>,
+    opaque_targets: Vec<Vec<layer::MeshTile>>,
     shadow_maps: Vec<meshes::ShadowMap>,
     textures: Vec<Texture>,
     images: Vec<Image>,
@@ -180,7 +180,7 @@ impl CpuBackend {
         }
         self.layers.resize_with(graph.layers.len(), Layer::default);
         self.opaque_targets
-            .resize_with(graph.opaque_targets.len(), Layer::default);
+            .resize_with(graph.opaque_targets.len(), Vec::new);
         self.shadow_maps
             .resize_with(graph.shadow_maps.len(), Default::default);
         self.images.resize_with(graph.images.len(), Image::default);
@@ -263,7 +263,7 @@ impl CpuBackend {
             // This pass times its own stages.
             Pass::Splats(pass) => {
                 let layer = pass.layer.index();
-                let opaque = pass.opaque.map(|opaque| &opaque_targets[opaque.index()]);
+                let opaque = pass.opaque.map(|opaque| &*opaque_targets[opaque.index()]);
                 return self.splats.draw(
                     machine,
                     pass,

@@ -33,37 +33,6 @@ impl Mips<4> for Texture {
     }
 }
 
-/// Each byte is the square root of its channel.
-impl Mips<3> for Texture<[u8; 4]> {
-    #[inline(always)]
-    fn top(&self) -> u32 {
-        Texture::top(self)
-    }
-
-    #[inline(always)]
-    fn blend<S: Simd>(&self, upper: &Ints<S>, stride: Ints<S>, part: V2<S>) -> Channels<S, 3> {
-        let lower = *upper + stride;
-        let upper = indices(upper);
-        let lower = indices(&lower);
-        let texels = self.texels();
-        let corners = from_records(
-            part.x.simd,
-            #[inline(always)]
-            |lane| bytemuck::cast([*pair(texels, upper[lane]), *pair(texels, lower[lane])]),
-        );
-        let mut channels = [part.x; 3];
-        for (channel, index) in channels.iter_mut().zip(0..) {
-            let mut squares = corners;
-            for square in &mut squares {
-                let root = byte(square.bitcast(), index);
-                *square = root * root;
-            }
-            *channel = blend_corners(squares, part) * (1.0 / (255.0 * 255.0));
-        }
-        channels
-    }
-}
-
 /// A pixel's elliptical filter footprint on a plane.
 #[derive(Clone, Copy)]
 pub(crate) struct FilterFootprint<S: Simd> {

@@ -3,11 +3,14 @@
 
 use glam::UVec2;
 
+use crate::materials::{AlbedoFits, Factors, MAPS, MapSampler};
 use crate::meshes::{Lighting, MeshView};
 use crate::splats::ScanView;
 
 shared! {
     constants {
+        /// The planes of an opaque target that has transparent surfaces too.
+        pub const WITH_TRANSPARENT: u32 = 2;
         /// The side of the square of pixels that a workgroup of a per-pixel kernel covers. A GPU
         /// starts about one workgroup a clock, which with smaller ones takes longer than a light
         /// kernel's work.
@@ -147,6 +150,10 @@ shared! {
         pub view: MeshView,
         /// The light.
         pub lighting: Lighting,
+        /// The environment's radiance, if it has any levels.
+        pub environment: MapSampler,
+        /// Always [`ALBEDO_FITS`](crate::materials::ALBEDO_FITS).
+        pub albedos: AlbedoFits,
         /// The band, in pixels.
         pub size: UVec2,
         /// The band, in tiles.
@@ -157,26 +164,52 @@ shared! {
         pub first: u32,
         /// The triangles in the run.
         pub triangles: u32,
-        /// Always 3. `meshes/setup.wgsl` says why it is not a constant.
+        /// Always 3. `meshes/fetch.wgsl` says why it is not a constant.
         pub corners: u32,
         /// 0 in the phase that writes samples' depths, and 1 in the phase that writes their
         /// triangle indices.
         pub finds_numbers: u32,
-        /// Where the band starts in its buffer of samples, in pixels. The cascades of a shadow map
-        /// share one.
+        /// Where the layer starts in its buffer of samples, in pixels. The cascades of a shadow map
+        /// share one, as do the layers of a band.
         pub first_pixel: u32,
+        /// Where the layer in front of it starts.
+        pub first_peeled: u32,
+        /// Where the sums of the band's pixels start.
+        pub first_sum: u32,
+        /// The page of meshes that is bound. Other triangles are skipped.
+        pub page: u32,
+        /// 1 if an earlier run or page has written this layer.
+        pub continues: u32,
+        /// 1 if no later page shades it.
+        pub is_last_page: u32,
+        /// 1 if it is a shadow map.
+        pub is_shadow: u32,
+        /// 1 if it is of transparent surfaces.
+        pub is_transparent: u32,
+        /// The transparent layers that come before it.
+        pub layers_in_front: u32,
+        /// Makes the size a multiple of 16 bytes, as WGSL does.
+        pub padding: UVec2,
     }
 
-    /// A mesh's offsets in the shared buffers. The geometry buffer starts with one for each mesh.
+    /// A mesh's material, and its offsets in its page's buffers.
     pub struct MeshPlace {
+        /// Its material's numbers.
+        pub factors: Factors,
+        /// Its maps.
+        pub maps: [MapSampler; MAPS as usize],
         /// The offset of its vertices, in words.
         pub vertices: u32,
         /// The offset of its indices, in words.
         pub indices: u32,
-        /// The offset of its texture, in texels.
-        pub texels: u32,
-        /// Its flags, and from bit 16 up its texture's finest mip level.
+        /// Its flags.
         pub flags: u32,
+        /// Its page.
+        pub page: u32,
+        /// A bit for each kind of map that it has.
+        pub map_kinds: u32,
+        /// Makes the size a multiple of 16 bytes, as WGSL does.
+        pub padding: [u32; 3],
     }
 }
 

@@ -24,6 +24,8 @@ shared! {
         pub const CASTS_SHADOW: u32 = 256;
         /// A blended surface is discarded below this alpha, so that it takes no layer there.
         pub const LEAST_ALPHA: f32 = 1.0 / 255.0;
+        /// Lowers every cutoff, so that an alpha which equals it passes whatever the rounding.
+        pub const CUTOFF_SLACK: f32 = 0.000_5;
         /// A blended surface casts a shadow from this alpha up.
         pub const SHADOW_ALPHA: f32 = 0.5;
         /// The most transparent surfaces in a sample. Farther ones are left out.
@@ -92,6 +94,12 @@ shared! {
         pub const TONE_NEUTRAL: u32 = 1;
         /// The ACES filmic curve, as Narkowicz fitted it.
         pub const TONE_ACES: u32 = 2;
+        /// PBR Neutral subtracts this, the radiance that a dielectric's Fresnel term adds.
+        pub const NEUTRAL_FRESNEL: f32 = 0.04;
+        /// It compresses what is brighter than this.
+        pub const NEUTRAL_KNEE: f32 = 0.76;
+        /// It desaturates highlights at this rate.
+        pub const NEUTRAL_DESATURATION: f32 = 0.15;
     }
 
     /// A material's numbers. Each is multiplied by its map, if there is one. Colours are linear.

@@ -11,6 +11,8 @@ shared! {
         pub const SAMPLES_X: Vec4 = Vec4::new(-0.125, 0.375, -0.375, 0.125);
         /// See [`SAMPLES_X`].
         pub const SAMPLES_Y: Vec4 = Vec4::new(-0.375, -0.125, 0.125, 0.375);
+        /// Widens a triangle's box to cover rounding, in pixels.
+        pub const SAMPLE_SLACK: f32 = 0.025;
         /// The sRGB transfer function is linear up to this input.
         pub const SRGB_TOE_END: f32 = 0.003_130_8;
         /// Its slope there.

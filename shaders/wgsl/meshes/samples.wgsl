@@ -21,3 +21,22 @@ fn pixels_of(small: PixelBox) -> vec4u {
     let first = vec2(small, small >> 13) & vec2(8191);
     return vec4(first, first + (vec2(small >> 26, small >> 29) & vec2(SMALL_SIDE - 1)));
 }
+
+const NO_TRIANGLE = 0xffffffffu;
+// Set in a `Triangle`'s number if it has a `Cutout`.
+const HAS_CUTOUT = 0x80000000u;
+
+// What the alpha test needs of a triangle. Its map's coordinates and its own alpha are each the dot product of a plane
+// and a pixel's ray, over that of `whole`.
+struct Cutout {
+    u: vec3f,
+    cutoff: f32,
+    v: vec3f,
+    // The sampler's flags, and from bit 16 up its levels.
+    flags: u32,
+    alpha: vec3f,
+    first_texel: u32,
+    whole: vec3f,
+    // The map's width, and from bit 16 up its height.
+    size: u32,
+}

@@ -7,12 +7,11 @@
 #include "meshes/fetch.wgsl"
 #include "meshes/samples.wgsl"
 
-@group(0) @binding(4) var<storage, read_write> triangles: array<Triangle>;
-@group(0) @binding(5) var<storage, read_write> items: array<Item>;
-@group(0) @binding(6) var<storage, read_write> small_boxes: array<PixelBox>;
+@group(0) @binding(5) var<storage, read_write> triangles: array<Triangle>;
+@group(0) @binding(6) var<storage, read_write> items: array<Item>;
+@group(0) @binding(7) var<storage, read_write> small_boxes: array<PixelBox>;
+@group(0) @binding(8) var<storage, read_write> cutouts: array<Cutout>;
 
-// Covers rounding, in pixels.
-const SLACK = 0.025;
 const NOTHING = vec4f(1, 1, 0, 0);
 
 @compute @workgroup_size(ITEM_GROUP_THREADS)
@@ -58,17 +57,7 @@ fn include(slopes: vec4f, start: vec3f, end: vec3f) -> vec4f {
     return grown;
 }
 
-// A compiler may round each copy of an expression in its own way, and a vertex or an edge that two triangles share must
-// come out the same for both. So one copy does all three, in a loop whose length the compiler cannot know.
-fn corners_in_view(it: Fetched) -> mat3x3f {
-    var corners = it.local;
-    for (var turn = 0u; turn < run.corners; turn++) {
-        corners = mat3x3(corners[1], corners[2], in_view(run.view, in_world(it.instance, corners[0])));
-    }
-    return corners;
-}
-
-// See `corners_in_view`.
+// One copy does all three edges, for the reason that `fetch` gives.
 fn edges_of(seen: mat3x3f) -> mat3x3f {
     var corners = seen;
     var edges = mat3x3f();
@@ -81,10 +70,10 @@ fn edges_of(seen: mat3x3f) -> mat3x3f {
 
 // The first and last pixel that have a sample within a bounding box, which is given as minimum then maximum.
 fn sampled_pixels(bounds: vec4f) -> vec4f {
-    let first_x = max(ceil(bounds.x - (0.5 + SLACK) - SAMPLES_X), vec4(0));
-    let first_y = max(ceil(bounds.y - (0.5 + SLACK) - SAMPLES_Y), vec4(0));
-    let last_x = min(floor(bounds.z - (0.5 - SLACK) - SAMPLES_X), vec4(f32(run.size.x - 1)));
-    let last_y = min(floor(bounds.w - (0.5 - SLACK) - SAMPLES_Y), vec4(f32(run.size.y - 1)));
+    let first_x = max(ceil(bounds.x - (0.5 + SAMPLE_SLACK) - SAMPLES_X), vec4(0));
+    let first_y = max(ceil(bounds.y - (0.5 + SAMPLE_SLACK) - SAMPLES_Y), vec4(0));
+    let last_x = min(floor(bounds.z - (0.5 - SAMPLE_SLACK) - SAMPLES_X), vec4(f32(run.size.x - 1)));
+    let last_y = min(floor(bounds.w - (0.5 - SAMPLE_SLACK) - SAMPLES_Y), vec4(f32(run.size.y - 1)));
     if !any((first_x <= last_x) & (first_y <= last_y)) {
         return NOTHING;
     }
@@ -97,15 +86,19 @@ fn least(values: vec4f) -> f32 {
 
 // Writes a triangle that survives culling, and returns its first and last pixel.
 fn set_up(index: u32) -> vec4f {
-    let fetched = fetch(run.first + index);
-    let seen = corners_in_view(fetched);
+    let found = find(run.first + index);
+    if !is_in_page(found) || !is_in_layer(places[found.instance.mesh].flags) {
+        return NOTHING;
+    }
+    let fetched = fetch(found);
+    let seen = fetched.seen;
     let a = seen[0];
     let b = seen[1];
     let c = seen[2];
     let normal = cross(b - a, c - a);
     let volume = dot(a, normal);
     let faces_us = volume * run.view.handedness * handedness(fetched.instance) < 0;
-    if volume == 0 || !(faces_us || (fetched.place.flags & DOUBLE_SIDED) != 0) {
+    if volume == 0 || !(faces_us || (fetched.flags & DOUBLE_SIDED) != 0) {
         return NOTHING;
     }
     let slopes = include(include(include(vec4(1e30, 1e30, -1e30, -1e30), a, b), b, c), c, a);
@@ -116,7 +109,39 @@ fn set_up(index: u32) -> vec4f {
         let clip = run.view.clip_normal + inverse_depth * run.view.clip_offset;
         let sides = edges_of(seen) * sign(volume);
         let planes = transpose(mat4x3(sides[0], sides[1], sides[2], clip * per_pixel));
-        triangles[index] = Triangle(planes[0], planes[1], planes[2], inverse_depth * per_pixel, run.first + index);
+        var number = run.first + index;
+        if (fetched.flags & ALPHA_TESTED) != 0 {
+            number |= HAS_CUTOUT;
+            cutouts[index] = cutout_of(fetched);
+        }
+        triangles[index] = Triangle(planes[0], planes[1], planes[2], inverse_depth * per_pixel, number);
     }
     return pixels;
+}
+
+fn is_in_layer(flags: u32) -> bool {
+    if run.is_shadow != 0 {
+        return (flags & CASTS_SHADOW) != 0;
+    }
+    return ((flags & TRANSPARENT) != 0) == (run.is_transparent != 0);
+}
+
+// −1 if an instance is mirrored, else 1.
+fn handedness(instance: Instance) -> f32 {
+    return select(1.0, -1.0, dot(cross(instance.x_axis, instance.y_axis), instance.z_axis) < 0);
+}
+
+fn cutout_of(it: Fetched) -> Cutout {
+    let place = &places[it.instance.mesh];
+    let map = place.maps[MAP_COLOUR];
+    var cutoff = place.factors.alpha_cutoff;
+    if (it.flags & ALPHA_BLENDED) != 0 {
+        cutoff = select(LEAST_ALPHA, SHADOW_ALPHA, run.is_shadow != 0);
+    }
+    let planes = barycentric_planes(it.seen);
+    let opposite = mat3x3(planes[0], planes[1], planes[2]);
+    let uv = opposite * transpose(map_corners(it, map));
+    let alpha = opposite * transpose(vertex_colours(it))[3] * place.factors.colour.a;
+    return Cutout(uv[0], cutoff - CUTOFF_SLACK, uv[1], map.flags | (map.levels << 16), alpha, map.first_texel, planes[3],
+        map.size.x | (map.size.y << 16));
 }

@@ -165,13 +165,25 @@ fn load_quad(corner: vec2u) -> Quad {
     quad.blue = channels[2];
     quad.transmittance = channels[3];
     if has_opaque {
-        let above = vec4(opaque_at(corner), opaque_at(pixel_of(corner, 1)));
-        let below = vec4(opaque_at(pixel_of(corner, 2)), opaque_at(pixel_of(corner, 3)));
-        quad.opaque = transpose(mat4x4(unpack4x8unorm(above.x), unpack4x8unorm(above.z), unpack4x8unorm(below.x),
-            unpack4x8unorm(below.z)));
-        quad.opaque_depth = bitcast<vec4f>(vec4(above.yw, below.yw));
+        let meshes = array(opaque_at(corner), opaque_at(pixel_of(corner, 1)), opaque_at(pixel_of(corner, 2)),
+            opaque_at(pixel_of(corner, 3)));
+        quad.opaque = channels_of(meshes);
+        quad.opaque_depth = depths_of(meshes);
+        let front = array(transparent_at(corner), transparent_at(pixel_of(corner, 1)), transparent_at(pixel_of(corner, 2)),
+            transparent_at(pixel_of(corner, 3)));
+        quad.transparent = channels_of(front);
+        quad.transparent_depth = depths_of(front);
     }
     return quad;
+}
+
+fn channels_of(meshes: array<vec2u, 4>) -> mat4x4f {
+    return transpose(mat4x4(unpack4x8unorm(meshes[0].x), unpack4x8unorm(meshes[1].x), unpack4x8unorm(meshes[2].x),
+        unpack4x8unorm(meshes[3].x)));
+}
+
+fn depths_of(meshes: array<vec2u, 4>) -> vec4f {
+    return bitcast<vec4f>(vec4(meshes[0].y, meshes[1].y, meshes[2].y, meshes[3].y));
 }
 
 // A quad as earlier slices left it.

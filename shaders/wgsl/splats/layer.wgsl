@@ -21,13 +21,23 @@ fn clear_layer(@builtin(global_invocation_id) id: vec3u) {
             depths[id.y * slice.size.x + id.x] = INFINITY_BITS;
         }
         if slice.keep_expected != 0 {
-            let is_covered = unpack4x8unorm(meshes.x).a < 1;
-            depths[expected_index(id.xy, slice.size, slice.keep_depth)] = select(0, meshes.y, is_covered);
+            let mean = mean_depth(meshes, transparent_at(id.xy));
+            depths[expected_index(id.xy, slice.size, slice.keep_depth)] = bitcast<u32>(mean);
         }
     }
     if all(id.xy < slice.tiles) {
         open_tiles[id.y * slice.tiles.x + id.x] = 1;
     }
+}
+
+// The meshes' depth, weighted by what shows of each, or zero.
+fn mean_depth(meshes: vec2u, front: vec2u) -> f32 {
+    let coverage = 1 - unpack4x8unorm(meshes.x).a;
+    if coverage == 0 {
+        return 0;
+    }
+    let front_share = (1 - unpack4x8unorm(front.x).a) / coverage;
+    return (1 - front_share) * bitcast<f32>(meshes.y) + front_share * bitcast<f32>(front.y);
 }
 
 // After the last slice, merges the meshes' transmittance and depth into the layer.
@@ -40,7 +50,9 @@ fn close_layer(@builtin(global_invocation_id) id: vec3u) {
         let pixel = unpack_layer(layer[index]) * vec4(1, 1, 1, uncovered);
         layer[index] = pack_layer(pixel);
         if slice.keep_depth != 0 && pixel.a < DEPTH_TRANSMITTANCE {
-            depths[index] = min(depths[index], meshes.y);
+            let front = transparent_at(id.xy);
+            let is_hidden = unpack4x8unorm(front.x).a < DEPTH_TRANSMITTANCE;
+            depths[index] = min(depths[index], select(meshes.y, front.y, is_hidden));
         }
     }
 }

@@ -1,8 +1,8 @@
 // Alpha blending from front to back, on a quad of 2×2 pixels in one thread's registers.
 //
-// Meshes act as one more splat for each pixel. The layer starts with their colour, each splat in front replaces some of
-// that with its own, and each one behind is weighted by the meshes' transmittance. The sum for the expected depth is
-// blended as a fourth channel of colour.
+// A pixel's transparent meshes act as one more splat, and its opaque ones as another behind that. The layer starts with
+// the colour of both. Each splat then adds its own, as far as the meshes in front let it through, and takes away that of
+// the meshes which it hides. The sum for the expected depth is blended as a fourth channel of colour.
 
 // Pixels are in row-major order.
 struct Quad {
@@ -19,6 +19,9 @@ struct Quad {
     // The meshes' red, green, blue and transmittance, and their depth.
     opaque: mat4x4f,
     opaque_depth: vec4f,
+    // The same for the transparent ones alone.
+    transparent: mat4x4f,
+    transparent_depth: vec4f,
 }
 
 // A footprint with its colour unpacked.
@@ -58,10 +61,16 @@ fn blend_quad(quad: ptr<private, Quad>, splat: Splat) {
     var depth = vec4(splat.depth);
     if has_opaque {
         let is_behind = depth > quad.opaque_depth;
-        depth = select(depth - (1 - quad.opaque[3]) * quad.opaque_depth, depth * quad.opaque[3], is_behind);
-        quad.red += weight * select(colour.r - quad.opaque[0], colour.r * quad.opaque[3], is_behind);
-        quad.green += weight * select(colour.g - quad.opaque[1], colour.g * quad.opaque[3], is_behind);
-        quad.blue += weight * select(colour.b - quad.opaque[2], colour.b * quad.opaque[3], is_behind);
+        let is_between = depth > quad.transparent_depth;
+        let passing = select(select(vec4(1), quad.transparent[3], is_between), quad.opaque[3], is_behind);
+        let hides_all = vec4f(!is_behind);
+        let spares_front = select(vec4(0), hides_all, is_between);
+        let front_sum = (1 - quad.transparent[3]) * quad.transparent_depth;
+        let whole_sum = (quad.transparent[3] - quad.opaque[3]) * quad.opaque_depth + front_sum;
+        depth = depth * passing - hides_all * whole_sum + spares_front * front_sum;
+        quad.red += weight * (colour.r * passing - hides_all * quad.opaque[0] + spares_front * quad.transparent[0]);
+        quad.green += weight * (colour.g * passing - hides_all * quad.opaque[1] + spares_front * quad.transparent[1]);
+        quad.blue += weight * (colour.b * passing - hides_all * quad.opaque[2] + spares_front * quad.transparent[2]);
     } else {
         quad.red += weight * colour.r;
         quad.green += weight * colour.g;

@@ -1,34 +1,68 @@
-//! Mesh rendering, in two phases. Runs of triangles are set up and binned; then each tile is
+//! Mesh rendering, in two phases. Runs of triangles are set up and binned; then each [`tile`] is
 //! rasterised into a visibility buffer with 4× MSAA, and shaded.
 
+mod brdf;
+mod corners;
+mod lighting;
+mod placed;
 mod raster;
+mod resolve;
+mod sampler;
 mod setup;
 mod shade;
 mod shadows;
+mod surface;
+mod tile;
+mod tone;
 
 use fearless_simd::dispatch;
 use glam::UVec2;
-use raster::Samples;
 pub(crate) use shadows::ShadowMap;
-use tidemark_graph::{Cascades, FrameGraph, MeshDraws, MeshesPass, RenderError, Size, memory};
+use tidemark_graph::memory::{self, OutOfMemory};
+use tidemark_graph::mesh::Environment;
+use tidemark_graph::{Cascades, FrameGraph, MeshDraws, MeshesPass, RenderError, Size};
 use tidemark_layout::meshes::Triangle;
 
 use crate::bins::{Bins, Entry, Grid};
-use crate::layer::{Layer, TILE_BYTES, TILE_SIDE};
+use crate::layer::{MeshTile, TILE_BYTES, TILE_SIDE};
 use crate::{Machine, at_least, no_room};
 
 /// Fewer triangles than this are not worth a thread.
 const MIN_RUN_TRIANGLES: u32 = 2048;
 const RUNS_PER_THREAD: u32 = 4;
 
+/// What one view draws.
+#[derive(Clone, Copy)]
+struct Draws<'a> {
+    graph: &'a FrameGraph,
+    seen: &'a MeshDraws,
+    is_shadow: bool,
+}
+
+struct Worker {
+    entries: Vec<Entry>,
+    transparent: Vec<Entry>,
+    scratch: Box<tile::Scratch>,
+}
+
+impl Default for Worker {
+    fn default() -> Self {
+        Self {
+            entries: Vec::new(),
+            transparent: Vec::new(),
+            scratch: bytemuck::zeroed_box(),
+        }
+    }
+}
+
 /// Buffers reused across frames.
 #[derive(Default)]
 pub(crate) struct Renderer {
-    /// For each run, the triangles that survive culling. An entry's key indexes the run, and its
-    /// slot the triangle.
+    /// For each run, the triangles that survive culling. An entry's key gives the run, and its slot
+    /// the triangle.
     triangles: Vec<Vec<Triangle>>,
     bins: Vec<Bins>,
-    workers: Vec<(Vec<Entry>, Box<Samples>)>,
+    workers: Vec<Worker>,
 }
 
 impl Renderer {
@@ -41,84 +75,109 @@ impl Renderer {
         map: &mut ShadowMap,
     ) -> Result<(), RenderError> {
         for (seen, tiles) in cascades.iter().flatten().zip(&mut map.cascades) {
-            self.each_tile(machine, graph, seen, size, tiles, |samples, _, tile| {
+            let draws = Draws {
+                graph,
+                seen,
+                is_shadow: true,
+            };
+            self.each_tile(machine, &draws, size, tiles, |job, _, scratch, tile| {
+                tile::rasterise_at(machine.level, job, &mut scratch.opaque);
                 tile.clear();
-                tile.extend(samples.into_iter().flat_map(Samples::by_pixel));
+                if scratch.opaque.touched != 0 {
+                    tile.extend(scratch.opaque.by_pixel());
+                }
             })?;
         }
         Ok(())
     }
 
-    /// An opaque target is a layer in which every pixel that the meshes touch has its depth.
     pub(crate) fn draw(
         &mut self,
         machine: &Machine,
         graph: &FrameGraph,
         pass: &MeshesPass,
         shadows: Option<&ShadowMap>,
-        opaque: &mut Layer,
+        tiles: &mut Vec<MeshTile>,
     ) -> Result<(), RenderError> {
+        let environment = graph.environment.as_ref();
+        let environment = environment.filter(|_| pass.lighting.environment.gain > 0.0);
         let scene = shade::Scene {
             graph,
             pass,
             shadows,
+            environment: environment.map(Environment::map),
         };
-        self.each_tile(
-            machine,
+        let draws = Draws {
             graph,
-            &pass.seen,
-            graph.opaque_targets[pass.opaque.index()],
-            &mut opaque.tiles,
-            |samples, corner, tile| {
-                tile.blocks.clear();
-                if let Some(samples) = samples {
-                    dispatch!(machine.level, simd => shade::shade_tile(simd, &scene, samples, corner, tile));
-                }
-            },
-        )
+            seen: &pass.seen,
+            is_shadow: false,
+        };
+        let size = graph.opaque_targets[pass.opaque.index()];
+        self.each_tile(machine, &draws, size, tiles, |job, transparent, scratch, tile| {
+            tile::draw(machine.level, &scene, job, transparent, scratch, tile);
+        })
     }
 
-    /// Calls `finish` with each tile's samples, if any triangle reached them, and its first pixel.
+    /// Calls `draw` with each tile's opaque triangles, and the entries of its transparent ones.
     fn each_tile<T: Default + Send>(
         &mut self,
         machine: &Machine,
-        graph: &FrameGraph,
-        seen: &MeshDraws,
+        draws: &Draws<'_>,
         size: Size,
         tiles: &mut Vec<T>,
-        finish: impl Fn(Option<&Samples>, UVec2, &mut T) + Sync,
+        draw: impl Fn(&raster::Job<'_>, &[Entry], &mut tile::Scratch, &mut T) + Sync,
     ) -> Result<(), RenderError> {
         let grid = Grid::new(size);
-        let total = seen.numbered()?;
+        let runs = self.set_up(machine, draws, &grid)?;
+        let tile_count = grid.tiles().element_product() as usize;
+        memory::claim(tile_count.saturating_sub(tiles.len()) * TILE_BYTES).map_err(no_room)?;
+        tiles.resize_with(tile_count, T::default);
+
+        let columns = grid.tiles().x;
+        let draw_tile = |worker: &mut Worker, (tile, index): (&mut T, u32)| {
+            let at = UVec2::new(index % columns, index / columns);
+            worker.entries.clear();
+            worker.transparent.clear();
+            grid.gather(&self.bins[..runs], at, &mut worker.entries)?;
+            memory::reserve(&mut worker.transparent, worker.entries.len())?;
+            tile::take_transparent(&mut worker.entries, &mut worker.transparent);
+            let job = raster::Job {
+                draws,
+                triangles: &self.triangles,
+                entries: &worker.entries,
+                origin: (at * TILE_SIDE as u32).as_vec2() + 0.5 - draws.seen.view.middle,
+                opaque: None,
+                peeled: None,
+            };
+            draw(&job, &worker.transparent, &mut worker.scratch, tile);
+            Ok::<_, OutOfMemory>(())
+        };
+        machine
+            .try_for_each_with(&mut self.workers, tiles.iter_mut().zip(0..), draw_tile)
+            .map_err(no_room)
+    }
+
+    /// Returns the number of runs.
+    fn set_up(&mut self, machine: &Machine, draws: &Draws<'_>, grid: &Grid) -> Result<usize, RenderError> {
+        let total = draws.seen.numbered()?;
         let run_len = total
             .div_ceil(RUNS_PER_THREAD * machine.runtime.threads() as u32)
             .clamp(MIN_RUN_TRIANGLES, 1 << 24);
         let runs = total.div_ceil(run_len) as usize;
         let triangles = at_least(&mut self.triangles, runs);
-        let bins = at_least(&mut self.bins, runs);
-        machine.runtime.for_each(triangles.iter_mut().zip(&mut *bins).zip(0..), |((triangles, bins), run)| {
+        let jobs = triangles.iter_mut().zip(at_least(&mut self.bins, runs)).zip(0..);
+        machine.runtime.for_each(jobs, |((triangles, bins), index)| {
             triangles.clear();
-            bins.clear(&grid);
-            let numbers = run * run_len..total.min((run + 1).saturating_mul(run_len));
-            dispatch!(machine.level, _simd => setup::set_up_triangles(graph, seen, numbers, |triangle, first, last| {
-                bins.add(&grid, first, last, run, triangles.len());
-                bins.store(triangles, triangle);
-            }));
+            bins.clear(grid);
+            let numbers = index * run_len..total.min((index + 1).saturating_mul(run_len));
+            let mut run = setup::Run {
+                index,
+                grid,
+                bins,
+                triangles,
+            };
+            dispatch!(machine.level, simd => setup::set_up_triangles(simd, draws, numbers, &mut run));
         });
-
-        let new_tiles = (grid.tiles().element_product() as usize).saturating_sub(tiles.len());
-        memory::claim(new_tiles * TILE_BYTES).map_err(no_room)?;
-        tiles.resize_with(grid.tiles().element_product() as usize, T::default);
-        let columns = grid.tiles().x;
-        machine.try_for_each_with(&mut self.workers, tiles.iter_mut().zip(0..), |(entries, samples), (tile, index)| {
-            let at = UVec2::new(index % columns, index / columns);
-            entries.clear();
-            grid.gather(bins, at, entries)?;
-            let corner = at * TILE_SIDE as u32;
-            dispatch!(machine.level, simd => raster::rasterise(simd, &seen.view, triangles, entries, corner, samples));
-            finish((samples.touched != 0).then_some(samples), corner, tile);
-            Ok(())
-        })
-        .map_err(no_room)
+        Ok(runs)
     }
 }

@@ -1,185 +1,187 @@
-//! Triangle setup: edge functions in 2D homogeneous coordinates (Olano and Greer 1997), and the
-//! blocks that each covers.
+//! Triangle setup, sixteen at a time: edge functions in 2D homogeneous coordinates (Olano and Greer
+//! 1997), and the blocks that each covers. A triangle whose box holds no sample is dropped.
 
 use std::ops::Range;
 
-use glam::{Mat3A, Mat4, UVec2, Vec2, Vec3A, Vec3Swizzles};
-use tidemark_graph::mesh::{Mesh, Vertex};
-use tidemark_graph::{FrameGraph, MeshDraws};
-use tidemark_layout::meshes::{Instance, MeshDraw, MeshView, Triangle};
+use fearless_simd::prelude::*;
+use glam::{UVec2, Vec3};
+use tidemark_layout::materials::{ALPHA_TESTED, CASTS_SHADOW, DOUBLE_SIDED, TRANSPARENT};
+use tidemark_layout::meshes::{MeshView, SAMPLE_SLACK, SAMPLES_X, SAMPLES_Y, Triangle};
 
+use super::Draws;
+use super::placed::{Placed, draw_of, words};
+use crate::bins::{Bins, Grid};
 use crate::layer::BLOCK_SIDE;
+use crate::simd::*;
 
-/// One draw's instance and mesh.
-pub(super) struct Placed<'a> {
-    pub(super) instance: &'a Instance,
-    pub(super) mesh: &'a Mesh,
-    pub(super) axes: Mat3A,
-    first_triangle: u32,
+/// The fields of an entry's key, from the lowest bit: the samples that the triangle's box holds,
+/// two flags, and the index of its run.
+pub(super) const KEY_SAMPLES: u32 = 15;
+pub(super) const KEY_ALPHA_TESTED: u32 = 16;
+pub(super) const KEY_TRANSPARENT: u32 = 32;
+pub(super) const KEY_RUN_SHIFT: u32 = 6;
+
+/// Where one run of triangles goes.
+pub(super) struct Run<'a> {
+    pub(super) index: u32,
+    pub(super) grid: &'a Grid,
+    pub(super) bins: &'a mut Bins,
+    pub(super) triangles: &'a mut Vec<Triangle>,
 }
 
-impl<'a> Placed<'a> {
-    #[inline(always)]
-    pub(super) fn new(graph: &'a FrameGraph, draw: &MeshDraw) -> Self {
-        let instance = &graph.instances[draw.instance as usize];
-        let axes = Mat3A::from_cols(
-            instance.x_axis.into(),
-            instance.y_axis.into(),
-            instance.z_axis.into(),
-        );
-        Self {
-            instance,
-            mesh: &graph.meshes[instance.mesh as usize],
-            axes,
-            first_triangle: draw.first_triangle,
-        }
-    }
-
-    /// −1 if the instance is mirrored, else 1.
-    #[inline(always)]
-    fn handedness(&self) -> f32 {
-        if self.axes.determinant() < 0.0 {
-            -1.0
-        } else {
-            1.0
-        }
-    }
-
-    /// A triangle's vertices, and their positions relative to the anchor.
-    #[inline(always)]
-    pub(super) fn fetch(&self, number: u32) -> ([&'a Vertex; 3], [Vec3A; 3]) {
-        let [a, b, c] = self.mesh.triangles()[(number - self.first_triangle) as usize];
-        let vertices = [
-            &self.mesh.vertices()[a as usize],
-            &self.mesh.vertices()[b as usize],
-            &self.mesh.vertices()[c as usize],
-        ];
-        let corner = |index: usize| {
-            self.axes * Vec3A::from(vertices[index].position) + Vec3A::from(self.instance.origin)
-        };
-        (vertices, [corner(0), corner(1), corner(2)])
-    }
-}
-
-/// The index of the draw that holds a triangle.
 #[inline(always)]
-pub(super) fn draw_of(seen: &MeshDraws, number: u32) -> usize {
-    seen.draws
-        .partition_point(|draw| draw.first_triangle <= number)
-        - 1
-}
-
-/// Transforms anchor-relative positions to view space.
-#[inline(always)]
-pub(super) fn in_view(view: &MeshView) -> impl Fn([Vec3A; 3]) -> [Vec3A; 3] {
-    let axes =
-        Mat3A::from_cols(view.right.into(), view.down.into(), view.forward.into()).transpose();
-    let eye = Vec3A::from(view.eye);
-    #[inline(always)]
-    move |[a, b, c]| [axes * (a - eye), axes * (b - eye), axes * (c - eye)]
-}
-
-/// Calls `keep` with each triangle that survives culling, and its first and last block.
-#[inline(always)]
-pub(super) fn set_up_triangles(
-    graph: &FrameGraph,
-    seen: &MeshDraws,
+pub(super) fn set_up_triangles<S: Simd>(
+    simd: S,
+    draws: &Draws<'_>,
     numbers: Range<u32>,
-    mut keep: impl FnMut(Triangle, UVec2, UVec2),
+    run: &mut Run<'_>,
 ) {
-    let in_view = in_view(&seen.view);
-    for draw in seen.draws[draw_of(seen, numbers.start)..]
-        .iter()
-        .take_while(|draw| draw.first_triangle < numbers.end)
-    {
-        let placed = Placed::new(graph, draw);
-        let front = if placed.mesh.material.double_sided {
-            0.0
-        } else {
-            placed.handedness() * seen.view.handedness
-        };
-        for number in draw.first_triangle.max(numbers.start)
-            ..numbers
-                .end
-                .min(draw.first_triangle + placed.mesh.triangles().len() as u32)
-        {
-            if let Some((triangle, first, last)) =
-                set_up(&seen.view, in_view(placed.fetch(number).1), front, number)
-            {
-                keep(
-                    triangle,
-                    first / BLOCK_SIDE as u32,
-                    last / BLOCK_SIDE as u32,
-                );
-            }
+    let view = &draws.seen.view;
+    for draw in draw_of(draws.seen, numbers.start)..=draw_of(draws.seen, numbers.end - 1) {
+        let placed = Placed::new(draws.graph, draws.seen, draw);
+        let has = |flag: u32| placed.flags & flag != 0;
+        if draws.is_shadow && !has(CASTS_SHADOW) {
+            continue;
         }
+        let front = match (has(DOUBLE_SIDED), placed.axes.determinant() < 0.0) {
+            (true, _) => 0.0,
+            (false, true) => -view.handedness,
+            (false, false) => view.handedness,
+        };
+        let key = run.index << KEY_RUN_SHIFT
+            | u32::from(has(ALPHA_TESTED)) * KEY_ALPHA_TESTED
+            | u32::from(has(TRANSPARENT) && !draws.is_shadow) * KEY_TRANSPARENT;
+        let end = placed.numbers.end.min(numbers.end);
+        for first in (placed.numbers.start.max(numbers.start)..end).step_by(LANES) {
+            let lanes = lane_indices(simd).to_int::<Ints<S>>().cast_unsigned() + first;
+            let batch = lanes.min(end - 1);
+            let vertices = placed.vertices(&batch);
+            let mut corners = [V3::simd_from(simd, 0.0); 3];
+            for (corner, vertices) in corners.iter_mut().zip(&vertices) {
+                *corner = V3::rgb(words(simd, vertices, 0));
+            }
+            let corners = placed.in_view(view, corners, batch);
+            set_up(view, &corners, front, lanes.simd_lt(end), (batch, key), run);
+        }
+    }
+}
+
+/// `front` has the sign of a back face's signed volume, or is zero to disable back-face culling.
+#[inline(always)]
+fn set_up<S: Simd>(
+    view: &MeshView,
+    corners: &[V3<S>; 3],
+    front: f32,
+    is_present: Mask<S>,
+    (numbers, key): (Words<S>, u32),
+    run: &mut Run<'_>,
+) {
+    let [a, b, c] = *corners;
+    let normal = (b - a).cross(c - a);
+    let volume = a.dot(normal);
+    let faces_us = is_present
+        & volume.abs().simd_ge(f32::MIN_POSITIVE)
+        & volume.abs().simd_le(f32::MAX)
+        & (volume * front).simd_le(0.0);
+    if faces_us.all_false() {
+        return;
+    }
+    let (samples, [first, last]) = sampled_blocks(view, slopes(view, corners));
+    let kept = faces_us & samples.simd_gt(0);
+    if kept.all_false() {
+        return;
+    }
+
+    let per_pixel = Vec3::new(view.focal_px.recip(), view.focal_px.recip(), 1.0);
+    let inverse_depth = normal * (1.0 / volume);
+    let clip = inverse_depth.mul_add(view.clip_offset, view.clip_normal) * per_pixel;
+    let inverse_depth = inverse_depth * per_pixel;
+    let scale = V3::scaled(per_pixel, Floats::splat(volume.simd, 1.0).copysign(volume));
+    let sides = [edge(b, c) * scale, edge(c, a) * scale, edge(a, b) * scale];
+    let planes = [
+        [sides[0].x, sides[1].x, sides[2].x, clip.x],
+        [sides[0].y, sides[1].y, sides[2].y, clip.y],
+        [sides[0].z, sides[1].z, sides[2].z, clip.z],
+        [inverse_depth.x, inverse_depth.y, inverse_depth.z, numbers.bitcast()],
+    ];
+    let mut records = [[[0.0; 4]; 4]; LANES];
+    for (field, planes) in planes.into_iter().enumerate() {
+        to_records(planes, |lane, record| records[lane][field] = record);
+    }
+    for lane in set_bits(kept.to_bitmask()).map(|lane| lane % LANES) {
+        let first = UVec2::new(first[0][lane] as u32, first[1][lane] as u32);
+        let last = UVec2::new(last[0][lane] as u32, last[1][lane] as u32);
+        let key = key | samples[lane] as u32;
+        run.bins.add(run.grid, first, last, key, run.triangles.len());
+        run.bins.store(run.triangles, bytemuck::cast(records[lane]));
     }
 }
 
 /// The normal of the plane through the eye and an edge. Triangles that share an edge order its ends
 /// alike, so their planes are exactly opposite and rasterisation is watertight.
 #[inline(always)]
-fn edge(start: Vec3A, end: Vec3A) -> Vec3A {
-    let greater = start.cmpgt(end).bitmask();
-    let less = start.cmplt(end).bitmask();
-    if greater.trailing_zeros() < less.trailing_zeros() {
-        -end.cross(start - end)
-    } else {
-        start.cross(end - start)
-    }
+fn edge<S: Simd>(start: V3<S>, end: V3<S>) -> V3<S> {
+    let by_y = start.y.simd_gt(end.y) | start.y.simd_eq(end.y) & start.z.simd_gt(end.z);
+    let is_swapped = start.x.simd_gt(end.x) | start.x.simd_eq(end.x) & by_y;
+    // Negating the difference is exact, so only the first end need be chosen.
+    V3::select(is_swapped, end, start).cross(end - start)
 }
 
-/// `front` has the sign of a back face's signed volume, or is zero to disable back-face culling.
+/// The least and greatest (x/z, y/z) of what lies beyond the near plane.
 #[inline(always)]
-fn set_up(
-    view: &MeshView,
-    [a, b, c]: [Vec3A; 3],
-    front: f32,
-    number: u32,
-) -> Option<(Triangle, UVec2, UVec2)> {
-    let normal = (b - a).cross(c - a);
-    let volume = a.dot(normal);
-    if !volume.is_normal() || volume * front > 0.0 {
-        return None;
-    }
-    let mut least = Vec2::MAX;
-    let mut greatest = Vec2::MIN;
-    for (start, end) in [(a, b), (b, c), (c, a)] {
-        let mut include = |slope: Vec2| (least, greatest) = (least.min(slope), greatest.max(slope));
-        if start.z > view.near {
-            include(start.xy() / start.z);
-        }
-        if (start.z > view.near) != (end.z > view.near) {
-            include(
-                start
-                    .xy()
-                    .lerp(end.xy(), (view.near - start.z) / (end.z - start.z))
-                    / view.near,
-            );
+fn slopes<S: Simd>(view: &MeshView, corners: &[V3<S>; 3]) -> [V2<S>; 2] {
+    let simd = corners[0].x.simd;
+    let mut bounds = [V2::simd_from(simd, 1e30), V2::simd_from(simd, -1e30)];
+    for (start, end) in [(0, 1), (1, 2), (2, 0)] {
+        let start = corners[start];
+        let end = corners[end];
+        let is_beyond = start.z.simd_gt(view.near);
+        include(&mut bounds, is_beyond, start * (1.0 / start.z));
+        let crosses = is_beyond ^ end.z.simd_gt(view.near);
+        if crosses.any_true() {
+            let crossing = V3::mix(start, end, (view.near - start.z) / (end.z - start.z));
+            include(&mut bounds, crosses, crossing * view.near.recip());
         }
     }
-    let first = (least * view.focal_px + view.middle + 0.1)
-        .floor()
-        .max(Vec2::ZERO);
-    let last = (greatest * view.focal_px + view.middle - 0.1)
-        .floor()
-        .min(view.size.as_vec2() - 1.0);
-    if !first.cmple(last).all() {
-        return None;
+    bounds
+}
+
+#[inline(always)]
+fn include<S: Simd>([least, most]: &mut [V2<S>; 2], lanes: Mask<S>, slope: V3<S>) {
+    least.x = lanes.select(least.x.min(slope.x), least.x);
+    least.y = lanes.select(least.y.min(slope.y), least.y);
+    most.x = lanes.select(most.x.max(slope.x), most.x);
+    most.y = lanes.select(most.y.max(slope.y), most.y);
+}
+
+/// A bit for each of a pixel's samples that falls within the slopes somewhere in the frame, and the
+/// column and row of the first and the last block where one does.
+#[inline(always)]
+fn sampled_blocks<S: Simd>(view: &MeshView, slopes: [V2<S>; 2]) -> (Ints<S>, [[Ints<S>; 2]; 2]) {
+    let simd = slopes[0].x.simd;
+    let low = slopes[0].mul_add(view.focal_px, view.middle - (0.5 + SAMPLE_SLACK));
+    let high = slopes[1].mul_add(view.focal_px, view.middle - (0.5 - SAMPLE_SLACK));
+    let edge = view.size.as_vec2() - 1.0;
+    let mut samples = Ints::splat(simd, 0);
+    let mut first = V2::simd_from(simd, edge);
+    let mut last = V2::simd_from(simd, 0.0);
+    for sample in 0..4 {
+        let left = (low.x - SAMPLES_X[sample]).ceil().max(0.0);
+        let top = (low.y - SAMPLES_Y[sample]).ceil().max(0.0);
+        let right = (high.x - SAMPLES_X[sample]).floor().min(edge.x);
+        let bottom = (high.y - SAMPLES_Y[sample]).floor().min(edge.y);
+        let is_held = left.simd_le(right) & top.simd_le(bottom);
+        samples = is_held.select(samples | 1 << sample, samples);
+        first.x = is_held.select(first.x.min(left), first.x);
+        first.y = is_held.select(first.y.min(top), first.y);
+        last.x = is_held.select(last.x.max(right), last.x);
+        last.y = is_held.select(last.y.max(bottom), last.y);
     }
-    let inverse_depth = normal / volume;
-    let sign = volume.signum();
-    let scale = view.focal_px.recip();
-    let clip = Vec3A::from(view.clip_normal) + inverse_depth * view.clip_offset;
-    let side = |start, end| (edge(start, end) * sign).extend(0.0);
-    let edges = Mat4::from_cols(side(b, c), side(c, a), side(a, b), clip.extend(0.0)).transpose();
-    let inverse_depth = (inverse_depth * Vec3A::new(scale, scale, 1.0)).into();
-    let triangle = Triangle {
-        edges_x: edges.x_axis * scale,
-        edges_y: edges.y_axis * scale,
-        edges_1: edges.z_axis,
-        inverse_depth,
-        number,
-    };
-    Some((triangle, first.as_uvec2(), last.as_uvec2()))
+    let first = [block(first.x), block(first.y)];
+    (samples, [first, [block(last.x), block(last.y)]])
+}
+
+#[inline(always)]
+fn block<S: Simd>(pixel: Floats<S>) -> Ints<S> {
+    pixel.to_int::<Ints<S>>() >> BLOCK_SIDE.ilog2()
 }

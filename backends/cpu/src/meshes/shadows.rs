@@ -1,7 +1,7 @@
 //! Looks up a cascaded shadow map, with percentage-closer filtering.
 
 use fearless_simd::prelude::*;
-use glam::{UVec2, Vec2, Vec3, Vec4};
+use glam::{UVec2, Vec2, Vec4};
 use tidemark_graph::MeshesPass;
 use tidemark_layout::meshes::{CASCADE_BLEND, Lighting, MAX_CASCADES, SHADOW_BIAS};
 
@@ -21,8 +21,7 @@ pub(crate) struct ShadowMap {
 pub(super) fn unshadowed<S: Simd>(
     pass: &MeshesPass,
     map: &ShadowMap,
-    point: V3<S>,
-    normal: Vec3,
+    point: V3<S>, normal: V3<S>,
 ) -> Floats<S> {
     let lighting = &pass.lighting;
     let depth = (point - pass.seen.view.eye).dot(pass.seen.view.forward);
@@ -47,10 +46,10 @@ pub(super) fn unshadowed<S: Simd>(
 /// Percentage-closer filtering: the lit fraction of four texels' sixteen samples. `offset` is the
 /// point relative to the cascade's eye.
 #[inline(always)]
-fn lit_in<S: Simd>(lighting: &Lighting, tiles: &[Tile], offset: V3<S>, normal: Vec3) -> Floats<S> {
+fn lit_in<S: Simd>(lighting: &Lighting, tiles: &[Tile], offset: V3<S>, normal: V3<S>) -> Floats<S> {
     let side = lighting.shadow_side as f32;
     let bias = (normal + lighting.sun) * (SHADOW_BIAS / lighting.shadow_focal_px);
-    let offset = offset + V3::scaled(bias, offset.dot(lighting.shadow_forward));
+    let offset = bias.mul_add(offset.dot(lighting.shadow_forward), offset);
     let depths = offset.dot(lighting.shadow_forward);
     let slopes = V2::new(
         offset.dot(lighting.shadow_right),

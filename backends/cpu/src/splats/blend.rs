@@ -2,10 +2,6 @@
 //!
 //! Splats are processed in rounds, which skip those that touch only opaque blocks. Each block then
 //! blends its own splats of the round, accumulating in registers.
-//!
-//! Meshes act as one more splat for each pixel. The tile starts with their colour, each splat in
-//! front replaces some of that with its own, and each one behind is weighted by the meshes'
-//! transmittance. The sum for the expected depth is blended as a fourth channel of colour.
 
 use fearless_simd::prelude::*;
 use glam::UVec2;
@@ -13,10 +9,11 @@ use tidemark_graph::DepthKinds;
 use tidemark_layout::splats::{DEPTH_TRANSMITTANCE, LOG2_MIN_ALPHA, MAX_ALPHA, STOP_TRANSMITTANCE};
 
 use super::Slot;
+use super::meshes::{DEPTH_CHANNEL, MeshBlock, start_tile};
 use super::round::{BIAS, List, NOBODY, Round};
 use crate::bins::Entry;
 use crate::layer::{
-    BLOCK_PIXELS, BLOCK_SIDE, BLOCKS, Block, POSITIONS, TILE_BLOCKS, TILE_SIDE, Tile,
+    BLOCK_PIXELS, BLOCK_SIDE, BLOCKS, Block, MeshTile, POSITIONS, TILE_BLOCKS, TILE_SIDE, Tile,
 };
 use crate::simd::set_bits;
 
@@ -32,7 +29,7 @@ pub(super) struct Job<'a> {
     pub(super) at: UVec2,
     pub(super) depths: DepthKinds,
     /// The meshes in this tile, if there are any.
-    pub(super) opaque: Option<&'a Tile>,
+    pub(super) opaque: Option<&'a MeshTile>,
 }
 
 pub(super) struct Blender {
@@ -61,7 +58,7 @@ impl Blender {
         open: &mut u64,
     ) {
         if tile.blocks.is_empty() {
-            start_tile(job, tile);
+            start_tile(job.opaque, job.depths, tile);
         }
         let Some(blocks) = tile.blocks.first_chunk_mut::<BLOCKS>() else {
             return;
@@ -77,7 +74,8 @@ impl Blender {
             for block in set_bits(touched) {
                 let round = &*self.round;
                 let set = self.round.touching(simd, block);
-                let meshes = job.opaque.map(|it| (&it.blocks[block], &it.depths[block]));
+                let meshes = job.opaque.map(|it| MeshBlock::new(it, block));
+let meshes = meshes.as_ref();
                 let mut is_closed = true;
                 for first in (0..BLOCK_PIXELS).step_by(S::f32s::LEN) {
                     let strip = Strip { simd, block, first };
@@ -113,38 +111,6 @@ impl Blender {
     }
 }
 
-/// Before the first splat, gives the tile the meshes' colour.
-fn start_tile(job: &Job<'_>, tile: &mut Tile) {
-    let meshes = job.opaque.iter().flat_map(|it| &it.blocks);
-    tile.blocks.extend(meshes.map(|it| Block {
-        colour: it.colour,
-        ..Block::CLEAR
-    }));
-    tile.blocks.resize(BLOCKS, Block::CLEAR);
-    let depth_blocks = if job.depths.median { BLOCKS } else { 0 };
-    tile.depths.resize(depth_blocks, [0.0; BLOCK_PIXELS]);
-    start_depth_sums(job.opaque, job.depths, tile);
-}
-
-/// Gives the tile the meshes' depth, weighted by their coverage, if it keeps the expected depth.
-fn start_depth_sums(opaque: Option<&Tile>, kinds: DepthKinds, tile: &mut Tile) {
-    tile.depth_sums.clear();
-    if !kinds.expected {
-        return;
-    }
-    let meshes = opaque
-        .iter()
-        .flat_map(|it| it.blocks.iter().zip(&it.depths));
-    tile.depth_sums.extend(meshes.map(|(block, depths)| {
-        std::array::from_fn(|pixel| {
-            let coverage = 1.0 - block.transmittance[pixel];
-            // An uncovered pixel's depth is infinite.
-            coverage * depths[pixel].min(f32::MAX)
-        })
-    }));
-    tile.depth_sums.resize(BLOCKS, [0.0; BLOCK_PIXELS]);
-}
-
 /// As many of a block's pixels as fill one register.
 #[derive(Clone, Copy)]
 struct Strip<S> {
@@ -173,7 +139,7 @@ impl<S: Simd> Strip<S> {
         block: &mut Block,
         mut depths: Option<&mut [f32; BLOCK_PIXELS]>,
         depth_sums: Option<&mut [f32; BLOCK_PIXELS]>,
-        meshes: Option<(&Block, &[f32; BLOCK_PIXELS])>,
+        meshes: Option<&MeshBlock>,
     ) -> bool {
         let [red, green, blue] = &block.colour;
         let mut transmittance = self.load(&block.transmittance);
@@ -212,19 +178,14 @@ impl<S: Simd> Strip<S> {
             }
             if let Some(sum) = &mut depth_sum {
                 for (weight, place) in weights.into_iter().zip(places) {
-                    *sum = weight.mul_add(self.depth_term(round.depth[place], meshes), *sum);
+                    let depth = round.depth[place];
+*sum = weight.mul_add(self.term(meshes, depth, DEPTH_CHANNEL, depth), *sum);
                 }
             }
             for (index, place) in places.into_iter().enumerate() {
                 for (channel, sum) in sums.iter_mut().enumerate() {
-                    let mut colour = S::f32s::splat(self.simd, round.colour[channel][place]);
-                    if let Some((own, depths)) = meshes {
-                        let is_behind = self.load(depths).simd_lt(round.depth[place]);
-                        colour = is_behind.select(
-                            colour * self.load(&own.transmittance),
-                            colour - self.load(&own.colour[channel]),
-                        );
-                    }
+                    let own = round.colour[channel][place];
+                    let colour = self.term(meshes, round.depth[place], channel, own);
                     *sum = weights[index].mul_add(colour, *sum);
                 }
             }
@@ -242,19 +203,14 @@ impl<S: Simd> Strip<S> {
         is_closed
     }
 
-    /// What a splat adds to the sum of depths, for each unit of its weight.
+    /// What a splat at `depth` adds to a channel, for each unit of its weight.
     #[inline(always)]
-    fn depth_term(self, depth: f32, meshes: Option<(&Block, &[f32; BLOCK_PIXELS])>) -> S::f32s {
-        let depth = S::f32s::splat(self.simd, depth);
-        let Some((own, own_depths)) = meshes else {
-            return depth;
-        };
-        let uncovered = self.load(&own.transmittance);
-        let own_depth = self.load(own_depths);
-        let own_term = (-uncovered + 1.0) * own_depth.min(f32::MAX);
-        own_depth
-            .simd_lt(depth)
-            .select(depth * uncovered, depth - own_term)
+    fn term(self, meshes: Option<&MeshBlock>, depth: f32, channel: usize, value: f32) -> S::f32s {
+        let value = S::f32s::splat(self.simd, value);
+        match meshes {
+            Some(meshes) => meshes.term(self.simd, self.first, depth, channel, value),
+            None => value,
+        }
     }
 
     #[inline(always)]
@@ -304,31 +260,4 @@ fn alpha<S: Simd>(biased: S::f32s) -> S::f32s {
     ];
     rest.mul_add(a, b).mul_add(rest, c).mul_add(rest, d)
         * ((bits & WHOLE) << 8).bitcast::<S::f32s>()
-}
-
-/// After the last splat, merges the meshes' transmittance and depth into the tile.
-pub(super) fn close_tile(opaque: &Tile, kinds: DepthKinds, tile: &mut Tile) {
-    if tile.blocks.is_empty() {
-        tile.blocks.clone_from(&opaque.blocks);
-        tile.depths.clone_from(&opaque.depths);
-        start_depth_sums(Some(opaque), kinds, tile);
-        return;
-    }
-    for ((depths, block), meshes) in tile.depths.iter_mut().zip(&tile.blocks).zip(&opaque.depths) {
-        for ((depth, transmittance), mesh) in depths.iter_mut().zip(block.transmittance).zip(meshes)
-        {
-            *depth = if transmittance < DEPTH_TRANSMITTANCE {
-                depth.min(*mesh)
-            } else {
-                *mesh
-            };
-        }
-    }
-    for (block, meshes) in tile.blocks.iter_mut().zip(&opaque.blocks) {
-        block
-            .transmittance
-            .iter_mut()
-            .zip(meshes.transmittance)
-            .for_each(|(own, uncovered)| *own *= uncovered);
-    }
 }

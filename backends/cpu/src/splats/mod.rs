@@ -5,6 +5,7 @@
 //! bin and blends it from front to back, until all its blocks are opaque.
 
 mod blend;
+mod meshes;
 mod partition;
 mod project;
 mod round;
@@ -22,7 +23,7 @@ use tile::{TileState, Wave, Worker};
 use waves::{Queued, Waves};
 
 use crate::bins::{self, Bins, Grid};
-use crate::layer::{Layer, Tile};
+use crate::layer::{Layer, MeshTile, Tile};
 use crate::open_blocks::OpenBlocks;
 use crate::{Machine, at_least, claim, no_room};
 
@@ -59,7 +60,7 @@ impl Renderer {
         machine: &Machine,
         pass: &SplatsPass,
         size: Size,
-        opaque: Option<&Layer>,
+        opaque: Option<&[MeshTile]>,
         layer: &mut Layer,
         stages: &mut Stages,
     ) -> Result<(), RenderError> {

@@ -10,10 +10,10 @@ use tidemark_graph::memory::{self, OutOfMemory};
 use super::partition::Partition;
 use super::sort::Sorter;
 use super::waves::Waves;
-use super::{Slot, blend};
+use super::{Slot, blend, meshes};
 use crate::Machine;
 use crate::bins::{Bins, Entry, Grid};
-use crate::layer::{Layer, Tile};
+use crate::layer::{MeshTile, Tile};
 use crate::simd::{CAN_PREFETCH, prefetch};
 
 /// What all tiles read in a wave.
@@ -24,7 +24,7 @@ pub(super) struct Wave<'a> {
     pub(super) bins: &'a [Bins],
     pub(super) footprints: &'a [Slot],
     pub(super) depths: DepthKinds,
-    pub(super) opaque: Option<&'a Layer>,
+    pub(super) opaque: Option<&'a [MeshTile]>,
 }
 
 /// A tile, from one wave to the next.
@@ -66,13 +66,13 @@ impl Worker {
         self.sorting += stopwatch.lap();
 
         let _span = tracing::trace_span!("blend").entered();
-        let opaque = wave.opaque.map(|layer| &layer.tiles[state.index]);
+        let opaque = wave.opaque.map(|tiles| &tiles[state.index]);
         let job = blend::Job {
             entries,
             footprints: wave.footprints,
             at,
             depths: wave.depths,
-            opaque: opaque.filter(|tile| !tile.blocks.is_empty()),
+            opaque: opaque.filter(|tile| !tile.all.blocks.is_empty()),
         };
         if !job.entries.is_empty() || job.opaque.is_some() {
             state.tile.reserve(DepthKinds {
@@ -85,7 +85,7 @@ impl Worker {
             dispatch!(wave.machine.level, simd => self.blender.blend(simd, &job, tile, open));
         }
         if let Some(opaque) = job.opaque.filter(|_| wave.waves.is_last()) {
-            blend::close_tile(opaque, wave.depths, &mut state.tile);
+            meshes::close_tile(opaque, wave.depths, &mut state.tile);
         }
         self.blending += stopwatch.lap();
         Ok(())

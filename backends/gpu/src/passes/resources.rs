@@ -1,6 +1,9 @@
 //! The buffer behind each kind of handle.
 
-use tidemark_graph::{FrameGraph, Handle, Image, Layer, OpaqueTarget, RenderError, Texture};
+use tidemark_graph::{FrameGraph, Handle, Image, Layer, OpaqueTarget, Pass, RenderError, Texture};
+use tidemark_layout::dispatch::WITH_TRANSPARENT;
+use tidemark_layout::materials::TRANSPARENT;
+use tidemark_layout::meshes::MeshDraw;
 use tidemark_layout::texture::texels;
 
 use crate::{BufferId, Recorder};
@@ -22,16 +25,27 @@ pub(super) fn colour_buffer(recorder: &mut Recorder<'_, '_>, graph: &FrameGraph)
     recorder.buffer::<[u16; 4]>("colour", graph.size.area())
 }
 
+/// Its transparent surfaces follow, if the frame has any.
 pub(super) fn opaque_buffer(
     recorder: &mut Recorder<'_, '_>,
     graph: &FrameGraph,
     opaque: Handle<OpaqueTarget>,
 ) -> Found {
-    recorder.nth_buffer::<[u32; 2]>(
-        "opaque target",
-        opaque.index(),
-        graph.opaque_targets[opaque.index()].area(),
-    )
+    let len = mesh_planes(graph, opaque) as usize * graph.opaque_targets[opaque.index()].area();
+    recorder.nth_buffer::<[u32; 2]>("opaque target", opaque.index(), len)
+}
+
+/// [`WITH_TRANSPARENT`] if the pass that writes a target draws any such mesh, and else 1.
+pub(super) fn mesh_planes(graph: &FrameGraph, opaque: Handle<OpaqueTarget>) -> u32 {
+    let is_transparent = |draw: &MeshDraw| {
+        let mesh = graph.instances[draw.instance as usize].mesh;
+        graph.meshes[mesh as usize].flags() & TRANSPARENT != 0
+    };
+    let has_any = graph.passes.iter().any(|pass| match pass {
+        Pass::Meshes(pass) => pass.opaque == opaque && pass.seen.draws.iter().any(is_transparent),
+        _ => false,
+    });
+    if has_any { WITH_TRANSPARENT } else { 1 }
 }
 
 pub(super) fn layer_depths(

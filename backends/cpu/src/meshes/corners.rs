@@ -1,0 +1,132 @@
+//! The attributes of sixteen triangles, and their perspective-correct interpolation.
+
+use fearless_simd::prelude::*;
+use tidemark_layout::meshes::MeshView;
+
+use super::placed::{Placed, words};
+use crate::simd::*;
+
+/// Each array has an element for each corner.
+pub(super) struct Corners<S: Simd> {
+    numbers: [u32; LANES],
+    /// The normals of the planes through the eye and the edge opposite each corner, and of the
+    /// triangle itself, in view space.
+    opposite: [V3<S>; 3],
+    whole: V3<S>,
+    /// 1 where the eye sees the side from which the corners run anticlockwise, and else −1.
+    pub(super) side: Floats<S>,
+    /// In the mesh's space, as are the normals.
+    pub(super) positions: [V3<S>; 3],
+    pub(super) normals: [V3<S>; 3],
+    pub(super) uv_sets: [[V2<S>; 3]; 2],
+    pub(super) colours: [Ints<S>; 3],
+    pub(super) tangents: [Ints<S>; 3],
+}
+
+/// A pixel's barycentrics.
+#[derive(Clone, Copy)]
+pub(super) struct Barycentrics<S: Simd> {
+    /// Outside the triangle, some are negative.
+    pub(super) exact: V3<S>,
+    /// Their derivatives along a row and down a column.
+    pub(super) steps: [V3<S>; 2],
+}
+
+impl<S: Simd> Corners<S> {
+    /// Loads triangles of one draw, unless `cache` holds them already.
+    #[inline(always)]
+    pub(super) fn load<'a>(
+        simd: S,
+        view: &MeshView,
+        placed: &Placed<'_>,
+        numbers: &[u32; LANES],
+        cache: &'a mut Option<Self>,
+    ) -> &'a Self {
+        if cache.as_ref().is_some_and(|it| it.numbers != *numbers) {
+            *cache = None;
+        }
+        cache.get_or_insert_with(|| Self::new(simd, view, placed, numbers))
+    }
+
+    #[inline(never)]
+    fn new(simd: S, view: &MeshView, placed: &Placed<'_>, numbers: &[u32; LANES]) -> Self {
+        simd.vectorize(
+            #[inline(always)]
+            || Self::gather(simd, view, placed, numbers),
+        )
+    }
+
+    #[inline(always)]
+    fn gather(simd: S, view: &MeshView, placed: &Placed<'_>, numbers: &[u32; LANES]) -> Self {
+        let mut positions = [V3::simd_from(simd, 0.0); 3];
+        let mut normals = positions;
+        let mut uv_sets = [[V2::simd_from(simd, 0.0); 3]; 2];
+        let mut colours = [Ints::splat(simd, 0); 3];
+        let mut tangents = colours;
+        for (corner, vertices) in placed.vertices(numbers).iter().enumerate() {
+            let [x, y, z, normal_x] = words(simd, vertices, 0);
+            positions[corner] = V3::new(x, y, z);
+            let [normal_y, normal_z, u, v] = words(simd, vertices, 1);
+            normals[corner] = V3::new(normal_x, normal_y, normal_z);
+            uv_sets[0][corner] = V2::new(u, v);
+            let [u, v, colour, tangent] = words(simd, vertices, 2);
+            uv_sets[1][corner] = V2::new(u, v);
+            colours[corner] = colour.bitcast();
+            tangents[corner] = tangent.bitcast();
+        }
+
+        let mut seen = placed.in_view(view, positions, Words::load_array(simd, *numbers));
+        let volume = seen[0].dot((seen[1] - seen[0]).cross(seen[2] - seen[0]));
+        // An orthographic view has no perspective to correct.
+        if view.far > 0.0 {
+            for corner in &mut seen {
+                *corner = *corner * (1.0 / corner.z);
+            }
+        }
+        let [a, b, c] = seen;
+        Self {
+            numbers: *numbers,
+            opposite: [b.cross(c - b), c.cross(a - c), a.cross(b - a)],
+            whole: (b - a).cross(c - a),
+            side: Floats::splat(simd, 1.0).copysign(volume * -view.handedness),
+            positions,
+            normals,
+            uv_sets,
+            colours,
+            tangents,
+        }
+    }
+
+    /// `at` is a pixel's offset from the view axis.
+    #[inline(always)]
+    pub(super) fn barycentrics(&self, at: V2<S>, focal_px: f32) -> Barycentrics<S> {
+        let ray = V3::new(at.x, at.y, Floats::splat(at.x.simd, focal_px));
+        let whole = ray.dot(self.whole);
+        let scale = whole.simd_eq(0.0).select(whole + 1.0, 1.0 / whole);
+        let [a, b, c] = self.opposite;
+        let exact = V3::new(ray.dot(a), ray.dot(b), ray.dot(c)) * scale;
+        let across = exact.mul_add(-self.whole.x, V3::new(a.x, b.x, c.x));
+        let down = exact.mul_add(-self.whole.y, V3::new(a.y, b.y, c.y));
+        Barycentrics {
+            exact,
+            steps: [across * scale, down * scale],
+        }
+    }
+
+    /// A normal of the triangle, in the mesh's space.
+    #[inline(always)]
+    pub(super) fn face(&self) -> V3<S> {
+        let [a, b, c] = self.positions;
+        (b - a).normalize().cross((c - a).normalize()).normalize()
+    }
+}
+
+#[inline(always)]
+pub(super) fn blend<S: Simd>([a, b, c]: &[V3<S>; 3], weights: V3<S>) -> V3<S> {
+    a.mul_add(weights.x, b.mul_add(weights.y, *c * weights.z))
+}
+
+#[inline(always)]
+pub(super) fn blend_uv<S: Simd>([a, b, c]: &[V2<S>; 3], weights: V3<S>) -> V2<S> {
+    a.mul_add(weights.x, b.mul_add(weights.y, *c * weights.z))
+}

@@ -1,0 +1,127 @@
+//! Fetches a draw's vertices, sixteen triangles at a time, and takes them to view space.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use glam::{Mat3, Vec3};
+use tidemark_graph::mesh::{Mesh, Vertex};
+use tidemark_graph::{FrameGraph, MeshDraws};
+use tidemark_layout::materials::{LINES, POINTS};
+use tidemark_layout::meshes::{Instance, MeshView};
+
+use crate::simd::*;
+
+/// For each corner, a vertex in each lane.
+pub(super) type Vertices<'a> = [[&'a Vertex; LANES]; 3];
+
+/// One draw's instance and mesh.
+pub(super) struct Placed<'a> {
+    pub(super) instance: &'a Instance,
+    pub(super) mesh: &'a Mesh,
+    pub(super) flags: u32,
+    pub(super) axes: Mat3,
+    /// The indices of its triangles in the view.
+    pub(super) numbers: Range<u32>,
+}
+
+impl<'a> Placed<'a> {
+    pub(super) fn new(graph: &'a FrameGraph, seen: &MeshDraws, draw: usize) -> Self {
+        let draw = seen.draws[draw];
+        let instance = &graph.instances[draw.instance as usize];
+        let mesh = &graph.meshes[instance.mesh as usize];
+        Self {
+            instance,
+            mesh,
+            flags: mesh.flags(),
+            axes: Mat3::from_cols(instance.x_axis, instance.y_axis, instance.z_axis),
+            numbers: draw.first_triangle..draw.first_triangle + mesh.triangles().len() as u32,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn vertices(&self, numbers: &[u32; LANES]) -> Vertices<'a> {
+        let all = self.mesh.vertices();
+        let triangles = self.mesh.triangles();
+        let mut vertices = [[&all[0]; LANES]; 3];
+        for (lane, number) in numbers.iter().enumerate() {
+            let indices = triangles[(number - self.numbers.start) as usize];
+            for (corner, index) in vertices.iter_mut().zip(indices) {
+                corner[lane] = &all[index as usize];
+            }
+        }
+        vertices
+    }
+
+    /// A point of the mesh, relative to the anchor.
+    #[inline(always)]
+    pub(super) fn in_world<S: Simd>(&self, point: V3<S>) -> V3<S> {
+        transform(&self.axes, point) + self.instance.origin
+    }
+
+    /// The triangles' corners in view space, with lines and points widened.
+    #[inline(always)]
+    pub(super) fn in_view<S: Simd>(
+        &self,
+        view: &MeshView,
+        mut corners: [V3<S>; 3],
+        numbers: Words<S>,
+    ) -> [V3<S>; 3] {
+        for corner in &mut corners {
+            let offset = self.in_world(*corner) - view.eye;
+            let depth = offset.dot(view.forward);
+            *corner = V3::new(offset.dot(view.right), offset.dot(view.down), depth);
+            if view.far > 0.0 {
+                let scale = 1.0 / (1.0 - depth / view.far);
+                *corner = V3::new(corner.x * scale, corner.y * scale, scale);
+            }
+        }
+        if self.flags & (LINES | POINTS) != 0 {
+            let is_second = ((numbers - self.numbers.start) & 1).simd_eq(1);
+            widen(&mut corners, is_second, self.flags, view.focal_px);
+        }
+        corners
+    }
+}
+
+/// The index of the draw that holds a triangle.
+pub(super) fn draw_of(seen: &MeshDraws, number: u32) -> usize {
+    let after = seen.draws.partition_point(|it| it.first_triangle <= number);
+    after - 1
+}
+
+/// Four words of each lane's vertex, from the word `4 * index`.
+#[inline(always)]
+pub(super) fn words<S: Simd>(simd: S, vertices: &[&Vertex; LANES], index: usize) -> [Floats<S>; 4] {
+    from_records(
+        simd,
+        #[inline(always)]
+        |lane| bytemuck::cast_ref::<_, [[f32; 4]; 3]>(vertices[lane])[index],
+    )
+}
+
+#[inline(always)]
+pub(super) fn transform<S: Simd>(matrix: &Mat3, vector: V3<S>) -> V3<S> {
+    V3::new(
+        vector.dot(matrix.row(0)),
+        vector.dot(matrix.row(1)),
+        vector.dot(matrix.row(2)),
+    )
+}
+
+/// Makes each triangle one half of a quad that is a pixel wide.
+#[inline(always)]
+fn widen<S: Simd>(corners: &mut [V3<S>; 3], is_second: Mask<S>, flags: u32, focal_px: f32) {
+    let simd = is_second.simd;
+    let one = Floats::splat(simd, 1.0);
+    let half = is_second.select(one, -one);
+    let mut along = V3::simd_from(simd, Vec3::X);
+    let mut across = V3::simd_from(simd, Vec3::Y);
+    if flags & LINES != 0 {
+        along = V3::simd_from(simd, 0.0);
+        across = (corners[0].cross(corners[1]) * Vec3::new(1.0, 1.0, 0.0)).normalize();
+    }
+    let signs = [[-one, -one], [one, half], [-half, one]];
+    for (corner, [forward, sideways]) in corners.iter_mut().zip(signs) {
+        *corner = *corner + (along * forward + across * sideways) * (corner.z * (0.5 / focal_px));
+    }
+}

@@ -1,0 +1,207 @@
+//! Evaluates a material at a pixel: its factors, its maps and the vertices' attributes.
+
+use fearless_simd::prelude::*;
+use glam::{Mat3, Vec3};
+use tidemark_layout::materials::*;
+
+use super::Draws;
+use super::corners::{Barycentrics, Corners, blend};
+use super::placed::{Placed, transform};
+use super::sampler::{in_map, sample_map};
+use crate::simd::*;
+use crate::texture::Channels;
+
+/// One point on each of sixteen triangles of a draw.
+pub(super) struct Fragments<'a, S: Simd> {
+    pub(super) placed: &'a Placed<'a>,
+    pub(super) corners: &'a Corners<S>,
+    barycentrics: Barycentrics<S>,
+    /// The barycentrics at which attributes are read.
+    weights: V3<S>,
+}
+
+/// The inputs of glTF's BRDF.
+pub(super) struct Surface<S: Simd> {
+    pub(super) diffuse: V3<S>,
+    /// The specular reflectance at normal incidence, and at grazing angles.
+    pub(super) reflectance: V3<S>,
+    pub(super) grazing: Floats<S>,
+    pub(super) roughness: Floats<S>,
+    pub(super) occlusion: Floats<S>,
+    pub(super) emission: V3<S>,
+    /// The fraction of the light from behind that passes, before Fresnel's losses.
+    pub(super) transmittance: Floats<S>,
+    pub(super) coat: Floats<S>,
+    pub(super) coat_roughness: Floats<S>,
+    pub(super) sheen: V3<S>,
+}
+
+/// The pixels in which a masked or blended triangle is kept.
+#[inline(always)]
+pub(super) fn passes_alpha_test<S: Simd>(
+    draws: &Draws<'_>,
+    placed: &Placed<'_>,
+    corners: &Corners<S>,
+    at: V2<S>,
+) -> Mask<S> {
+    let cutoff = match (placed.flags & ALPHA_BLENDED != 0, draws.is_shadow) {
+        (false, _) => placed.mesh.material.factors.alpha_cutoff,
+        (true, false) => LEAST_ALPHA,
+        (true, true) => SHADOW_ALPHA,
+    };
+    let mut fragments = Fragments::new(placed, corners, at, draws.seen.view.focal_px);
+    fragments.weights = fragments.barycentrics.exact;
+    fragments.base_colour()[3].simd_ge(cutoff - CUTOFF_SLACK)
+}
+
+impl<'a, S: Simd> Fragments<'a, S> {
+    /// A pixel's centre may lie outside its triangle, so attributes are read at its edge.
+    #[inline(always)]
+    pub(super) fn new(
+        placed: &'a Placed<'a>,
+        corners: &'a Corners<S>,
+        at: V2<S>,
+        focal_px: f32,
+    ) -> Self {
+        let barycentrics = corners.barycentrics(at, focal_px);
+        let clamped = barycentrics.exact.saturate();
+        Self {
+            placed,
+            corners,
+            barycentrics,
+            weights: clamped * (1.0 / (clamped.x + clamped.y + clamped.z).max(1e-6)),
+        }
+    }
+
+    /// All ones if the material has no such map.
+    #[inline(always)]
+    fn map(&self, kind: u32) -> Channels<S> {
+        match &self.placed.mesh.material.maps[kind as usize] {
+            Some(map) => sample_map(map, self.corners, &self.weights, &self.barycentrics),
+            None => [Floats::splat(self.weights.x.simd, 1.0); 4],
+        }
+    }
+
+    /// Linear red, green and blue, and alpha.
+    #[inline(always)]
+    pub(super) fn base_colour(&self) -> Channels<S> {
+        let instance = self.placed.instance;
+        let tint = Vec3::new(instance.red, instance.green, instance.blue).extend(1.0);
+        let factor = self.placed.mesh.material.factors.colour * tint;
+        let [a, b, c] = self.corners.colours;
+        let is_white = (a & b & c).simd_eq(-1).all_true();
+        let mut colour = self.map(MAP_COLOUR);
+        for (channel, value) in (0..).zip(&mut colour) {
+            *value *= factor[channel as usize];
+            if !is_white {
+                let roots = V3::new(byte(a, channel), byte(b, channel), byte(c, channel));
+                *value *= (roots * roots).dot(self.weights) * 255f32.powi(-2);
+            }
+        }
+        colour
+    }
+
+    /// Relative to the anchor.
+    #[inline(always)]
+    pub(super) fn position(&self) -> V3<S> {
+        let local = blend(&self.corners.positions, self.weights);
+        self.placed.in_world(local)
+    }
+
+    /// The interpolated unit normal in the mesh's space, or else the face's.
+    #[inline(always)]
+    pub(super) fn local_normal(&self) -> V3<S> {
+        let smooth = blend(&self.corners.normals, self.weights);
+        let is_flat = smooth.dot(smooth).simd_eq(0.0);
+        if is_flat.any_true() {
+            return V3::select(is_flat, self.corners.face(), smooth.normalize());
+        }
+        smooth.normalize()
+    }
+
+    /// A normal in the mesh's space, as a unit vector in the world on the side that is seen.
+    #[inline(always)]
+    pub(super) fn in_world(&self, normal: V3<S>) -> V3<S> {
+        let axes = self.placed.axes;
+        let cofactors = Mat3::from_cols(
+            axes.y_axis.cross(axes.z_axis),
+            axes.z_axis.cross(axes.x_axis),
+            axes.x_axis.cross(axes.y_axis),
+        );
+        let unit = (cofactors.abs() * Vec3::ONE).max_element().recip();
+        transform(&(cofactors * unit), normal).normalize() * self.corners.side
+    }
+
+    /// Tilts a unit normal in the mesh's space by the normal map. `None` without one.
+    #[inline(always)]
+    pub(super) fn mapped_normal(&self, normal: V3<S>) -> Option<V3<S>> {
+        let material = &self.placed.mesh.material;
+        let map = material.maps[MAP_NORMAL as usize].as_ref()?;
+        let [a, b, c] = self.corners.tangents;
+        let mut tangents = [normal; 3];
+        for (tangent, bytes) in tangents.iter_mut().zip([a, b, c]) {
+            *tangent = V3::new(signed(bytes, 0), signed(bytes, 1), signed(bytes, 2));
+        }
+        let mut tangent = blend(&tangents, self.weights).normalize();
+        let mut bitangent = normal.cross(tangent) * (signed(a, 3) * 127f32.recip());
+        let is_missing = a.simd_eq(0);
+        if is_missing.any_true() {
+            let [along_u, along_v] = self.cotangents(&map.sampler(), normal);
+            tangent = V3::select(is_missing, along_u, tangent);
+            bitangent = V3::select(is_missing, -along_v, bitangent);
+        }
+        let texel = V3::rgb(self.map(MAP_NORMAL)).mul_add(2.0, -1.0);
+        let tilt = tangent.mul_add(texel.x, bitangent * texel.y);
+        Some(tilt.mul_add(material.factors.normal_scale, normal * texel.z))
+    }
+
+    /// The gradients of a map's u and v, of which the longer is a unit vector (Schüler 2013).
+    #[inline(always)]
+    fn cotangents(&self, sampler: &MapSampler, normal: V3<S>) -> [V3<S>; 2] {
+        let [a, b, c] = self.corners.positions;
+        let uvs = &self.corners.uv_sets[usize::from(sampler.flags & SECOND_UV != 0)];
+        let first = in_map(sampler, uvs[1] - uvs[0]);
+        let second = in_map(sampler, uvs[2] - uvs[0]);
+        let across_first = normal.cross(b - a);
+        let across_second = (c - a).cross(normal);
+        let along_u = across_second.mul_add(first.x, across_first * second.x);
+        let along_v = across_second.mul_add(first.y, across_first * second.y);
+        let longest = along_u.dot(along_u).max(along_v.dot(along_v)).max(1e-36);
+        let scale = (1.0 / longest.sqrt()).copysign(across_first.dot(c - a));
+        [along_u * scale, along_v * scale]
+    }
+
+    #[inline(always)]
+    pub(super) fn surface(&self, colour: V3<S>) -> Surface<S> {
+        let factors = &self.placed.mesh.material.factors;
+        let across = blend(&self.corners.normals, self.barycentrics.steps[0]);
+        let down = blend(&self.corners.normals, self.barycentrics.steps[1]);
+        let curvature = across.dot(across).max(down.dot(down)).sqrt() * CURVATURE_ROUGHNESS;
+        let [_, roughness, metallic, _] = self.map(MAP_METAL_ROUGH);
+        let metallic = metallic * factors.metallic;
+        let dielectric = V3::rgb(self.map(MAP_SPECULAR_COLOUR)) * factors.specular_colour;
+
+        let entering = colour * (1.0 - metallic);
+        let transmission = self.map(MAP_TRANSMISSION)[0] * factors.transmission;
+        let tint = entering + (-entering).max_element();
+        let coat_roughness = factors.clear_coat_roughness.max(LEAST_ROUGHNESS);
+        Surface {
+            diffuse: V3::mix(entering, tint * TINT_SCATTERING, transmission),
+            reflectance: V3::mix(dielectric.saturate() * factors.specular, colour, metallic),
+            grazing: mix(factors.specular, 1.0, metallic),
+            roughness: ((roughness * factors.roughness).max(LEAST_ROUGHNESS) + curvature).min(1.0),
+            occlusion: (self.map(MAP_OCCLUSION)[0] - 1.0).mul_add(factors.occlusion_strength, 1.0),
+            emission: V3::rgb(self.map(MAP_EMISSION)) * factors.emission,
+            transmittance: entering.dot(1.0 / 3.0) * transmission,
+            coat: self.map(MAP_CLEAR_COAT)[0] * factors.clear_coat,
+            coat_roughness: (curvature + coat_roughness).min(1.0),
+            sheen: V3::rgb(self.map(MAP_SHEEN_COLOUR)) * factors.sheen_colour,
+        }
+    }
+}
+
+/// One signed byte of each word.
+#[inline(always)]
+fn signed<S: Simd>(words: Ints<S>, index: u32) -> Floats<S> {
+    ((words << (24 - 8 * index)) >> 24).to_float()
+}
