@@ -13,6 +13,7 @@ pub mod dispatch;
 pub mod lens;
 pub mod materials;
 pub mod meshes;
+pub mod optics;
 pub mod present;
 pub mod splats;
 pub mod test_card;
@@ -25,6 +26,7 @@ pub const MODULES: &[describe::Module] = &[
     lens::MODULE,
     materials::MODULE,
     meshes::MODULE,
+    optics::MODULE,
     present::MODULE,
     splats::MODULE,
     test_card::MODULE,

@@ -6,6 +6,7 @@
 
 mod blend;
 mod meshes;
+mod optics;
 mod partition;
 mod project;
 mod round;
