@@ -273,6 +273,12 @@ impl CpuBackend {
                     &mut frame.stages,
                 );
             }
+            Pass::Panorama {
+                layer,
+                environment,
+                params,
+            } => meshes::draw_panorama(machine, environment, params, &mut layers[layer.index()])
+                .map_err(no_room)?,
             Pass::Composite { layer, backdrop } => {
                 let layer = &layers[layer.index()];
                 composite::draw(machine, layer, backdrop, &mut frame.pixels);

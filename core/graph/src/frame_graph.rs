@@ -2,6 +2,7 @@
 
 use glam::UVec2;
 use tidemark_layout::lens::{Blur, Downsample};
+use tidemark_layout::materials::Panorama;
 use tidemark_layout::meshes::{Instance, Lighting};
 use tidemark_layout::splats::Backdrop;
 use tidemark_layout::water::{CausticsParams, Mode, OCEAN_LEVEL, OceanTime};
@@ -116,6 +117,22 @@ impl FrameGraph {
             layer,
         }));
         layer
+    }
+
+    /// Adds a [`Pass::Panorama`], after which the layer is to be composited over black. The
+    /// parameters' map and size are filled in.
+    pub fn panorama(&mut self, layer: Handle<Layer>, environment: &Environment, params: Panorama) {
+        let environment = environment.map();
+        let params = Panorama {
+            map: environment.sampler(),
+            size: self.size.sides(),
+            ..params
+        };
+        self.passes.push(Pass::Panorama {
+            layer,
+            environment,
+            params,
+        });
     }
 
     /// Makes the picture by compositing `layer` over a display colour, or over nothing.

@@ -32,8 +32,8 @@ mod uses;
 mod versioned;
 
 pub use backend::{Adapter, Backend, BackendKind, DeviceKind, RenderError, SendNatively, Wait};
-pub use frame::{Counts, DepthKinds, Frame, FrameId, GpuCounts, Readback, Stages, fnv1a};
 pub use distortion::{Distortion, Extremes};
+pub use frame::{Counts, DepthKinds, Frame, FrameId, GpuCounts, Readback, Stages, fnv1a};
 pub use frame_graph::{Depth, FrameGraph};
 pub use handle::{Handle, Image, Layer, OpaqueTarget, ShadowMap};
 pub use pass::*;

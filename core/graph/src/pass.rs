@@ -2,6 +2,7 @@
 
 use glam::DVec2;
 use tidemark_layout::lens::{Blur, Downsample, Grade};
+use tidemark_layout::materials::Panorama;
 use tidemark_layout::meshes::{Lighting, MAX_CASCADES, MeshDraw, MeshView};
 use tidemark_layout::present::Present;
 use tidemark_layout::splats::{Backdrop, CHUNK_SPLATS, ScanView, VisibleChunk};
@@ -9,6 +10,7 @@ use tidemark_layout::test_card::Card;
 use tidemark_layout::water::{CausticsParams, Mask, Mode, OceanTime, Surround, Swatch, WaterView};
 
 use crate::convolution::Spectrum;
+use crate::mesh::Map;
 use crate::scan::Scan;
 use crate::{
     DepthKinds, Handle, Image, Label, Layer, OpaqueTarget, Purpose, RenderError, ShadowMap,
@@ -167,6 +169,12 @@ pub enum Pass {
     Meshes(MeshesPass),
     /// Scans, with any opaque target, into a layer.
     Splats(SplatsPass),
+    /// Adds the environment to a layer's colour, as far as its transmittance lets that through.
+    Panorama {
+        layer: Handle<Layer>,
+        environment: Map,
+        params: Panorama,
+    },
     /// Composites a layer over a solid colour, as the picture.
     Composite {
         layer: Handle<Layer>,
@@ -243,6 +251,7 @@ impl Pass {
             Self::Meshes(pass) => pass.purpose.names().meshes,
             Self::Surround { .. } | Self::Mask { .. } => "layers",
             Self::Splats(pass) => pass.purpose.names().splats,
+            Self::Panorama { .. } => "panorama",
             Self::Composite { .. } => "composite",
             Self::Ocean { .. } => "ocean",
             Self::Caustics { .. } => "caustics",

@@ -82,6 +82,9 @@ impl Pass {
             Self::Splats(pass) => Uses::writing(pass.layer, pass.purpose.names().layer)
                 .read_if((!pass.scans.is_empty()).then_some(Input("scans")))
                 .read_if(pass.opaque),
+            Self::Panorama { layer, .. } => Uses::writing(*layer, "layer and surroundings")
+                .read(*layer)
+                .read(Input("environment")),
             Self::Composite { layer, .. } => picture.read(*layer),
             Self::Ocean { surface, .. } => {
                 Uses::writing(*surface, "ocean surface").read(Input("wave spectrum"))

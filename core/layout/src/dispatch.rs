@@ -128,7 +128,7 @@ shared! {
         pub keep_depth: u32,
         /// 1 if it keeps its expected depth.
         pub keep_expected: u32,
-        /// 1 if there is an opaque target to depth-composite with the splats.
+        /// The planes of the opaque target to depth-composite with the splats: 0 without one.
         pub has_opaque: u32,
     }
 

@@ -71,7 +71,7 @@ shared! {
         pub const SHARED_EXPONENT: u32 = 256;
 
         /// A smoother surface would have a highlight too small for a pixel to find.
-        pub const LEAST_ROUGHNESS: f32 = 0.0525;
+        pub const MIN_ROUGHNESS: f32 = 0.0525;
         /// Specular antialiasing: roughness grows by this times the normal's change over a pixel.
         pub const CURVATURE_ROUGHNESS: f32 = 0.85;
         /// The reflectance of a clear coat at normal incidence.
@@ -182,6 +182,30 @@ shared! {
         pub gain: f32,
         /// Makes the size a multiple of 16 bytes, as WGSL does.
         pub padding: u32,
+    }
+
+    /// The environment, as a camera sees it behind everything.
+    pub struct Panorama {
+        /// Its radiance.
+        pub map: MapSampler,
+        /// Its turn and its gain.
+        pub light: EnvironmentLight,
+        /// The direction through the centre of the first pixel.
+        pub first_ray: Vec3,
+        /// The mip level that is shown.
+        pub level: f32,
+        /// What each column adds to that direction.
+        pub per_column: Vec3,
+        /// Multiplies radiance before it is tone-mapped.
+        pub exposure: f32,
+        /// What each row adds.
+        pub per_row: Vec3,
+        /// [`TONE_CLIP`], or one of the constants after it.
+        pub tone_mapping: u32,
+        /// The frame, in pixels.
+        pub size: UVec2,
+        /// Makes the size a multiple of 16 bytes, as WGSL does.
+        pub padding: UVec2,
     }
 
     /// Least-squares fits of directional albedos, to 0.02 RMS. Each is a polynomial: the element

@@ -48,7 +48,7 @@ fn physical(factors: Factors, surface: Surface, it: Lit) -> vec4f {
 
     let has_sheen = any(factors.sheen_colour != vec3(0));
     let has_coat = factors.clear_coat > 0;
-    let sheen_roughness = max(factors.sheen_roughness, LEAST_ROUGHNESS);
+    let sheen_roughness = max(factors.sheen_roughness, MIN_ROUGHNESS);
     let compensation = surface.reflectance * (lost / specular.a) + 1;
     var sheen = vec3f(0);
     var coat = vec3f(0);

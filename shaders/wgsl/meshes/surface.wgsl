@@ -133,12 +133,12 @@ fn surface_of(it: Fragment, factors: Factors, colour: vec3f) -> Surface {
     surface.diffuse = mix(entering, tint * TINT_SCATTERING, transmission);
     surface.reflectance = mix(saturate(dielectric) * factors.specular, colour, metallic);
     surface.grazing = mix(factors.specular, 1, metallic);
-    surface.roughness = min(max(mapped[MAP_METAL_ROUGH].g * factors.roughness, LEAST_ROUGHNESS) + curvature, 1);
+    surface.roughness = min(max(mapped[MAP_METAL_ROUGH].g * factors.roughness, MIN_ROUGHNESS) + curvature, 1);
     surface.occlusion = mix(1, mapped[MAP_OCCLUSION].r, factors.occlusion_strength);
     surface.emission = mapped[MAP_EMISSION].rgb * factors.emission;
     surface.transmittance = dot(entering, vec3(1.0 / 3)) * transmission;
     surface.coat = mapped[MAP_CLEAR_COAT].r * factors.clear_coat;
-    surface.coat_roughness = min(max(factors.clear_coat_roughness, LEAST_ROUGHNESS) + curvature, 1);
+    surface.coat_roughness = min(max(factors.clear_coat_roughness, MIN_ROUGHNESS) + curvature, 1);
     surface.sheen = mapped[MAP_SHEEN_COLOUR].rgb * factors.sheen_colour;
     return surface;
 }

@@ -31,7 +31,10 @@ impl<S: Simd> Cosines<S> {
         let alpha_squared = alpha * alpha;
         let rest = 1.0 - alpha_squared;
         let masking = self.light * (self.eye * self.eye).mul_add(rest, alpha_squared).sqrt();
-        let shadowing = self.eye * (self.light * self.light).mul_add(rest, alpha_squared).sqrt();
+        let shadowing = self.eye
+            * (self.light * self.light)
+                .mul_add(rest, alpha_squared)
+                .sqrt();
         let spread = (self.half * self.half).mul_add(-rest, 1.0);
         0.5 * alpha_squared / ((masking + shadowing).max(1e-6) * spread * spread)
     }
@@ -55,7 +58,11 @@ pub(super) fn schlick<S: Simd>(cosine: Floats<S>) -> Floats<S> {
 
 /// One of the [`AlbedoFits`](tidemark_layout::materials::AlbedoFits), for the cosine to the eye.
 #[inline(always)]
-pub(super) fn albedo<S: Simd>(fit: &[Vec4; 4], cosine: Floats<S>, roughness: Floats<S>) -> Floats<S> {
+pub(super) fn albedo<S: Simd>(
+    fit: &[Vec4; 4],
+    cosine: Floats<S>,
+    roughness: Floats<S>,
+) -> Floats<S> {
     let slant = (1.0 - cosine) * (1.0 - cosine);
     let mut sum = Floats::splat(cosine.simd, 0.0);
     for row in fit.iter().rev() {

@@ -53,7 +53,12 @@ impl<S: Simd> Lights<'_, S> {
         it: &Directions<S>,
     ) -> (V3<S>, Floats<S>) {
         let facing = saturate(it.normal.dot(it.to_eye));
-        let (single, energy) = reflected(surface.reflectance, surface.grazing, surface.roughness, facing);
+        let (single, energy) = reflected(
+            surface.reflectance,
+            surface.grazing,
+            surface.roughness,
+            facing,
+        );
         let lost = 1.0 - energy;
         let mean = surface.reflectance.mul_add(20.0 / 21.0, 1.0 / 21.0) * lost;
         let multiple = single * mean / (-mean + 1.0);
@@ -65,25 +70,29 @@ impl<S: Simd> Lights<'_, S> {
 
         let has_sheen = factors.sheen_colour != Vec3::ZERO;
         let has_coat = factors.clear_coat > 0.0;
-        let sheen_roughness = factors.sheen_roughness.max(LEAST_ROUGHNESS);
+        let sheen_roughness = factors.sheen_roughness.max(MIN_ROUGHNESS);
         let compensation = surface.reflectance.mul_add(lost / energy, 1.0);
         let mut sheen = V3::simd_from(facing.simd, 0.0);
         let mut coat = sheen;
-        for index in usize::from(self.lighting.direct == Vec3::ZERO)..=self.lighting.light_count as usize {
+        for index in
+            usize::from(self.lighting.direct == Vec3::ZERO)..=self.lighting.light_count as usize
+        {
             let (to_light, radiance) = self.direct(index);
             let half = (to_light + it.to_eye).normalize();
             let fresnel = schlick(saturate(half.dot(it.to_eye)));
             let cosines = Cosines::new(it.normal, it.to_eye, to_light, half);
             let reflectance = V3::mix(surface.reflectance, surface.grazing, fresnel);
             let diffuse = surface.diffuse * (1.0 - reflectance.max_element());
-            let lobes = (reflectance * compensation).mul_add(cosines.ggx(surface.roughness), diffuse);
+            let lobes =
+                (reflectance * compensation).mul_add(cosines.ggx(surface.roughness), diffuse);
             base = (radiance * cosines.light).mul_add(lobes, base);
             if has_sheen {
                 sheen = radiance.mul_add(cosines.light * cosines.sheen(sheen_roughness), sheen);
             }
             if has_coat {
                 let cosines = Cosines::new(it.smooth, it.to_eye, to_light, half);
-                let lobe = cosines.ggx(surface.coat_roughness) * mix(COAT_REFLECTANCE, 1.0, fresnel);
+                let lobe =
+                    cosines.ggx(surface.coat_roughness) * mix(COAT_REFLECTANCE, 1.0, fresnel);
                 coat = radiance.mul_add(cosines.light * lobe, coat);
             }
         }
@@ -160,7 +169,9 @@ impl<S: Simd> Lights<'_, S> {
         let alpha = roughness * roughness;
         let direction = V3::mix(reflection, normal, alpha * alpha);
         let coarsest = (map.bitmap.levels().len() - 1) as f32;
-        let level = roughness.sqrt().mul_add(ROUGHNESS_LEVELS, coarsest - ROUGHNESS_LEVELS);
+        let level = roughness
+            .sqrt()
+            .mul_add(ROUGHNESS_LEVELS, coarsest - ROUGHNESS_LEVELS);
         radiance_toward(map, &self.lighting.environment, &direction, &level) + self.lighting.ambient
     }
 }
@@ -181,7 +192,7 @@ fn reflected<S: Simd>(
 
 /// The environment in a direction, which need not be a unit vector.
 #[inline(never)]
-pub(crate) fn radiance_toward<S: Simd>(
+pub(super) fn radiance_toward<S: Simd>(
     map: &Map,
     light: &EnvironmentLight,
     direction: &V3<S>,

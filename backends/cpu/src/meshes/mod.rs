@@ -4,6 +4,7 @@
 mod brdf;
 mod corners;
 mod lighting;
+mod panorama;
 mod placed;
 mod raster;
 mod resolve;
@@ -17,6 +18,7 @@ mod tone;
 
 use fearless_simd::dispatch;
 use glam::UVec2;
+pub(crate) use panorama::draw_panorama;
 pub(crate) use shadows::ShadowMap;
 use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::mesh::Environment;
@@ -113,9 +115,15 @@ impl Renderer {
             is_shadow: false,
         };
         let size = graph.opaque_targets[pass.opaque.index()];
-        self.each_tile(machine, &draws, size, tiles, |job, transparent, scratch, tile| {
-            tile::draw(machine.level, &scene, job, transparent, scratch, tile);
-        })
+        self.each_tile(
+            machine,
+            &draws,
+            size,
+            tiles,
+            |job, transparent, scratch, tile| {
+                tile::draw(machine.level, &scene, job, transparent, scratch, tile);
+            },
+        )
     }
 
     /// Calls `draw` with each tile's opaque triangles, and the entries of its transparent ones.
@@ -158,14 +166,22 @@ impl Renderer {
     }
 
     /// Returns the number of runs.
-    fn set_up(&mut self, machine: &Machine, draws: &Draws<'_>, grid: &Grid) -> Result<usize, RenderError> {
+    fn set_up(
+        &mut self,
+        machine: &Machine,
+        draws: &Draws<'_>,
+        grid: &Grid,
+    ) -> Result<usize, RenderError> {
         let total = draws.seen.numbered()?;
         let run_len = total
             .div_ceil(RUNS_PER_THREAD * machine.runtime.threads() as u32)
             .clamp(MIN_RUN_TRIANGLES, 1 << 24);
         let runs = total.div_ceil(run_len) as usize;
         let triangles = at_least(&mut self.triangles, runs);
-        let jobs = triangles.iter_mut().zip(at_least(&mut self.bins, runs)).zip(0..);
+        let jobs = triangles
+            .iter_mut()
+            .zip(at_least(&mut self.bins, runs))
+            .zip(0..);
         machine.runtime.for_each(jobs, |((triangles, bins), index)| {
             triangles.clear();
             bins.clear(grid);

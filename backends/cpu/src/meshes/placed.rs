@@ -111,7 +111,7 @@ pub(super) fn transform<S: Simd>(matrix: &Mat3, vector: V3<S>) -> V3<S> {
 /// Makes each triangle one half of a quad that is a pixel wide.
 #[inline(always)]
 fn widen<S: Simd>(corners: &mut [V3<S>; 3], is_second: Mask<S>, flags: u32, focal_px: f32) {
-    let simd = is_second.simd;
+    let simd = corners[0].x.simd;
     let one = Floats::splat(simd, 1.0);
     let half = is_second.select(one, -one);
     let mut along = V3::simd_from(simd, Vec3::X);

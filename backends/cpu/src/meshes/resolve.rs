@@ -62,7 +62,12 @@ impl<S: Simd> Shader<'_, S> {
         let corners = Corners::load(simd, view, &self.placed, numbers, &mut self.corners);
         simd.vectorize(
             #[inline(always)]
-            || shade(self.scene, &Fragments::new(&self.placed, corners, *at, view.focal_px)),
+            || {
+                shade(
+                    self.scene,
+                    &Fragments::new(&self.placed, corners, *at, view.focal_px),
+                )
+            },
         )
     }
 }
@@ -87,8 +92,12 @@ pub(super) fn resolve<S: Simd>(
     for block in set_bits(samples.touched) {
         let mut numbers = [Words::splat(simd, NO_TRIANGLE); 4];
         for (sample, numbers) in numbers.iter_mut().enumerate() {
-            let is_covered = Floats::load_array(simd, samples.inverse_depth[block][sample]).simd_gt(0.0);
-            *numbers = is_covered.select(Words::load_array(simd, samples.numbers[block][sample]), *numbers);
+            let is_covered =
+                Floats::load_array(simd, samples.inverse_depth[block][sample]).simd_gt(0.0);
+            *numbers = is_covered.select(
+                Words::load_array(simd, samples.numbers[block][sample]),
+                *numbers,
+            );
         }
         let [a, b, c, d] = numbers;
         let first = a[0];
@@ -118,7 +127,12 @@ pub(super) fn resolve<S: Simd>(
 impl Queue {
     /// Adds each triangle of each pixel once, for the first sample that it has there.
     #[inline(always)]
-    fn add_block<S: Simd>(&mut self, block: usize, numbers: &[Words<S>; 4], shader: &mut Shader<'_, S>) {
+    fn add_block<S: Simd>(
+        &mut self,
+        block: usize,
+        numbers: &[Words<S>; 4],
+        shader: &mut Shader<'_, S>,
+    ) {
         for (sample, &own) in numbers.iter().enumerate() {
             let mut is_first = own.simd_ne(NO_TRIANGLE);
             for &earlier in &numbers[..sample] {
@@ -156,7 +170,10 @@ fn shade_batch<S: Simd>(
     for lane in 0..LANES {
         let fragment = batch[lane.min(batch.len() - 1)];
         numbers[lane] = fragment.number;
-        for (place, positions) in places.iter_mut().zip(&POSITIONS.0[usize::from(fragment.block) % BLOCKS]) {
+        for (place, positions) in places
+            .iter_mut()
+            .zip(&POSITIONS.0[usize::from(fragment.block) % BLOCKS])
+        {
             place[lane] = positions[usize::from(fragment.pixel) % BLOCK_PIXELS];
         }
     }

@@ -159,14 +159,24 @@ fn add_bilinear<S: Simd>(
     let corners = from_records(
         weight.simd,
         #[inline(always)]
-        |lane| bytemuck::cast([*pair(upper_texels, upper[lane]), *pair(lower_texels, upper[lane])]),
+        |lane| {
+            bytemuck::cast([
+                *pair(upper_texels, upper[lane]),
+                *pair(lower_texels, upper[lane]),
+            ])
+        },
     );
 
     let is_squared = flags & SQUARE_ROOTS != 0;
     let weight = weight * 255f32.powi(if is_squared { -2 } else { -1 });
     let lower = weight * below;
     let upper = weight - lower;
-    let shares = [upper - upper * right, upper * right, lower - lower * right, lower * right];
+    let shares = [
+        upper - upper * right,
+        upper * right,
+        lower - lower * right,
+        lower * right,
+    ];
     for (corner, mut share) in corners.into_iter().zip(shares) {
         let bytes = corner.bitcast::<Ints<S>>();
         if flags & SHARED_EXPONENT != 0 {

@@ -102,7 +102,12 @@ fn set_up<S: Simd>(
         [sides[0].x, sides[1].x, sides[2].x, clip.x],
         [sides[0].y, sides[1].y, sides[2].y, clip.y],
         [sides[0].z, sides[1].z, sides[2].z, clip.z],
-        [inverse_depth.x, inverse_depth.y, inverse_depth.z, numbers.bitcast()],
+        [
+            inverse_depth.x,
+            inverse_depth.y,
+            inverse_depth.z,
+            numbers.bitcast(),
+        ],
     ];
     let mut records = [[[0.0; 4]; 4]; LANES];
     for (field, planes) in planes.into_iter().enumerate() {
@@ -112,7 +117,8 @@ fn set_up<S: Simd>(
         let first = UVec2::new(first[0][lane] as u32, first[1][lane] as u32);
         let last = UVec2::new(last[0][lane] as u32, last[1][lane] as u32);
         let key = key | samples[lane] as u32;
-        run.bins.add(run.grid, first, last, key, run.triangles.len());
+        run.bins
+            .add(run.grid, first, last, key, run.triangles.len());
         run.bins.store(run.triangles, bytemuck::cast(records[lane]));
     }
 }

@@ -21,7 +21,8 @@ pub(crate) struct ShadowMap {
 pub(super) fn unshadowed<S: Simd>(
     pass: &MeshesPass,
     map: &ShadowMap,
-    point: V3<S>, normal: V3<S>,
+    point: V3<S>,
+    normal: V3<S>,
 ) -> Floats<S> {
     let lighting = &pass.lighting;
     let depth = (point - pass.seen.view.eye).dot(pass.seen.view.forward);

@@ -184,12 +184,12 @@ impl<'a, S: Simd> Fragments<'a, S> {
         let entering = colour * (1.0 - metallic);
         let transmission = self.map(MAP_TRANSMISSION)[0] * factors.transmission;
         let tint = entering + (-entering).max_element();
-        let coat_roughness = factors.clear_coat_roughness.max(LEAST_ROUGHNESS);
+        let coat_roughness = factors.clear_coat_roughness.max(MIN_ROUGHNESS);
         Surface {
             diffuse: V3::mix(entering, tint * TINT_SCATTERING, transmission),
             reflectance: V3::mix(dielectric.saturate() * factors.specular, colour, metallic),
             grazing: mix(factors.specular, 1.0, metallic),
-            roughness: ((roughness * factors.roughness).max(LEAST_ROUGHNESS) + curvature).min(1.0),
+            roughness: ((roughness * factors.roughness).max(MIN_ROUGHNESS) + curvature).min(1.0),
             occlusion: (self.map(MAP_OCCLUSION)[0] - 1.0).mul_add(factors.occlusion_strength, 1.0),
             emission: V3::rgb(self.map(MAP_EMISSION)) * factors.emission,
             transmittance: entering.dot(1.0 / 3.0) * transmission,

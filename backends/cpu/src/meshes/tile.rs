@@ -59,7 +59,14 @@ pub(super) fn draw(
     rasterise_at(level, job, opaque);
     if opaque.touched != 0 {
         dispatch!(level, simd => start(simd, view, opaque, &mut out.all));
-        resolve_at(level, scene, job, opaque, &mut scratch.queue, &mut out.all.blocks);
+        resolve_at(
+            level,
+            scene,
+            job,
+            opaque,
+            &mut scratch.queue,
+            &mut out.all.blocks,
+        );
     }
 
     let [mut last, mut next] = scratch.peeled.each_mut();
@@ -77,7 +84,14 @@ pub(super) fn draw(
         if index == 0 {
             dispatch!(level, simd => start(simd, view, next, &mut out.transparent));
         }
-        resolve_at(level, scene, &job, next, &mut scratch.queue, &mut scratch.layer);
+        resolve_at(
+            level,
+            scene,
+            &job,
+            next,
+            &mut scratch.queue,
+            &mut scratch.layer,
+        );
         for block in set_bits(next.touched) {
             let sum = &mut out.transparent.blocks[block];
             *sum = over(sum, &scratch.layer[block]);
@@ -98,7 +112,9 @@ fn start<S: Simd>(simd: S, view: &MeshView, samples: &Samples, tile: &mut Tile) 
         }
         let mut depth = 1.0 / nearest;
         if view.far > 0.0 {
-            depth = nearest.simd_gt(0.0).select((1.0 - nearest) * view.far, depth);
+            depth = nearest
+                .simd_gt(0.0)
+                .select((1.0 - nearest) * view.far, depth);
         }
         tile.depths[block] = *depth;
     }

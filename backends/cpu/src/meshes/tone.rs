@@ -7,10 +7,12 @@ use tidemark_layout::meshes::{SRGB_GAMMA, SRGB_OFFSET, SRGB_SCALE, SRGB_TOE_END,
 use crate::simd::*;
 
 #[inline(always)]
-pub(crate) fn tone_mapped<S: Simd>(light: V3<S>, tone_mapping: u32) -> V3<S> {
+pub(super) fn tone_mapped<S: Simd>(light: V3<S>, tone_mapping: u32) -> V3<S> {
     match tone_mapping {
         TONE_NEUTRAL => neutral(light),
-        TONE_ACES => light * light.mul_add(2.51, 0.03) / light.mul_add(light.mul_add(2.43, 0.59), 0.14),
+        TONE_ACES => {
+            light * light.mul_add(2.51, 0.03) / light.mul_add(light.mul_add(2.43, 0.59), 0.14)
+        }
         _ => light,
     }
 }
@@ -29,7 +31,7 @@ fn neutral<S: Simd>(light: V3<S>) -> V3<S> {
 
 /// Clips at 1.
 #[inline(always)]
-pub(crate) fn display<S: Simd>(light: V3<S>) -> V3<S> {
+pub(super) fn display<S: Simd>(light: V3<S>) -> V3<S> {
     let V3 { x, y, z } = light.saturate();
     V3::new(encode(x), encode(y), encode(z))
 }

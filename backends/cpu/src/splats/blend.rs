@@ -75,7 +75,7 @@ impl Blender {
                 let round = &*self.round;
                 let set = self.round.touching(simd, block);
                 let meshes = job.opaque.map(|it| MeshBlock::new(it, block));
-let meshes = meshes.as_ref();
+                let meshes = meshes.as_ref();
                 let mut is_closed = true;
                 for first in (0..BLOCK_PIXELS).step_by(S::f32s::LEN) {
                     let strip = Strip { simd, block, first };
@@ -179,7 +179,7 @@ impl<S: Simd> Strip<S> {
             if let Some(sum) = &mut depth_sum {
                 for (weight, place) in weights.into_iter().zip(places) {
                     let depth = round.depth[place];
-*sum = weight.mul_add(self.term(meshes, depth, DEPTH_CHANNEL, depth), *sum);
+                    *sum = weight.mul_add(self.term(meshes, depth, DEPTH_CHANNEL, depth), *sum);
                 }
             }
             for (index, place) in places.into_iter().enumerate() {

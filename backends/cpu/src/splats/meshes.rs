@@ -56,7 +56,14 @@ impl MeshBlock {
     /// What a splat at `depth` adds to a channel for each unit of its weight, in the pixels from
     /// `first`.
     #[inline(always)]
-    pub(super) fn term<S: Simd>(&self, simd: S, first: usize, depth: f32, channel: usize, value: S::f32s) -> S::f32s {
+    pub(super) fn term<S: Simd>(
+        &self,
+        simd: S,
+        first: usize,
+        depth: f32,
+        channel: usize,
+        value: S::f32s,
+    ) -> S::f32s {
         let load = {
             #[inline(always)]
             |pixels: &Pixels| S::f32s::from_slice(simd, &pixels[first..][..S::f32s::LEN])
@@ -66,7 +73,9 @@ impl MeshBlock {
         let behind = value * load(&self.transmittances[1]);
         let is_past_transparent = load(&self.depths[0]).simd_lt(depth);
         let in_front = is_past_transparent.select(between, value - load(whole));
-        load(&self.depths[1]).simd_lt(depth).select(behind, in_front)
+        load(&self.depths[1])
+            .simd_lt(depth)
+            .select(behind, in_front)
     }
 }
 
@@ -83,7 +92,9 @@ pub(super) fn start_tile(meshes: Option<&MeshTile>, kinds: DepthKinds, tile: &mu
     tile.depth_sums.clear();
     if kinds.expected {
         tile.depth_sums.extend((0..BLOCKS).map(|block| {
-            meshes.map_or([0.0; _], |it| MeshBlock::new(it, block).sums[DEPTH_CHANNEL][1])
+            meshes.map_or([0.0; _], |it| {
+                MeshBlock::new(it, block).sums[DEPTH_CHANNEL][1]
+            })
         }));
     }
 }
@@ -95,12 +106,24 @@ pub(super) fn close_tile(meshes: &MeshTile, kinds: DepthKinds, tile: &mut Tile) 
     }
     for (block, depths) in tile.depths.iter_mut().enumerate() {
         let splats = tile.blocks[block].transmittance;
-        let front = meshes.transparent.blocks.get(block).unwrap_or(&Block::CLEAR);
+        let front = meshes
+            .transparent
+            .blocks
+            .get(block)
+            .unwrap_or(&Block::CLEAR);
         for (pixel, depth) in depths.iter_mut().enumerate() {
             let is_hidden = front.transmittance[pixel] < DEPTH_TRANSMITTANCE;
-            let surfaces = if is_hidden { &meshes.transparent } else { &meshes.all };
+            let surfaces = if is_hidden {
+                &meshes.transparent
+            } else {
+                &meshes.all
+            };
             let own = surfaces.depths[block][pixel];
-            *depth = if splats[pixel] < DEPTH_TRANSMITTANCE { depth.min(own) } else { own };
+            *depth = if splats[pixel] < DEPTH_TRANSMITTANCE {
+                depth.min(own)
+            } else {
+                own
+            };
         }
     }
     for (block, meshes) in tile.blocks.iter_mut().zip(&meshes.all.blocks) {

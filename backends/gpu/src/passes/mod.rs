@@ -92,6 +92,24 @@ fn lower_pass<'a>(
                 },
             );
         }
+        Pass::Panorama {
+            layer,
+            ref environment,
+            params,
+        } => {
+            let bitmap = &environment.bitmap;
+            let launch = tidemark_shaders::launch::DrawPanorama {
+                params,
+                texels: recorder.cached(
+                    "panorama",
+                    [0, 0],
+                    bitmap.generation(),
+                    bitmap.texels(),
+                )?,
+                layer: layer_pixels(recorder, graph, layer)?,
+            };
+            recorder.dispatch_pixels(params.size, launch);
+        }
         Pass::Composite { layer, backdrop } => {
             let layer = layer_pixels(recorder, graph, layer)?;
             recorder.dispatch_pixels(

@@ -42,7 +42,9 @@ pub(super) fn mesh_planes(graph: &FrameGraph, opaque: Handle<OpaqueTarget>) -> u
         graph.meshes[mesh as usize].flags() & TRANSPARENT != 0
     };
     let has_any = graph.passes.iter().any(|pass| match pass {
-        Pass::Meshes(pass) => pass.opaque == opaque && pass.seen.draws.iter().any(is_transparent),
+        Pass::Meshes(pass) => {
+            pass.opaque.index() == opaque.index() && pass.seen.draws.iter().any(is_transparent)
+        }
         _ => false,
     });
     if has_any { WITH_TRANSPARENT } else { 1 }

@@ -126,7 +126,10 @@ impl Bitmap {
                 let corner = ((at.as_vec2() + 0.5) * ratio - 0.5).as_uvec2();
                 let upper = finer.start + corner.y as usize * finer.stride() + corner.x as usize;
                 let lower = upper + finer.stride();
-                mean([upper, upper + 1, lower, lower + 1].map(|it| texels[it]), encoding)
+                mean(
+                    [upper, upper + 1, lower, lower + 1].map(|it| texels[it]),
+                    encoding,
+                )
             };
             bitmap.fill(index, reduced, runtime);
         }
@@ -177,7 +180,9 @@ impl Bitmap {
 fn mean(texels: [[u8; 4]; 4], encoding: Encoding) -> [u8; 4] {
     let values = texels.map(|it| Vec4::from(it.map(f32::from)));
     let mean = match encoding {
-        Encoding::SquareRoots => (values.map(|it| it * it).iter().sum::<Vec4>() / 4.0).map(f32::sqrt),
+        Encoding::SquareRoots => {
+            (values.map(|it| it * it).iter().sum::<Vec4>() / 4.0).map(f32::sqrt)
+        }
         _ => values.iter().sum::<Vec4>() / 4.0,
     };
     (mean + 0.5).as_u8vec4().into()

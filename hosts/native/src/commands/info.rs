@@ -171,7 +171,7 @@ impl Facts {
         let textures = meshes
             .iter()
             .flat_map(|mesh| mesh.material.maps.iter().flatten())
-.map(|map| map.bitmap.generation());
+            .map(|map| map.bitmap.generation());
         self.count("meshes", meshes.len());
         self.count(
             "triangles",

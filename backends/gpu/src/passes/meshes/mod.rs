@@ -120,7 +120,11 @@ pub(super) fn lower<'a>(
     let mut solid = spans(graph, &pass.seen, &pages, |flags| flags & TRANSPARENT == 0)?;
     if solid.is_empty() {
         // A triangle that is skipped still clears the samples.
-        solid.push(Span { page: 0, numbers: 0..1, has_cutouts: false });
+        solid.push(Span {
+            page: 0,
+            numbers: 0..1,
+            has_cutouts: false,
+        });
     }
     let planes = match (transparent.len(), solid.len()) {
         (0, 1) => 1,
@@ -147,7 +151,11 @@ pub(super) fn lower<'a>(
         let mut band = MeshRun {
             view,
             lighting: pass.lighting,
-            environment: if is_lit { pages.environment } else { Default::default() },
+            environment: if is_lit {
+                pages.environment
+            } else {
+                Default::default()
+            },
             albedos: ALBEDO_FITS,
             size: UVec2::new(view.size.x, rows.min(view.size.y - top)),
             top,

@@ -53,7 +53,8 @@ impl<'a> Contents<'a> {
         name: &'static str,
         page: u64,
     ) -> Result<BufferId, RenderError> {
-        let (buffer, is_stale) = recorder.holding::<u32>(name, [page, 0], self.hash.finish(), self.words)?;
+        let (buffer, is_stale) =
+            recorder.holding::<u32>(name, [page, 0], self.hash.finish(), self.words)?;
         let mut offset = 0;
         for part in self.parts.iter().filter(|_| is_stale) {
             recorder.upload(buffer, offset, part);
@@ -75,7 +76,10 @@ impl<'a> Builder<'a> {
     /// The texels that a mesh would add.
     fn missing_texels(&self, mesh: &Mesh, skipped: usize) -> usize {
         let is_missing = |it: &&Versioned<Bitmap>| !self.known.contains_key(&key(it, skipped));
-        bitmaps(mesh).filter(is_missing).map(|it| from_level(it, skipped).len()).sum()
+        bitmaps(mesh)
+            .filter(is_missing)
+            .map(|it| from_level(it, skipped).len())
+            .sum()
     }
 
     fn add_map(&mut self, bitmap: &'a Versioned<Bitmap>, map: &Map, skipped: usize) -> MapSampler {
@@ -96,8 +100,12 @@ impl<'a> Builder<'a> {
         let mut place = MeshPlace {
             factors: mesh.material.factors,
             flags: mesh.flags(),
-            vertices: self.geometry.add(generation, bytemuck::cast_slice(mesh.vertices())),
-            indices: self.geometry.add(generation, bytemuck::cast_slice(mesh.triangles())),
+            vertices: self
+                .geometry
+                .add(generation, bytemuck::cast_slice(mesh.vertices())),
+            indices: self
+                .geometry
+                .add(generation, bytemuck::cast_slice(mesh.triangles())),
             ..MeshPlace::default()
         };
         for (kind, map) in mesh.material.maps.iter().enumerate() {
@@ -115,7 +123,9 @@ fn bitmaps(mesh: &Mesh) -> impl Iterator<Item = &Versioned<Bitmap>> {
     let all = mesh.material.maps.iter().flatten().map(|map| &map.bitmap);
     all.clone().enumerate().filter_map(move |(index, bitmap)| {
         let mut earlier = all.clone().take(index);
-        earlier.all(|it| it.generation() != bitmap.generation()).then_some(bitmap)
+        earlier
+            .all(|it| it.generation() != bitmap.generation())
+            .then_some(bitmap)
     })
 }
 
@@ -156,7 +166,9 @@ impl Pages {
             let is_too_large = |&skipped: &usize| {
                 empty.texels.words + empty.missing_texels(mesh, skipped) > binding_words
             };
-            let skipped = (0..Bitmap::MAX_SIDE.ilog2() as usize).take_while(is_too_large).count();
+            let skipped = (0..Bitmap::MAX_SIDE.ilog2() as usize)
+                .take_while(is_too_large)
+                .count();
             let last = &builders[builders.len() - 1];
             let geometry_words = (size_of_val(mesh.vertices()) + size_of_val(mesh.triangles())) / 4;
             let missing_texels = last.missing_texels(mesh, skipped);

@@ -55,13 +55,19 @@ impl<'a> Rasteriser<'a> {
         layer: MeshRun,
         samples: BufferId,
     ) -> Result<(), RenderError> {
-        let most = recorder.tuning.slice_items.min(recorder.max_len::<Triangle>());
+        let most = recorder
+            .tuning
+            .slice_items
+            .min(recorder.max_len::<Triangle>());
         let mut continues = 0;
         for span in self.spans {
             let room = most.min(span.numbers.len() as u32);
             for first in span.numbers.clone().step_by(room as usize) {
                 let numbers = first..span.numbers.end.min(first + room);
-                let known = self.last.take().filter(|it| it.page == span.page && it.numbers == numbers);
+                let known = self
+                    .last
+                    .take()
+                    .filter(|it| it.page == span.page && it.numbers == numbers);
                 let run = match known {
                     Some(run) => run,
                     None => self.prepare(recorder, layer, span, numbers, room)?,
@@ -108,7 +114,10 @@ impl<'a> Rasteriser<'a> {
         recorder.dispatch_items(len, set_up);
         // Three indices and positions are read. The triangle and its bounding box are written.
         recorder.count_bytes(len as usize * (48 + size_of::<Triangle>() + 4));
-        let slice = Slice { items: len, ..lists };
+        let slice = Slice {
+            items: len,
+            ..lists
+        };
         Ok(Prepared {
             page: span.page,
             numbers,
@@ -120,27 +129,71 @@ impl<'a> Rasteriser<'a> {
         })
     }
 
-    fn rasterise(&self, recorder: &mut Recorder<'_, '_>, layer: MeshRun, run: &Prepared, samples: BufferId) {
-        let Prepared { triangles, cutouts, small_boxes, .. } = *run;
-        let Binned { ranges, pair_keys, pair_items, later } = run.binned;
+    fn rasterise(
+        &self,
+        recorder: &mut Recorder<'_, '_>,
+        layer: MeshRun,
+        run: &Prepared,
+        samples: BufferId,
+    ) {
+        let Prepared {
+            triangles,
+            cutouts,
+            small_boxes,
+            ..
+        } = *run;
+        let Binned {
+            ranges,
+            pair_keys,
+            pair_items,
+            later,
+        } = run.binned;
         let texels = self.inputs.pages.pages[run.page as usize].texels;
         let params = MeshRun {
             tiles: run.tiles,
             triangles: run.numbers.len() as u32,
             ..layer
         };
-        let in_tiles = RasteriseTiles { params, ranges, pair_keys, pair_items, triangles, cutouts, texels, samples };
+        let in_tiles = RasteriseTiles {
+            params,
+            ranges,
+            pair_keys,
+            pair_items,
+            triangles,
+            cutouts,
+            texels,
+            samples,
+        };
         recorder.dispatch_grid(run.tiles, in_tiles);
 
         let shared_samples = samples;
         // A shadow map needs only depths.
         let phases = if layer.is_shadow != 0 { 1 } else { 2 };
         for finds_numbers in 0..phases {
-            let params = MeshRun { finds_numbers, ..params };
-            let small = RasteriseSmall { params, small_boxes, triangles, cutouts, texels, shared_samples };
+            let params = MeshRun {
+                finds_numbers,
+                ..params
+            };
+            let small = RasteriseSmall {
+                params,
+                small_boxes,
+                triangles,
+                cutouts,
+                texels,
+                shared_samples,
+            };
             recorder.dispatch_items(params.triangles, small);
             if let Some(LaterSegments { segments, groups }) = later {
-                let rest = RasteriseSegments { params, segments, pair_keys, pair_items, triangles, cutouts, texels, shared_samples };
+                let rest = RasteriseSegments {
+                    params,
+                    segments,
+                    pair_keys,
+                    pair_items,
+                    triangles,
+                    cutouts,
+                    texels,
+                    shared_samples,
+                };
                 recorder.dispatch_groups(groups, rest);
             }
         }

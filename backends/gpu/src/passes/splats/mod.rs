@@ -35,7 +35,9 @@ pub(super) fn lower<'a>(
     let frame = Slice {
         keep_depth: pass.depths.median.into(),
         keep_expected: pass.depths.expected.into(),
-        has_opaque: pass.opaque.map_or(0, |it| super::resources::mesh_planes(graph, it)),
+        has_opaque: pass
+            .opaque
+            .map_or(0, |it| super::resources::mesh_planes(graph, it)),
         ..plan(recorder, size.sides(), 0)
     };
     let target @ Target {
