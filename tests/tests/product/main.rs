@@ -16,6 +16,7 @@ mod late_clock;
 mod lenses;
 mod long_lists;
 mod lowering;
+mod materials;
 mod meshes;
 mod models;
 mod near_plane;
