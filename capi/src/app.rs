@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::io::{Cursor, ErrorKind};
 use std::time::Duration;
 
-use tidemark_core::components::{Bed, Splats, Water, dropped_splats, single};
+use tidemark_core::components::{Bed, Splats, Water, omissions, single};
 use tidemark_core::scene::{CameraSettings, Library, Scene, forget_guessed_up, guess_up};
 use tidemark_core::supervisor::{Policy, Recovery, Supervisor};
 use tidemark_core::{
@@ -113,7 +113,7 @@ impl tm_app {
         self.camera = scene.camera;
         self.has_read_camera = false;
         self.entities.forget_all();
-        self.ring.log(0, dropped_splats(&self.engine.world));
+        self.ring.log(0, omissions(&self.engine.world));
         Ok(())
     }
 
@@ -143,7 +143,7 @@ impl tm_app {
                 &runtime,
             )?;
             *splats = Splats::new(Versioned::new(formats::drawable(NAME, scan)?));
-            self.ring.log(0, dropped_splats(world));
+            self.ring.log(0, omissions(world));
             forget_guessed_up(world);
             if self.camera.is_unplaced() {
                 guess_up(world);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use tidemark_core::Runtime;
-use tidemark_core::components::{MeshInstance, Parent, Transform, dropped_splats};
+use tidemark_core::components::{MeshInstance, Parent, Transform, omissions};
 use tidemark_core::hecs::{self, World};
 use tidemark_core::loader::{Loader, Monitor};
 use tidemark_core::scene::{Entity, Library};
@@ -191,7 +191,7 @@ fn load(entity: Entity, source: Source, runtime: &Runtime, monitor: &Monitor) ->
         entity,
         part,
         library,
-        dropped: dropped_splats(&scratch),
+        dropped: omissions(&scratch),
     })
 }
 

@@ -30,6 +30,7 @@
 
 #![forbid(unsafe_code)]
 
+mod animation;
 pub mod apps;
 #[cfg(not(target_arch = "wasm32"))]
 mod batch;

@@ -57,7 +57,9 @@ pub fn load_colour_map(
     runtime: &Runtime,
 ) -> Result<Versioned<Bitmap>, LoadError> {
     let bitmap = decode(&mut file).and_then(|picture| Ok(picture.square_bitmap(runtime)?));
-    Ok(Versioned::new(bitmap.map_err(|cause| LoadError::new(name, cause))?))
+    Ok(Versioned::new(
+        bitmap.map_err(|cause| LoadError::new(name, cause))?,
+    ))
 }
 
 /// RGBA pixels as a PNG file.
@@ -221,7 +223,9 @@ pub(super) fn read_webp_header(file: &[u8]) -> Result<WebpDecoder<'_>, Cause> {
 
 /// Returns RGB or RGBA bytes, and the number of channels. Check its size first.
 pub(super) fn decode_webp_frame(decoder: &mut WebpDecoder<'_>) -> Result<(Vec<u8>, usize), Cause> {
-    let area = UVec2::from(decoder.dimensions()).as_usizevec2().element_product();
+    let area = UVec2::from(decoder.dimensions())
+        .as_usizevec2()
+        .element_product();
     let channels = if decoder.has_alpha() { 4 } else { 3 };
     memory::claim(area.saturating_mul(WEBP_DECODING_BYTES))?;
     let mut bytes = memory::zeroed(area * channels)?;

@@ -29,15 +29,22 @@ pub(crate) fn decode(file: &[u8]) -> Result<Vec<u8>, Cause> {
         return Err(Cause::CutOff);
     }
     // The decoder would allocate this much unchecked.
-    let blocks = size.map(|side| side.div_ceil(4)).as_u64vec2().element_product();
+    let blocks = size
+        .map(|side| side.div_ceil(4))
+        .as_u64vec2()
+        .element_product();
     if inflated > blocks * BLOCK_BYTES {
-        return Err(corrupt("the KTX2 texture claims more data than one picture of its size has"));
+        return Err(corrupt(
+            "the KTX2 texture claims more data than one picture of its size has",
+        ));
     }
     let bytes = 4 * size.element_product() as usize;
     memory::claim(bytes + inflated as usize)?;
     let pixels = decode_with(Codec::Ktx2, &[], file)?;
     if pixels.len() != bytes {
-        return Err(corrupt("the KTX2 texture is not of the size that it states"));
+        return Err(corrupt(
+            "the KTX2 texture is not of the size that it states",
+        ));
     }
     Ok(pixels)
 }

@@ -22,6 +22,7 @@ pub use foreign::in_folder as foreign_folder;
 use glam::{Vec3, Vec4};
 pub use gltf::{is_gltf, load_model, model_contents};
 pub use image::{load_bed, load_colour_map, picture_size, png_bytes};
+pub use model::ModelPart;
 pub use radiance::load_environment;
 pub use sog::{Home, Leaf, Level, SOG_FILES, StreamedSog};
 pub use tidemark_codecs as codecs;

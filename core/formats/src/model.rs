@@ -7,6 +7,17 @@ use glam::{DAffine3, DQuat, DVec3, Vec3};
 use tidemark_graph::Versioned;
 use tidemark_graph::mesh::Mesh;
 
+/// One primitive of one node, in one pose.
+#[derive(Clone, Debug)]
+pub struct ModelPart {
+    /// The triangles, which nodes may share.
+    pub mesh: Versioned<Mesh>,
+    /// Multiplies the mesh's linear colour.
+    pub colour: Vec3,
+    /// The node's global transform.
+    pub model_from_mesh: DAffine3,
+}
+
 /// What a model's file holds. Every index in it is in range.
 #[derive(Debug, Default)]
 pub struct Rig {

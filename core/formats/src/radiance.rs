@@ -36,7 +36,11 @@ fn read(file: &mut dyn File, runtime: &Runtime) -> Result<Environment, Cause> {
         Ok(Environment::new(size, &pixel, runtime)?)
     } else if bytes.starts_with(b"#?") {
         let (size, pixels) = read_rgbe(&bytes, most_pixels)?;
-        Ok(Environment::new(size, &|index| from_rgbe(pixels[index]), runtime)?)
+        Ok(Environment::new(
+            size,
+            &|index| from_rgbe(pixels[index]),
+            runtime,
+        )?)
     } else {
         Err(Cause::Unknown("not an OpenEXR or Radiance (.hdr) picture"))
     }

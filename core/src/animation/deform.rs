@@ -51,7 +51,13 @@ impl Deformer {
     }
 
     /// A mesh whose shape has not changed keeps its generation.
-    pub(super) fn follow(&mut self, pose: &Pose, source: &Deformation, rig: &Rig, runtime: &Runtime) {
+    pub(super) fn follow(
+        &mut self,
+        pose: &Pose,
+        source: &Deformation,
+        rig: &Rig,
+        runtime: &Runtime,
+    ) {
         let [current, next] = &mut self.shapes;
         next.weights.clear();
         next.weights.extend(&pose.weights[source.weights.clone()]);
@@ -75,7 +81,11 @@ impl Deformer {
 fn place_joints(skin: &[Joint], pose: &Pose, matrices: &mut Vec<JointMatrix>) -> DAffine3 {
     let global = |joint: &Joint| pose.globals[joint.node] * joint.joint_from_mesh;
     let first = skin.first().map_or(DAffine3::IDENTITY, global);
-    let mirror = if first.matrix3.determinant() < 0.0 { -1.0 } else { 1.0 };
+    let mirror = if first.matrix3.determinant() < 0.0 {
+        -1.0
+    } else {
+        1.0
+    };
     let frame = DAffine3::from_translation(first.translation)
         * DAffine3::from_scale(DVec3::new(mirror, 1.0, 1.0));
     let frame_from_model = frame.inverse();
@@ -95,7 +105,11 @@ impl Shape {
         let stored = source.mesh.vertices();
         let sets = source.motion.influences.len() / stored.len().max(1);
         // Threads are woken only for more than one batch.
-        let runtime = if stored.len() > BATCH { runtime } else { &Runtime::default() };
+        let runtime = if stored.len() > BATCH {
+            runtime
+        } else {
+            &Runtime::default()
+        };
         runtime.for_each(vertices.chunks_mut(BATCH).enumerate(), |(index, batch)| {
             let first = index * BATCH;
             batch.copy_from_slice(&stored[first..][..batch.len()]);

@@ -36,7 +36,11 @@ impl Pose {
 
     fn play(&mut self, rig: &Rig, clip: &Clip, seconds: f64) {
         // A remainder is exact.
-        let time = if clip.duration > 0.0 { seconds % clip.duration } else { 0.0 };
+        let time = if clip.duration > 0.0 {
+            seconds % clip.duration
+        } else {
+            0.0
+        };
         for track in &clip.tracks {
             let sample = Sample::new(track, time);
             let rest = |node: usize| rig.nodes[node].rest;

@@ -19,14 +19,21 @@ impl<'a> Sample<'a> {
     pub(super) fn new(track: &'a Track, time: f64) -> Self {
         // In the keyframes' own precision, so that a time of 0.1 s has reached the one at 0.1 s.
         let reached = track.times.partition_point(|&key| key <= time as f32);
-        let keys = [reached.saturating_sub(1), reached.min(track.times.len() - 1)];
+        let keys = [
+            reached.saturating_sub(1),
+            reached.min(track.times.len() - 1),
+        ];
         let [start, end] = keys.map(|key| f64::from(track.times[key]));
         let span = end - start;
         Self {
             track,
             keys,
             span,
-            fraction: if span > 0.0 { (time - start).max(0.0) / span } else { 0.0 },
+            fraction: if span > 0.0 {
+                (time - start).max(0.0) / span
+            } else {
+                0.0
+            },
         }
     }
 

@@ -2,11 +2,13 @@
 
 mod budget;
 mod camera;
+mod environment;
 mod flight;
 pub(crate) mod float;
 mod inspection;
 mod light;
 mod look;
+mod model;
 mod orbit;
 mod overhead;
 mod path;
@@ -19,12 +21,15 @@ use std::time::Duration;
 
 pub use budget::{Budget, MemoryLimit};
 pub use camera::{Camera, FittedNear, Roll};
+pub(crate) use environment::EnvironmentFile;
+pub use environment::{EnvironmentMap, ToneCurve, ToneMapping};
 pub use flight::Flight;
 pub use float::Float;
 use glam::{DAffine3, DMat3, DVec3, Vec2, Vec3};
 pub use inspection::Inspection;
 pub use light::Light;
 pub use look::{Look, Sway};
+pub use model::{Animation, Model, ModelLights};
 pub use orbit::{Orbit, Turntable};
 pub use path::{CameraPath, Keyframe};
 pub use projection::{OpenCvDistortion, Projection, SplatOrder};
@@ -33,7 +38,6 @@ pub(crate) use water::BedFile;
 pub use water::{Bed, Diagnostic, Lens, Water};
 
 use crate::colour::Srgb;
-use crate::formats::ModelPart;
 use crate::mesh::Mesh;
 use crate::place::Place;
 use crate::scan::{Crop, MAX_SH_DEGREE, Scan};
@@ -162,29 +166,6 @@ impl MeshInstance {
     }
 }
 
-/// A glTF model, drawn where the entity's [`Transform`] puts it. Its parts become children of the
-/// entity.
-#[derive(Clone, Debug)]
-pub struct Model {
-    /// Its primitives, which entities may share.
-    pub parts: Versioned<Vec<ModelPart>>,
-}
-
-impl Model {
-    /// The same meshes, rotated in the entity's frame, and with their colours multiplied by a
-    /// linear one.
-    pub fn adjusted(&self, turn: DMat3, tint: Vec3) -> Self {
-        let adjust = |part: &ModelPart| ModelPart {
-            mesh: part.mesh.clone(),
-            colour: part.colour * tint,
-            model_from_mesh: DAffine3::from_mat3(turn) * part.model_from_mesh,
-        };
-        Self {
-            parts: Versioned::new(self.parts.iter().map(adjust).collect()),
-        }
-    }
-}
-
 /// Replaces the picture with the test card.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TestCard {
@@ -234,6 +215,16 @@ pub fn camera_target(world: &hecs::World) -> DVec3 {
         .map(|it| it.distance)
         .or(single::<Look>(world).map(|it| it.distance));
     on_path.unwrap_or(camera.eye + ahead * distance.unwrap_or(1.0))
+}
+
+/// A line for the user, if the world's scans or models have anything that is not drawn.
+pub fn omissions(world: &hecs::World) -> Option<String> {
+    let lines = Vec::from_iter(
+        dropped_splats(world)
+            .into_iter()
+            .chain(model::left_out(world)),
+    );
+    (!lines.is_empty()).then(|| lines.join("; "))
 }
 
 /// A line for the user, if the world's scans had splats that cannot be drawn. A damaged file may

@@ -95,7 +95,10 @@ impl Model {
 /// Which animation an entity's [`Model`] plays. It loops, and follows the world's clock. A model
 /// that has no such animation stays at rest.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(untagged, expecting = "expected an animation's name, its index, or false")]
+#[serde(
+    untagged,
+    expecting = "expected an animation's name, its index, or false"
+)]
 pub enum Animation {
     /// The first one, or none.
     Default(bool),
@@ -136,7 +139,9 @@ pub(super) fn left_out(world: &hecs::World) -> Option<String> {
         names.push(format!("{more} more"));
     }
     if lights > MAX_LIGHTS as usize {
-        names.push(format!("all but the {MAX_LIGHTS} strongest of {lights} lights"));
+        names.push(format!(
+            "all but the {MAX_LIGHTS} strongest of {lights} lights"
+        ));
     }
     (!names.is_empty()).then(|| format!("left out of the model: {}", names.join(", ")))
 }

@@ -1,17 +1,19 @@
-//! Scans that are generated, so that no file is needed.
+//! Scans and an environment that are generated, so that no file is needed.
 //!
-//! Each surface is a function of two parameters, covered with flat splats. Diffuse light and
+//! Each surface of a scan is a function of two parameters, covered with flat splats. Diffuse light and
 //! shadows are baked into the base colour, and the highlight into the SH bands, so it slides over
 //! the surface as the camera moves.
 
 mod amphora;
 mod still_life;
+mod studio;
 
 use std::f32::consts::PI;
 
 pub use amphora::amphora;
 use glam::{Quat, Vec2, Vec3, vec3};
 pub use still_life::still_life;
+pub(crate) use studio::studio;
 
 use crate::memory::OutOfMemory;
 use crate::scan::sh::sh_basis;

@@ -59,7 +59,9 @@ fn radiance(direction: Vec3) -> Vec3 {
     let below = (-4.0 * direction.y).clamp(0.0, 1.0);
     let above = direction.y.max(0.0);
     let room = WALLS + (FLOOR - WALLS) * below + (CEILING - WALLS) * above;
-    let lights = SOFT_BOXES.iter().map(|it| it.radiance * it.coverage(direction));
+    let lights = SOFT_BOXES
+        .iter()
+        .map(|it| it.radiance * it.coverage(direction));
     lights.sum::<Vec3>() + room
 }
 

@@ -5,8 +5,11 @@ use std::ops::RangeInclusive;
 
 use glam::{DVec3, Vec3};
 
-use super::{CameraSettings, Entity, ProjectionKind, Scale, Scene, SceneError};
-use crate::components::{Float, Lens, Light, Parent, Projection, Transform, Water};
+use super::{CameraSettings, Entity, LightSettings, ProjectionKind, Scale, Scene, SceneError};
+use crate::components::{
+    Animation, EnvironmentMap, Float, Lens, Light, Model, Parent, Projection, ToneMapping,
+    Transform, Water,
+};
 
 /// Lengths, angles and times are within this of zero, which keeps all arithmetic on them finite.
 const LARGEST: f64 = 1e12;
@@ -110,6 +113,7 @@ pub(super) fn check(scene: &Scene) -> Result<(), Mistake> {
     light.angle("azimuth", scene.light.azimuth)?;
     light.within("sun", scene.light.sun, Light::IRRADIANCES)?;
     light.within("ambient", scene.light.ambient, Light::IRRADIANCES)?;
+    environment(&light, &scene.light)?;
     let Lens {
         exposure,
         bloom,
@@ -260,6 +264,52 @@ fn focal_length(table: &Table, camera: &CameraSettings) -> Result<(), Mistake> {
     Ok(())
 }
 
+fn environment(table: &Table, light: &LightSettings) -> Result<(), Mistake> {
+    let strength = light.environment_strength;
+    let rotation = light.environment_rotation;
+    for (key, is_given) in [
+        ("environment_strength", strength.is_some()),
+        ("environment_rotation", rotation.is_some()),
+        (
+            "environment_background",
+            light.environment_background.is_some(),
+        ),
+    ] {
+        table.require(!is_given || light.environment.is_some(), key, || {
+            format!("{key} needs an environment")
+        })?;
+    }
+    table.within("environment_strength", strength, EnvironmentMap::STRENGTHS)?;
+    table.angle("environment_rotation", rotation.unwrap_or_default())?;
+    table.within("exposure", light.exposure, ToneMapping::EXPOSURES)
+}
+
+/// Refuses a name or an index that the model in `file` does not have, and lists those that it has.
+pub(super) fn check_animation(
+    file: &str,
+    model: &Model,
+    choice: &Animation,
+) -> Result<(), SceneError> {
+    const MOST_LISTED: usize = 40;
+    let wanted = match choice {
+        _ if model.playing(Some(choice)).is_some() => return Ok(()),
+        Animation::Default(_) => return Ok(()),
+        Animation::Index(index) => index.to_string(),
+        Animation::Name(name) => format!("{name:?}"),
+    };
+    let clips = model.rig().clips.iter().enumerate().take(MOST_LISTED);
+    let listed = Vec::from_iter(clips.map(|(index, clip)| format!("{index} {:?}", clip.name)));
+    let listed = if listed.is_empty() {
+        "none".into()
+    } else {
+        listed.join(", ")
+    };
+    Err(SceneError::Invalid {
+        place: format!("{file}: "),
+        cause: format!("there is no animation {wanted}; it has {listed}"),
+    })
+}
+
 fn water(water: &Water) -> Result<(), Mistake> {
     let table = Table("water.".into());
     table.within("wind_speed", water.wind_speed, Water::WIND_SPEEDS)?;
@@ -291,6 +341,8 @@ fn entity(table: &Table, entity: &Entity, has_water: bool) -> Result<(), Mistake
             scan || model,
             "a scan or a model",
         ),
+        ("animation", entity.animation.is_some(), model, "a model"),
+        ("lights", entity.lights.is_some(), model, "a model"),
         ("sh_degree", entity.sh_degree.is_some(), scan, "a scan"),
         ("crop", entity.crop.is_some(), scan, "a scan"),
         ("crop_sphere", entity.crop_sphere.is_some(), scan, "a scan"),

@@ -1,7 +1,7 @@
 //! The default scenes for a bare scan or model.
 
-use super::{CameraSettings, Entity, Scene};
-use crate::components::Light;
+use super::{CameraSettings, Entity, LightSettings, Scene};
+use crate::components::ToneCurve;
 
 /// The seconds in which the camera orbits a scan or a model once.
 const TURN: f64 = 15.0;
@@ -14,12 +14,16 @@ pub fn splat(file: &str) -> Scene {
     })
 }
 
-/// One glTF model, under orbit controls, lit from the front.
+/// One glTF model, under orbit controls, in the studio, with a weak sun for shadows.
 pub fn model(file: &str) -> Scene {
-    let light = Light {
+    let light = LightSettings {
         elevation: 50.0,
         azimuth: 140.0,
-        ..Light::default()
+        sun: 0.8,
+        ambient: 0.0,
+        environment: Some(LightSettings::STUDIO.into()),
+        tone_mapping: Some(ToneCurve::Neutral),
+        ..LightSettings::default()
     };
     Scene {
         light,

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::io::{self, Cursor};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{BUILT_IN, Scene, ShapeKind};
+use tidemark_layout::materials::MAP_COLOUR;
+
+use super::{BUILT_IN, LightSettings, Scene, ShapeKind, picture_root};
 use crate::components::{Bed, Model, Splats};
 use crate::formats::{self, Cause, File, Format, LoadError, SOG_FILES};
-use crate::mesh::{ColourMap, Mesh};
+use crate::mesh::{Bitmap, Environment, Filter, Map, Mesh};
 use crate::place::{Open, Place};
 use crate::scan::Scan;
 use crate::{Runtime, Versioned, generated};
@@ -38,11 +40,13 @@ pub struct Library {
     pub(super) open: Open,
     pub(super) search_folders: Vec<String>,
     pub(super) is_streaming: bool,
+    picture_root: Option<String>,
     scans: HashMap<String, Versioned<Scan>>,
     /// `None` for a scan that has no levels of its own.
     places: HashMap<String, Option<Arc<Place>>>,
     models: HashMap<String, Model>,
-    textures: HashMap<String, ColourMap>,
+    textures: HashMap<String, Versioned<Bitmap>>,
+    environments: HashMap<String, Environment>,
     beds: HashMap<String, Bed>,
     shapes: HashMap<(ShapeKind, Option<String>), Versioned<Mesh>>,
 }
@@ -82,6 +86,8 @@ impl Library {
             open: Arc::new(open),
             is_streaming: false,
             search_folders: Vec::new(),
+            picture_root: None,
+            environments: HashMap::new(),
             scans,
             places,
             models,
@@ -118,6 +124,16 @@ impl Library {
         }
     }
 
+    /// Lets a model name a picture anywhere in this folder or below, by a path such as
+    /// `../textures/card.png`. Give it as the models are named: absolute if they are. `/` allows
+    /// any folder. Buffers stay confined to their model's folder.
+    pub fn with_picture_root(self, root: &str) -> Self {
+        Self {
+            picture_root: Some(root.into()),
+            ..self
+        }
+    }
+
     /// Makes [`splats`](Self::splats) read only the coarsest level of a streamed SOG, and leave the
     /// rest to the frames that need it. Spawning a scene that has a budget does the same.
     pub fn streaming(self) -> Self {
@@ -149,6 +165,16 @@ impl Library {
     fn siblings(&self, name: &str) -> impl Fn(&str) -> io::Result<Box<dyn File>> {
         let folder = folder(name);
         move |sibling| (self.open)(&format!("{folder}{sibling}"))
+    }
+
+    /// Opens a picture that the model `name` gives a path with `..` in it.
+    fn outside(&self, name: &str, path: &str) -> io::Result<Box<dyn File>> {
+        let refusal = || io::Error::other(picture_root::OUTSIDE);
+        let root = self.picture_root.as_deref().ok_or_else(refusal)?;
+        (self.open)(&picture_root::resolve(
+            &format!("{}{path}", folder(name)),
+            root,
+        )?)
     }
 
     fn open(&self, name: &str) -> Result<Box<dyn File>, LoadError> {
@@ -255,16 +281,32 @@ impl Library {
     /// A glTF model, which is read only once.
     pub fn model(&mut self, name: &str) -> Result<Model, LoadError> {
         if !self.models.contains_key(name) {
-            let parts =
-                formats::load_model(name, self.open(name)?, &self.siblings(name), &self.runtime)?;
-            self.models.insert(
-                name.into(),
-                Model {
-                    parts: Versioned::new(parts),
-                },
-            );
+            let rig = formats::load_model(
+                name,
+                self.open(name)?,
+                &self.siblings(name),
+                &|path| self.outside(name, path),
+                &self.runtime,
+            )?;
+            self.models
+                .insert(name.into(), Model::of_rig(rig, &self.runtime));
         }
         Ok(self.models[name].clone())
+    }
+
+    /// An `.exr` or `.hdr` picture, or [`LightSettings::STUDIO`], which is prefiltered only once.
+    pub fn environment(&mut self, name: &str) -> Result<Environment, LoadError> {
+        if !self.environments.contains_key(name) {
+            let environment = if name == LightSettings::STUDIO {
+                generated::studio(&self.runtime).map_err(|it| LoadError::new(name, it))?
+            } else if name.starts_with(BUILT_IN) {
+                return Err(unknown(name, &[LightSettings::STUDIO]));
+            } else {
+                formats::load_environment(name, &mut self.open(name)?, &self.runtime)?
+            };
+            self.environments.insert(name.into(), environment);
+        }
+        Ok(self.environments[name].clone())
     }
 
     fn picture(&self, name: &str) -> Result<Box<dyn File>, LoadError> {
@@ -293,7 +335,7 @@ impl Library {
         if let Some(name) = texture.filter(|name| !self.textures.contains_key(*name)) {
             self.textures.insert(
                 name.into(),
-                formats::load_colour_map(name, self.picture(name)?, false, &self.runtime)?,
+                formats::load_colour_map(name, self.picture(name)?, &self.runtime)?,
             );
         }
         let make = || {
@@ -302,7 +344,10 @@ impl Library {
                 ShapeKind::Sphere => Mesh::sphere(),
                 ShapeKind::Plane => Mesh::plane(),
             };
-            mesh.material.texture = texture.map(|name| self.textures[name].clone());
+            mesh.material.maps[MAP_COLOUR as usize] = texture.map(|name| Map {
+                filter: Filter::Anisotropic,
+                ..Map::new(self.textures[name].clone())
+            });
             Versioned::new(mesh)
         };
         Ok(self

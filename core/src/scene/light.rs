@@ -110,7 +110,8 @@ impl LightSettings {
     pub(super) fn of(world: &World) -> Option<Self> {
         let mut settings = Self::from(single::<Light>(world).unwrap_or_default());
         if let Some(map) = single::<EnvironmentMap>(world) {
-            let is_current = |it: &EnvironmentFile| it.generation == map.picture.radiance.generation();
+            let is_current =
+                |it: &EnvironmentFile| it.generation == map.picture.radiance.generation();
             settings.environment = Some(single(world).filter(is_current)?.name);
             settings.environment_strength = Some(map.strength).filter(|&it| it != 1.0);
             settings.environment_rotation = Some(map.rotation).filter(|&it| it != 0.0);

@@ -6,8 +6,10 @@ pub(crate) mod defaults;
 mod fingerprint;
 mod framing;
 mod library;
+mod light;
 mod off_path;
 mod picture;
+mod picture_root;
 mod recognise;
 mod snapshot;
 pub(crate) mod source;
@@ -20,6 +22,7 @@ use std::collections::BTreeSet;
 pub use camera::{CameraSettings, Controls, Intrinsics, ProjectionKind};
 use glam::{DVec3, Vec3};
 pub use library::{Library, open_path};
+pub use light::LightSettings;
 pub use picture::PNG_KEYWORD;
 use serde::{Deserialize, Serialize};
 pub use source::named_entities;
@@ -27,7 +30,7 @@ pub use upright::{GuessedUp, forget_guessed_up, guess_up};
 
 use crate::Size;
 use crate::colour::Srgb;
-use crate::components::{Inspection, Lens, Light, Water};
+use crate::components::{Animation, Inspection, Lens, Water};
 pub use crate::formats::File;
 use crate::formats::{LoadError, SOG_FILES};
 use crate::scan::UpAxis;
@@ -89,8 +92,8 @@ pub struct Scene {
     pub bed: Option<String>,
     /// The point of view.
     pub camera: CameraSettings,
-    /// The sun and the ambient light.
-    pub light: Light,
+    /// The sun, the ambient light, the environment and the tone mapping.
+    pub light: LightSettings,
     /// The water, if there is any.
     pub water: Option<Water>,
     /// The lens through which water is seen.
@@ -158,6 +161,10 @@ pub struct Entity {
     pub texture: Option<String>,
     /// The axis of a scan or a model that points up.
     pub up_axis: Option<UpAxis>,
+    /// What a model plays.
+    pub animation: Option<Animation>,
+    /// Whether a model's own lights are on.
+    pub lights: Option<bool>,
     /// The highest SH band of a scan to draw.
     pub sh_degree: Option<u32>,
     /// Two opposite corners of the part of a scan to draw, in its file's coordinates.
@@ -188,14 +195,15 @@ impl Scene {
         self.clone().files_mut().map(std::mem::take).collect()
     }
 
-    /// Each use of a file: the entities' in their order, then the bed's. PNGs rely on this order.
+    /// Each use of a file: the entities' in their order, then the bed's, then the environment's.
+    /// PNGs rely on this order.
     pub(crate) fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let of_entities = self
             .entities
             .iter_mut()
             .flat_map(|it| [&mut it.scan, &mut it.model, &mut it.texture]);
         of_entities
-            .chain([&mut self.bed])
+            .chain([&mut self.bed, &mut self.light.environment])
             .flatten()
             .filter(|name| !name.starts_with(BUILT_IN))
     }

@@ -3,6 +3,8 @@
 
 use std::io;
 
+pub(super) const OUTSIDE: &str = "the model names a picture outside its folder";
+
 /// A path's parts, with each `..` undone where it can be. An absolute path's first is empty.
 fn parts(path: &str) -> Vec<&str> {
     let mut parts = Vec::new();
@@ -25,7 +27,7 @@ pub(super) fn resolve(path: &str, root: &str) -> io::Result<String> {
     if root == [""] || rest.is_some_and(|rest| !rest.contains(&"..")) {
         Ok(path.join("/"))
     } else {
-        Err(io::Error::other("it is outside its folder"))
+        Err(io::Error::other(OUTSIDE))
     }
 }
 
@@ -34,7 +36,11 @@ mod tests {
     #[test]
     fn a_path_resolves_only_within_its_root() {
         let cases = [
-            ("kit/models/../textures/a.png", "kit", Some("kit/textures/a.png")),
+            (
+                "kit/models/../textures/a.png",
+                "kit",
+                Some("kit/textures/a.png"),
+            ),
             ("kit/models/../../kit2/a.png", "kit", None),
             ("./models/../a.png", "", Some("a.png")),
             ("../a.png", "", None),
@@ -44,7 +50,11 @@ mod tests {
             ("/kit/../../a.png", "/", Some("/a.png")),
         ];
         for (path, root, expected) in cases {
-            assert_eq!(super::resolve(path, root).ok().as_deref(), expected, "{path}");
+            assert_eq!(
+                super::resolve(path, root).ok().as_deref(),
+                expected,
+                "{path}"
+            );
         }
     }
 }

@@ -4,14 +4,23 @@ use glam::{EulerRot, Vec3};
 use hecs::{Or, Without, World};
 
 use super::source::{Content, Source};
-use super::{CameraSettings, Entity, Scale, Scene, SceneError};
+use super::{CameraSettings, Entity, LightSettings, Scale, Scene, SceneError};
 use crate::Size;
 use crate::components::*;
 use crate::systems::PartOf;
 
+/// What a snapshot can spell anew of an entity.
+type Settings<'a> = (
+    &'a Source,
+    &'a Transform,
+    Option<&'a Float>,
+    Option<&'a Animation>,
+    Option<&'a ModelLights>,
+);
+
 impl Scene {
     /// The scene whose still is what a world shows now: its clock, camera, light, water and lens,
-    /// and its entities' transforms and densities. It fails for anything else that no scene spawned
+    /// and its entities' transforms, densities and animations. It fails for anything else that no scene spawned
     /// or that has been changed, and for a camera whose axes are not a rotation.
     pub fn snapshot(world: &World, size: Size) -> Result<Self, SceneError> {
         type Drawn<'a> = Or<Or<&'a Splats, &'a Model>, Without<&'a MeshInstance, &'a PartOf>>;
@@ -27,7 +36,7 @@ impl Scene {
         if single::<ClipPlane>(world).is_some() {
             return Err(nameless("a clip plane"));
         }
-        let mut sources = world.query::<(&Source, &Transform, Option<&Float>)>();
+        let mut sources = world.query::<Settings<'_>>();
         let mut entities = Vec::from_iter(&mut sources);
         entities.sort_by_key(|(source, ..)| source.index);
         let background = single::<Background>(world).map_or(Some(Default::default()), |it| it.0);
@@ -46,7 +55,7 @@ impl Scene {
             memory: single::<MemoryLimit>(world).map(|it| it.megabytes),
             bed: bed_file(world)?,
             camera: camera(world, size)?,
-            light: single(world).unwrap_or_default(),
+            light: LightSettings::of(world).ok_or_else(|| nameless("an environment"))?,
             water,
             lens: water.and(single(world)).unwrap_or_default(),
             entities: entities.into_iter().map(entity).collect(),
@@ -93,7 +102,7 @@ fn camera(world: &World, size: Size) -> Result<CameraSettings, SceneError> {
 }
 
 /// What has not changed keeps its spelling, since Euler angles do not come back to the bit.
-fn entity((source, transform, float): (&Source, &Transform, Option<&Float>)) -> Entity {
+fn entity((source, transform, float, animation, lights): Settings<'_>) -> Entity {
     let mut entity = source.entity.clone();
     let spawned = entity.transform();
     if transform.position != spawned.position {
@@ -106,6 +115,8 @@ fn entity((source, transform, float): (&Source, &Transform, Option<&Float>)) -> 
     if transform.scale != spawned.scale {
         entity.scale = Some(Scale::ByAxis(transform.scale));
     }
+    entity.animation = animation.cloned();
+    entity.lights = lights.map(|_| true);
     entity.float = float.map(|float| float.density);
     entity
 }

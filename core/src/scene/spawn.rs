@@ -6,6 +6,7 @@ use std::time::Duration;
 use glam::{DMat3, EulerRot, Quat, Vec3};
 use hecs::{EntityBuilder, World};
 
+use super::check::check_animation;
 use super::framing::frame;
 use super::source::{Content, Source};
 use super::upright::{GuessedUp, guess_up};
@@ -25,7 +26,9 @@ impl Scene {
         let mut world = World::new();
         let background =
             Background((!self.transparent).then(|| *self.background.get_or_insert(BACKGROUND)));
-        world.spawn((Clock::default(), background, self.light));
+        world.spawn((Clock::default(), background, self.light.light()));
+        self.light
+            .spawn_extras(&mut world, |name| library.environment(name))?;
         world.extend(self.test_card.then(|| (TestCard::default(),)));
         world.extend(self.inspect.map(|inspection| (inspection,)));
         world.extend(self.budget.map(|splats| (Budget { splats },)));
@@ -178,11 +181,15 @@ impl Entity {
                 colour,
             });
         } else if let Some(name) = &self.model {
-            builder.add(
-                library
-                    .model(name)?
-                    .adjusted(upright.unwrap_or(DMat3::IDENTITY), colour),
-            );
+            let model = library.model(name)?;
+            if let Some(animation) = &self.animation {
+                check_animation(name, &model, animation)?;
+                builder.add(animation.clone());
+            }
+            if self.lights == Some(true) {
+                builder.add(ModelLights);
+            }
+            builder.add(model.adjusted(upright.unwrap_or(DMat3::IDENTITY), colour));
         }
         if let Some(density) = self.float {
             let mut float = Float::with_density(density);

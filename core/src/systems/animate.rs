@@ -40,7 +40,9 @@ pub(super) fn offset(place: DAffine3) -> Offset {
 /// Whether any model changes with the clock.
 pub(super) fn is_playing(world: &World) -> bool {
     let mut models = world.query::<(&Model, Option<&Animation>)>();
-    let mut clips = models.iter().filter_map(|(model, choice)| model.clip(choice));
+    let mut clips = models
+        .iter()
+        .filter_map(|(model, choice)| model.clip(choice));
     clips.any(|clip| clip.duration > 0.0)
 }
 
@@ -51,7 +53,9 @@ pub(super) fn pose_all(world: &World, clock: Duration, runtime: &Runtime) {
             continue;
         }
         let rig = model.rig();
-        posed.puppet.pose(rig, model.clip(choice), clock.as_secs_f64(), runtime);
+        posed
+            .puppet
+            .pose(rig, model.clip(choice), clock.as_secs_f64(), runtime);
         for (attachment, &part) in rig.attachments.iter().zip(&posed.parts) {
             let (mesh, place) = posed.puppet.part(attachment);
             if let Ok(mut own) = world.get::<&mut Offset>(part) {

@@ -14,6 +14,7 @@
 use glam::DAffine3;
 use hecs::{Component, Entity, Or, Query, With, Without, World};
 
+use super::animate::{Posed, offset};
 use crate::Runtime;
 use crate::boxes::{around, moved};
 use crate::components::{
@@ -90,6 +91,7 @@ fn despawn_stale_parts(world: &mut World) -> bool {
         .collect();
     for owner in outdated {
         _ = world.remove_one::<HasParts>(owner);
+        _ = world.remove_one::<Posed>(owner);
     }
     let is_current = |parent: &Parent, part_of: &PartOf| {
         world
@@ -123,28 +125,28 @@ fn spawn_parts(world: &mut World) -> bool {
         .query_mut::<Without<(Entity, &Model), &HasParts>>()
         .into_iter();
     let models: Vec<_> = models
-        .map(|(entity, model)| (entity, model.parts.clone()))
+        .map(|(entity, model)| (entity, model.clone()))
         .collect();
-    for (entity, parts) in &models {
-        for part in parts.iter() {
+    for (entity, model) in &models {
+        let generation = model.parts.generation();
+        let parts = model.parts.iter().map(|part| {
             let instance = MeshInstance {
                 mesh: part.mesh.clone(),
                 colour: part.colour,
             };
-            let place = part.model_from_mesh;
-            let offset = Offset(GlobalTransform {
-                axes: place.matrix3.as_mat3(),
-                origin: place.translation,
-            });
-            world.spawn((
+            (
                 instance,
-                offset,
+                offset(part.model_from_mesh),
                 Parent(*entity),
                 GlobalTransform::default(),
-                PartOf(parts.generation()),
-            ));
+                PartOf(generation),
+            )
+        });
+        let parts = world.spawn_batch(parts).collect();
+        _ = world.insert_one(*entity, HasParts(generation));
+        if let Some(posed) = Posed::new(model, parts) {
+            _ = world.insert_one(*entity, posed);
         }
-        _ = world.insert_one(*entity, HasParts(parts.generation()));
     }
     !models.is_empty()
 }

@@ -1,6 +1,7 @@
 //! Plain functions over a world. A frame is [`step()`], [`sort()`], [`glare()`], then [`pack()`].
 //! With levels of detail, [`stream()`] follows the sort, and may ask for it again.
 
+mod animate;
 mod derive;
 mod glare;
 mod inputs;

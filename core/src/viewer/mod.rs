@@ -18,7 +18,7 @@ use rest::Rest;
 use status::Status;
 pub use subject::Subject;
 
-use crate::components::{Camera, Flight, Orbit, TestCard, dropped_splats, single};
+use crate::components::{Camera, Flight, Orbit, TestCard, omissions, single};
 use crate::scene::Scene;
 use crate::streaming::Load;
 use crate::{
@@ -157,7 +157,7 @@ impl Viewer {
             frame.pick = None;
         }
         self.status.hush();
-        if let Some(line) = dropped_splats(&self.engine.world) {
+        if let Some(line) = omissions(&self.engine.world) {
             self.say(&line);
         }
         self.rest.disturb();
@@ -353,6 +353,10 @@ impl Viewer {
     fn command(&mut self, key: char) -> Option<Request> {
         let size = self.full_size();
         match key.to_ascii_lowercase() {
+            'n' => {
+                let line = subject::next_animation(&mut self.engine);
+                self.say(&line);
+            }
             'b' => return Some(Request::NextBackend),
             'p' => {
                 let needs_frames = self.is_embedded || self.detail.needs_prefetch();

@@ -18,6 +18,7 @@ double click  orbit that point
 tap           in water, which has none of those: a pebble
 W A S D Q E   fly
 space         pause
+N             next animation of a model
 R             reset the view
 U, shift U    flip the up axis, swap y and z
 I             inspect scans: points, depth, levels of detail

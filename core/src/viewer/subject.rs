@@ -5,14 +5,14 @@ use std::time::Duration;
 use hecs::{Entity, World};
 
 use crate::components::{
-    Camera, CameraPath, Clock, Flight, Inspection, Model, Orbit, Splats, Turntable, camera_entity,
-    camera_target, single,
+    Animation, Camera, CameraPath, Clock, Flight, Inspection, Model, Orbit, Splats, Turntable,
+    camera_entity, camera_target, single,
 };
 use crate::scan::UpAxis;
 use crate::scene::source::Source;
 use crate::scene::upright::set_up_axis;
 use crate::scene::{CameraSettings, Controls, Library, Scene, SceneError};
-use crate::{Engine, Size};
+use crate::{Engine, Size, one_line};
 
 /// A scene and its files. It can be loaded on one thread and shown on another.
 pub struct Subject {
@@ -143,6 +143,36 @@ pub(super) fn next_inspection(world: &mut World) -> Option<Inspection> {
     }
     world.extend(next.map(|inspection| (inspection,)));
     next
+}
+
+/// Moves every model on to its next animation, or after its last to rest. Returns a line for the
+/// user.
+pub(super) fn next_animation(engine: &mut Engine) -> String {
+    let mut chosen = Vec::new();
+    for (id, model, choice) in engine
+        .world
+        .query_mut::<(Entity, &Model, Option<&Animation>)>()
+    {
+        let clips = &model.rig().clips;
+        let next = model.playing(choice).map_or(0, |index| index + 1);
+        if let Some(clip) = clips.get(next) {
+            let line = format!("animation {next} plays: {}", one_line(&clip.name));
+            chosen.push((
+                id,
+                Animation::Index(next),
+                line.trim_end_matches([':', ' ']).into(),
+            ));
+        } else if !clips.is_empty() {
+            chosen.push((id, Animation::Default(false), "no animation plays".into()));
+        }
+    }
+    let mut first_line = None;
+    for (id, choice, line) in chosen {
+        _ = engine.world.insert_one(id, choice);
+        first_line.get_or_insert(line);
+    }
+    engine.step(Duration::ZERO);
+    first_line.unwrap_or_else(|| "there is no animation".into())
 }
 
 fn give_flight(world: &mut World) {

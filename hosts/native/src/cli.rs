@@ -15,6 +15,7 @@ use tidemark_core::{BackendKind, Runtime, Size, apps};
 
 use crate::camera_args::CameraArgs;
 use crate::convert_args::ConvertArgs;
+use crate::model_args::ModelArgs;
 use crate::output::OutputArgs;
 use crate::profile::ProfileArgs;
 use crate::values::{self, Wanted};
@@ -328,6 +329,8 @@ pub(crate) struct CommonArgs {
     #[arg(long, value_name = "MB", value_parser = values::megabytes, help_heading = "Scans and models")]
     pub(crate) memory: Option<u32>,
     #[command(flatten)]
+    models: ModelArgs,
+    #[command(flatten)]
     water: WaterArgs,
 }
 
@@ -366,6 +369,10 @@ impl CommonArgs {
                 entity.crop_sphere = self.crop_sphere.or(entity.crop_sphere);
             }
         }
+        if self.background.is_some() {
+            scene.light.environment_background = None;
+        }
+        self.models.apply(scene)?;
         self.water.apply(scene)
     }
 }

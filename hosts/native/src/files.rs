@@ -87,6 +87,7 @@ impl Files {
             Ok(Box::new(bar.wrap_read(file)))
         })
         .with_search_folders(self.search_folders.clone())
+        .with_picture_root("/")
     }
 
     /// Writes beside `path` and then renames, so that a failure leaves what was there.

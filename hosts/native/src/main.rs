@@ -7,6 +7,7 @@ mod cli;
 mod commands;
 mod convert_args;
 mod files;
+mod model_args;
 mod output;
 mod profile;
 mod stored_path;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use tidemark_core::components::dropped_splats;
+use tidemark_core::components::omissions;
 use tidemark_core::hecs::World;
 use tidemark_core::scene::{Library, Scene, SceneError};
 use tidemark_core::{Runtime, apps};
@@ -69,7 +69,7 @@ impl Subject {
     /// Returns the scene with its camera filled in.
     pub(crate) fn spawn(mut self, is_still: bool) -> Result<(Scene, World)> {
         let world = self.scene.spawn(&mut self.library, is_still)?;
-        if let Some(line) = dropped_splats(&world) {
+        if let Some(line) = omissions(&world) {
             crate::warn(line);
         }
         Ok((self.scene, world))

@@ -38,7 +38,7 @@ pub(crate) struct WaterArgs {
     /// The sun to the right of -z
     #[arg(long, value_name = "DEGREES", allow_hyphen_values = true)]
     sun_azimuth: Option<f32>,
-    /// Multiplies the brightness
+    /// Multiplies the brightness of water, or else of meshes
     #[arg(long, value_name = "FACTOR", allow_hyphen_values = true)]
     exposure: Option<f32>,
     /// Multiplies the glow round bright light
@@ -71,7 +71,6 @@ impl WaterArgs {
             (self.clarity, &mut water.clarity),
             (self.sun_elevation, &mut scene.light.elevation),
             (self.sun_azimuth, &mut scene.light.azimuth),
-            (self.exposure, &mut lens.exposure),
             (self.bloom, &mut lens.bloom),
             (self.glare, &mut lens.glare),
             (self.grain, &mut lens.grain),
@@ -79,6 +78,15 @@ impl WaterArgs {
         ];
         for (given, setting) in settings {
             *setting = given.unwrap_or(*setting);
+        }
+        let has_meshes = scene
+            .entities
+            .iter()
+            .any(|it| it.model.is_some() || it.shape.is_some());
+        if scene.water.is_none() && has_meshes {
+            scene.light.exposure = self.exposure.or(scene.light.exposure);
+        } else {
+            lens.exposure = self.exposure.unwrap_or(lens.exposure);
         }
         lens.diagnostic = self.diagnostic.or(lens.diagnostic);
         if scene.water.is_none() && (water != Default::default() || lens != scene.lens) {

@@ -51,9 +51,7 @@ fn a_models_parts_come_and_go_with_it() {
             colour: Vec3::ONE,
             model_from_mesh: DAffine3::from_translation(DVec3::Y),
         };
-        Model {
-            parts: Versioned::new(vec![part; count]),
-        }
+        Model::new(vec![part; count])
     };
     let parts = |world: &mut World| {
         systems::step(world, Duration::ZERO, &runtime());

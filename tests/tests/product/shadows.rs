@@ -123,7 +123,7 @@ fn shadows_fall_where_rays_say_at_every_distance(rig: &Rig) {
                 &on_cpu(&scene).pixels,
                 45.0,
             );
-            let sun = scene.light.direction().as_dvec3();
+            let sun = scene.light.light().direction().as_dvec3();
             let camera: Camera = single(&spawn(scene, None, true)).unwrap();
             let mut dark = 0;
             for (index, pixel) in (0u32..).zip(&frame.pixels) {

@@ -69,7 +69,9 @@ impl<'a> Reader<'a> {
                     Vec::new()
                 }
             };
-            let ends = tracks.iter().filter_map(|it: &Track| it.times.last().copied());
+            let ends = tracks
+                .iter()
+                .filter_map(|it: &Track| it.times.last().copied());
             clips.push(Clip {
                 name: json["name"].as_str().unwrap_or_default().into(),
                 duration: ends.fold(0.0, f32::max).into(),

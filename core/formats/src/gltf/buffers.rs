@@ -74,7 +74,8 @@ impl<'a> Buffers<'a> {
             let slice = Slice::read(compression(view).unwrap_or(view))?;
             // A data URI is too long to hash for every view.
             if let Entry::Vacant(new) = block_of_buffer.entry(slice.buffer) {
-                let uri = required(&json["buffers"], &slice.buffer.into(), "buffer")?["uri"].as_str();
+                let uri =
+                    required(&json["buffers"], &slice.buffer.into(), "buffer")?["uri"].as_str();
                 let block = *block_of_uri.entry(uri).or_insert(blocks.len());
                 if block == blocks.len() {
                     blocks.push(match uri {

@@ -38,7 +38,9 @@ impl Slice {
     pub(super) fn within(&self, buffer: Range<u64>) -> Result<Range<u64>, Cause> {
         let start = buffer.start.saturating_add(self.byte_offset);
         let end = start.saturating_add(self.byte_length);
-        (end <= buffer.end).then_some(start..end).ok_or(Cause::CutOff)
+        (end <= buffer.end)
+            .then_some(start..end)
+            .ok_or(Cause::CutOff)
     }
 }
 

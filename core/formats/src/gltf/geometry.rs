@@ -60,7 +60,9 @@ pub(super) fn read(
 
 fn mesh(attributes: &Attributes<'_>, piece: Piece, material: Material) -> Result<Mesh, Cause> {
     let vertices = piece.vertices.iter();
-    let vertices = vertices.map(|&it| vertex(attributes, it as usize)).collect();
+    let vertices = vertices
+        .map(|&it| vertex(attributes, it as usize))
+        .collect();
     let mesh = match piece.corners {
         1 => Mesh::points(vertices, &piece.indices, material),
         2 => Mesh::lines(vertices, piece.indices.as_chunks().0, material),
@@ -100,7 +102,13 @@ fn influences(
     allowance.take(vertices.len(), sets.len() * size_of::<Influence>())?;
     let mut influences = Vec::with_capacity(vertices.len() * sets.len());
     for &vertex in vertices {
-        let usable = |weight: f32| if weight.is_finite() { weight.max(0.0) } else { 0.0 };
+        let usable = |weight: f32| {
+            if weight.is_finite() {
+                weight.max(0.0)
+            } else {
+                0.0
+            }
+        };
         let weights = |set: &[Elements<'_>; 2]| set[1].vec4(vertex as usize).to_array().map(usable);
         let total: f32 = sets.iter().flat_map(weights).sum();
         for (index, set) in sets.iter().enumerate() {
@@ -111,7 +119,13 @@ fn influences(
             };
             // Writers leave any number in a slot that has no weight.
             let joints = set[0].vec4(vertex as usize);
-            let joint = |slot: usize| if weights[slot] > 0.0 { joints[slot] as u16 } else { 0 };
+            let joint = |slot: usize| {
+                if weights[slot] > 0.0 {
+                    joints[slot] as u16
+                } else {
+                    0
+                }
+            };
             influences.push(Influence {
                 joints: std::array::from_fn(joint),
                 weights,

@@ -206,7 +206,11 @@ fn metallic_roughness_maps(json: &Value) -> Vec<Reference<'_>> {
     let specular = &json["extensions"][SPECULAR]["specularColorTexture"];
     vec![
         (MAP_COLOUR, &base["baseColorTexture"], Reading::Colour),
-        (MAP_METAL_ROUGH, &base["metallicRoughnessTexture"], Reading::Data),
+        (
+            MAP_METAL_ROUGH,
+            &base["metallicRoughnessTexture"],
+            Reading::Data,
+        ),
         (MAP_SPECULAR_COLOUR, specular, Reading::Colour),
     ]
 }

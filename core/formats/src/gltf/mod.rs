@@ -65,4 +65,3 @@ pub(super) fn named_files(file: &mut dyn File) -> Result<Vec<String>, Cause> {
         .map(decode_uri)
         .collect())
 }
-

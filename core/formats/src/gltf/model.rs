@@ -62,7 +62,9 @@ fn read(
     };
     for shown in &hierarchy.shown {
         if let Some(mesh) = shown.mesh {
-            let pieces = primitives.of_mesh[&mesh].iter().flat_map(|&it| &geometry[it]);
+            let pieces = primitives.of_mesh[&mesh]
+                .iter()
+                .flat_map(|&it| &geometry[it]);
             assembly.attach(shown, mesh, pieces)?;
         }
     }
@@ -71,7 +73,10 @@ fn read(
     }
     let clips = animations::Reader::new(&hierarchy, &buffers, &assembly.node_weights)
         .clips(&mut left_out)?;
-    let lights = hierarchy.shown.iter().filter_map(|it| lights::read(it, json));
+    let lights = hierarchy
+        .shown
+        .iter()
+        .filter_map(|it| lights::read(it, json));
     Ok(Rig {
         nodes: hierarchy.nodes.clone(),
         clips,
@@ -113,7 +118,9 @@ impl<'a> Primitives<'a> {
             new.insert(drawn.map(index).collect());
         }
         let targets = unique.iter().flat_map(|it| items(&it["targets"]));
-        let mut morphed = targets.filter_map(Value::as_object).flat_map(|it| it.keys());
+        let mut morphed = targets
+            .filter_map(Value::as_object)
+            .flat_map(|it| it.keys());
         if morphed.any(|name| name.starts_with("TEXCOORD") || name.starts_with("COLOR")) {
             left_out.insert("morph targets of colours and texture coordinates".into());
         }
@@ -145,7 +152,11 @@ impl<'a> Primitives<'a> {
 
         let is_packed = |primitive: &&Value| primitive["extensions"].get(DRACO).is_some();
         let needs_codec = self.unique.iter().any(is_packed);
-        let threads = if needs_codec { &codec_threads(runtime) } else { runtime };
+        let threads = if needs_codec {
+            &codec_threads(runtime)
+        } else {
+            runtime
+        };
         let built = threads.map(self.unique.iter(), |primitive| {
             let draft = &drafts[&material_of(primitive)];
             geometry::read(primitive, &draft.finish(&bitmaps), draft.uv_sets, buffers)
@@ -182,14 +193,18 @@ impl Assembly<'_> {
         let instances = self.instances(shown)?;
         for piece in pieces {
             let deformation = self.deformation(shown, piece, weights.clone())?;
-            self.buffers.allowance.take(instances.len(), ATTACHMENT_BYTES)?;
+            self.buffers
+                .allowance
+                .take(instances.len(), ATTACHMENT_BYTES)?;
             let attachment = |&node_from_mesh| Attachment {
                 mesh: piece.mesh.clone(),
                 node: shown.node,
                 node_from_mesh,
                 deformation,
             };
-            self.rig.attachments.extend(instances.iter().map(attachment));
+            self.rig
+                .attachments
+                .extend(instances.iter().map(attachment));
         }
         Ok(())
     }
@@ -220,7 +235,9 @@ impl Assembly<'_> {
     fn instances(&self, shown: &Shown<'_>) -> Result<Vec<DAffine3>, Cause> {
         let attributes = &shown.json["extensions"]["EXT_mesh_gpu_instancing"]["attributes"];
         let read = |name: &str, shape| {
-            let elements = attributes.get(name).map(|it| self.buffers.elements(it, &[shape]));
+            let elements = attributes
+                .get(name)
+                .map(|it| self.buffers.elements(it, &[shape]));
             elements.transpose()
         };
         let all = [
@@ -235,7 +252,9 @@ impl Assembly<'_> {
         }
         self.buffers.allowance.take(count, size_of::<DAffine3>())?;
         let instance = |index| {
-            let values = all.each_ref().map(|it| Some(it.as_ref()?.vec4(index).as_dvec4()));
+            let values = all
+                .each_ref()
+                .map(|it| Some(it.as_ref()?.vec4(index).as_dvec4()));
             let [translation, rotation, scale] = values;
             DAffine3::from_scale_rotation_translation(
                 scale.map_or(DVec3::ONE, DVec4::truncate),
@@ -267,7 +286,9 @@ impl Assembly<'_> {
         if index == next {
             // It is posed at rest, and into two more buffers as it plays.
             let vertices = piece.mesh.vertices().len();
-            self.buffers.allowance.take(vertices, 3 * size_of::<Vertex>())?;
+            self.buffers
+                .allowance
+                .take(vertices, 3 * size_of::<Vertex>())?;
             self.rig.deformations.push(Deformation {
                 mesh: piece.mesh.clone(),
                 motion: piece.motion.clone(),
@@ -283,7 +304,9 @@ impl Assembly<'_> {
         let skin = *self.skins.entry(as_index(index)).or_insert(next);
         if skin == next {
             let json = required(&self.buffers.json["skins"], index, "skin")?;
-            self.rig.skins.push(skins::read(json, self.hierarchy, self.buffers)?);
+            self.rig
+                .skins
+                .push(skins::read(json, self.hierarchy, self.buffers)?);
         }
         let joints = self.rig.skins[skin].len();
         if usize::from(last_joint) >= joints {

@@ -161,6 +161,9 @@ fn decompress<'a>(
         found.push((name, Elements { column, bytes }));
     }
     let mut indices = Vec::new();
-    memory::extend(&mut indices, index_bytes.chunks(4).map(|it| field::<u32>(it, 0)))?;
+    memory::extend(
+        &mut indices,
+        index_bytes.chunks(4).map(|it| field::<u32>(it, 0)),
+    )?;
     Ok(indices)
 }

@@ -24,7 +24,9 @@ pub(super) fn read(
             if index >= matrices.len() {
                 return Err(corrupt("a skin has more joints than inverse bind matrices"));
             }
-            matrices.column.decode(matrices.bytes, 0, index, &mut matrix);
+            matrices
+                .column
+                .decode(matrices.bytes, 0, index, &mut matrix);
         }
         Ok(Joint {
             node: hierarchy.find(node).ok_or_else(missing)?,

@@ -80,7 +80,11 @@ pub(super) fn read(
 
     jobs.sort_by_key(|job| std::cmp::Reverse(job.bytes.len()));
     let needs_codec = jobs.iter().any(|job| job.bytes.starts_with(ktx2::MAGIC));
-    let threads = if needs_codec { &codec_threads(runtime) } else { runtime };
+    let threads = if needs_codec {
+        &codec_threads(runtime)
+    } else {
+        runtime
+    };
     let decoded = threads.map(jobs.iter(), |job| {
         job.decode(runtime).map_err(|cause| job.blame(cause))
     });

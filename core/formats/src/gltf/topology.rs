@@ -34,7 +34,11 @@ pub(super) fn pieces(
 ) -> Result<Vec<Piece>, Cause> {
     let (corners, mut list) = as_list(mode, indices, allowance)?;
     list.truncate(list.len() / corners * corners);
-    let most_items = if corners == 3 { MAX_PIECE } else { MAX_PIECE / 2 };
+    let most_items = if corners == 3 {
+        MAX_PIECE
+    } else {
+        MAX_PIECE / 2
+    };
     allowance.take(list.len(), if corners == 3 { 4 } else { 24 })?;
     if list.is_empty() {
         return Ok(Vec::new());
@@ -55,7 +59,11 @@ fn as_list(
     mut indices: Vec<u32>,
     allowance: &Allowance,
 ) -> Result<(usize, Vec<u32>), Cause> {
-    let mode = if mode.is_null() { Some(4) } else { mode.as_u64() };
+    let mode = if mode.is_null() {
+        Some(4)
+    } else {
+        mode.as_u64()
+    };
     if let Some(2 | 3 | 5 | 6) = mode {
         allowance.take(indices.len(), size_of::<[u32; 3]>())?;
     }
@@ -72,7 +80,10 @@ fn as_list(
             let wound = |(at, it): (usize, &[u32])| [it[0], it[1 + at % 2], it[2 - at % 2]];
             (3, threes.enumerate().flat_map(wound).collect())
         }
-        Some(6) => (3, threes.flat_map(|it| [it[1], it[2], indices[0]]).collect()),
+        Some(6) => (
+            3,
+            threes.flat_map(|it| [it[1], it[2], indices[0]]).collect(),
+        ),
         _ => return Err(bad("a primitive has an unknown mode")),
     })
 }

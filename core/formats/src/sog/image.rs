@@ -5,7 +5,10 @@ use std::ops::RangeInclusive;
 
 use glam::U8Vec4;
 
-use crate::image::{PNG_MAGIC, WEBP_DECODING_BYTES, decode_png_frame, decode_webp_frame, read_png_header, read_webp_header};
+use crate::image::{
+    PNG_MAGIC, WEBP_DECODING_BYTES, decode_png_frame, decode_webp_frame, read_png_header,
+    read_webp_header,
+};
 use crate::{Cause, corrupt};
 
 /// The peak bytes per pixel during decoding.

@@ -48,17 +48,24 @@ impl Environment {
         runtime: &Runtime,
     ) -> Result<Self, OutOfMemory> {
         let width = size.x.min(MAX_WIDTH).next_power_of_two();
-        let usable = |index| pixel(index).map(|it| if it > 0.0 { it.min(MAX_RADIANCE) } else { 0.0 });
+        let usable =
+            |index| pixel(index).map(|it| if it > 0.0 { it.min(MAX_RADIANCE) } else { 0.0 });
         let finest = Panorama::resampled(size, &usable, width.max(Self::MIN_WIDTH), runtime)?;
         let mut levels = vec![finest];
         while let Some(last) = levels.last().filter(|it| it.width > LEAST_CONVOLVED_WIDTH) {
             levels.push(last.reduced(last.width / 2, runtime)?);
         }
         let coarse = levels.remove(levels.len() - 1);
-        for level in levels.iter_mut().filter(|it| it.width <= MOST_CONVOLVED_WIDTH) {
+        for level in levels
+            .iter_mut()
+            .filter(|it| it.width <= MOST_CONVOLVED_WIDTH)
+        {
             *level = level.convolved(roughness_at(level.width), runtime);
         }
-        for width in (COARSEST_WIDTH.ilog2()..=coarse.width.ilog2()).rev().map(|it| 1 << it) {
+        for width in (COARSEST_WIDTH.ilog2()..=coarse.width.ilog2())
+            .rev()
+            .map(|it| 1 << it)
+        {
             let convolved = coarse.convolved(roughness_at(width), runtime);
             levels.push(convolved.reduced(width, runtime)?);
         }
@@ -68,8 +75,13 @@ impl Environment {
             shared_exponent(level.texels[(at.y * level.width + at.x) as usize])
         };
         let count = levels.len() as u32;
-        let radiance =
-            Bitmap::of_levels(levels[0].size(), count, Encoding::SharedExponent, texel, runtime)?;
+        let radiance = Bitmap::of_levels(
+            levels[0].size(),
+            count,
+            Encoding::SharedExponent,
+            texel,
+            runtime,
+        )?;
         Ok(Self {
             radiance: Versioned::new(radiance),
             irradiance: coarse.irradiance(),
@@ -121,7 +133,9 @@ impl Panorama {
             box_taps((texel as f32 + 0.5) * scale, scale.max(1.0), pixels as f32)
                 .filter(move |&(pixel, _)| pixel < pixels as usize)
         };
-        let columns: Vec<Vec<_>> = (0..width).map(|x| taps(x, width, size.x).collect()).collect();
+        let columns: Vec<Vec<_>> = (0..width)
+            .map(|x| taps(x, width, size.x).collect())
+            .collect();
         let mut texels = memory::zeroed::<Vec3>((width * width / 2) as usize)?;
         runtime.for_each(texels.chunks_mut(width as usize).zip(0..), |(row, y)| {
             for (source_y, weight) in taps(y, width / 2, size.y) {
@@ -157,7 +171,8 @@ impl Panorama {
         let alpha_squared = roughness.powi(4);
         let step = TAU / width as f32;
         let cosines = Vec::from_iter((0..width).map(|x| (step * x as f32).cos()));
-        let polar = Vec::from_iter((0..width / 2).map(|y| Vec2::from_angle(step * (y as f32 + 0.5))));
+        let polar =
+            Vec::from_iter((0..width / 2).map(|y| Vec2::from_angle(step * (y as f32 + 0.5))));
         let mut texels = vec![Vec3::ZERO; self.texels.len()];
         runtime.for_each(texels.chunks_mut(width).zip(&polar), |(row, own)| {
             let mut lobe = vec![Complex32::ZERO; width];
@@ -172,7 +187,8 @@ impl Panorama {
                 for (weight, around) in lobe.iter_mut().zip(&cosines) {
                     let cosine = (own.x * other.x + own.y * other.y * around).min(1.0);
                     let half_squared = 0.5 + 0.5 * cosine;
-                    let root = alpha_squared / (half_squared * alpha_squared + (1.0 - half_squared));
+                    let root =
+                        alpha_squared / (half_squared * alpha_squared + (1.0 - half_squared));
                     *weight = (root * root * cosine.max(0.0) * other.y).into();
                 }
                 forward.process_with_scratch(&mut lobe, &mut scratch);
@@ -254,7 +270,11 @@ mod tests {
     fn a_sun_of_one_texel_falls_off_steadily_and_an_even_sky_stays_even() {
         let runtime = Runtime::default();
         let even = panorama(|_| 3.0).convolved(0.25, &runtime);
-        assert!(even.texels.iter().all(|it| it.abs_diff_eq(Vec3::splat(3.0), 1e-3)));
+        assert!(
+            even.texels
+                .iter()
+                .all(|it| it.abs_diff_eq(Vec3::splat(3.0), 1e-3))
+        );
 
         let mut sunny = panorama(|_| 0.0);
         let sun = (20 * SIZE.x + 40) as usize;

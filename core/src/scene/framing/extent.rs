@@ -3,12 +3,16 @@
 use glam::{DAffine3, DVec3};
 use hecs::{Entity, World};
 
+use super::motion;
 use super::sample::{kept, quantile, quantile_point};
 use crate::boxes::{around, moved};
-use crate::components::{Float, GlobalTransform, MeshInstance, Parent, Spin, Splats};
+use crate::components::{
+    Animation, Float, GlobalTransform, MeshInstance, Model, Parent, Spin, Splats,
+};
 use crate::scan::{Crop, Sphere};
 
-/// A bounding sphere of every mesh and every scan's subject, swept over their falls and spins.
+/// A bounding sphere of every mesh and every scan's subject, swept over their falls, spins and
+/// animations.
 pub(super) fn subject(world: &World) -> Option<Sphere> {
     let mut spheres = Vec::new();
     for (entity, splats, global) in &mut world.query::<(Entity, &Splats, &GlobalTransform)>() {
@@ -34,6 +38,13 @@ pub(super) fn subject(world: &World) -> Option<Sphere> {
                     radius: half.length(),
                 },
             ));
+        }
+    }
+    let mut models = world.query::<(Entity, &Model, Option<&Animation>, &GlobalTransform)>();
+    for (entity, model, choice, global) in &mut models {
+        if let Some(clip) = model.clip(choice) {
+            let poses = motion::spheres(model, clip, global.affine());
+            spheres.extend(poses.into_iter().flat_map(|it| swept(world, entity, it)));
         }
     }
     let [low, high] = around(

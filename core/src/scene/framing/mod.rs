@@ -3,6 +3,7 @@
 
 mod direction;
 mod extent;
+mod motion;
 pub(super) mod place;
 mod sample;
 

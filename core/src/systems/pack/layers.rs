@@ -1,13 +1,11 @@
 //! The passes that draw scans and meshes, from any viewpoint.
 
 use std::collections::HashMap;
-use std::f32::consts::FRAC_1_PI;
 
 use glam::DVec3;
 use hecs::World;
 use tidemark_layout::meshes::{Instance, Lighting, ShadowCascade};
 
-use crate::components::Light;
 use crate::graph::{Cascades, DepthKinds, FrameGraph, Handle, Layer, Purpose, ShadowMap};
 use crate::mesh::Mesh;
 use crate::systems::sort::{MeshInstances, View, Views};
@@ -86,14 +84,8 @@ pub(super) struct Layers {
 }
 
 impl Layers {
-    pub(super) fn new(light: Light, views: &Views, graph: &mut FrameGraph) -> Self {
-        let mut lighting = Lighting {
-            sun: light.direction(),
-            direct: light.colour.linear() * light.sun * FRAC_1_PI,
-            ambient: light.ambient * FRAC_1_PI,
-            exposure: 1.0,
-            ..Lighting::default()
-        };
+    /// Adds the shadows to `lighting`.
+    pub(super) fn new(mut lighting: Lighting, views: &Views, graph: &mut FrameGraph) -> Self {
         let mut cascades = Cascades::default();
         let in_use = views
             .shadows

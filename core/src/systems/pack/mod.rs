@@ -1,20 +1,21 @@
 //! Turns components into a frame graph. Large arrays are shared, never copied.
 
+mod background;
 mod layers;
 mod lens;
+mod lighting;
 mod patterns;
 mod surroundings;
 mod water;
 
-use glam::{IVec2, Vec3};
+use glam::IVec2;
 use hecs::World;
 use layers::Layers;
 pub(super) use layers::MeshTable;
 use tidemark_layout::test_card::Card;
 
 use super::Packed;
-use crate::colour::Srgb;
-use crate::components::{Background, Clock, TestCard, single};
+use crate::components::{Clock, TestCard, single};
 use crate::graph::{Depth, FrameGraph, Pass, Purpose};
 use crate::{Readback, Size};
 
@@ -33,14 +34,12 @@ pub fn pack<'a>(world: &World, packed: &'a mut Packed, readback: Readback) -> &'
         return graph;
     }
     packed.meshes.pack(world, packed.views.anchor, graph);
-    let layers = Layers::new(packed.inputs.light, &packed.views, graph);
+    let lighting = lighting::pack(world, packed.inputs.light, packed.views.anchor, graph);
+    let layers = Layers::new(lighting, &packed.views, graph);
     if !water::pack(world, packed.inputs, &packed.views, &layers, graph) {
         let depths = readback.depths();
         let layer = layers.draw(graph, Purpose::Camera, &packed.views.direct, depths);
-        graph.composite(
-            layer,
-            single::<Background>(world).map_or(Some(Vec3::ZERO), |it| it.0.map(Srgb::display)),
-        );
+        background::pack(world, layer, &lighting, graph);
         graph.depth = (depths.count() > 0).then_some(Depth::Layer(layer));
     }
     graph

@@ -13,6 +13,7 @@ pub use custom::{Tick, TickSystem};
 use glam::{DMat3, Vec3Swizzles};
 use hecs::{Or, With, World};
 
+use super::animate;
 use crate::components::{
     Camera, CameraPath, Clock, Flight, Float, Look, Orbit, Roll, Spin, Sway, TestCard, Turntable,
     Water, single,
@@ -59,7 +60,8 @@ pub fn is_animated(world: &World) -> bool {
     type OfThings<'a> = Or<Or<&'a Water, &'a Spin>, Or<&'a TestCard, &'a TickSystems>>;
     type OfCamera<'a> = Or<&'a Turntable, Or<&'a CameraPath, &'a Sway>>;
     let is_running = single::<Clock>(world).is_some_and(|clock| !clock.paused);
-    is_running && world.query::<Or<OfThings<'_>, OfCamera<'_>>>().iter().len() > 0
+    let follows_clock = world.query::<Or<OfThings<'_>, OfCamera<'_>>>().iter().len() > 0;
+    is_running && (follows_clock || animate::is_playing(world))
 }
 
 fn advance(world: &mut World, from: Clock, to: Duration, elapsed: Duration, runtime: &Runtime) {
@@ -72,6 +74,7 @@ fn advance(world: &mut World, from: Clock, to: Duration, elapsed: Duration, runt
     let to = single::<Clock>(world).unwrap_or_default();
     move_cameras(world, to.elapsed, elapsed);
     ticks::run(world, from.ticks()..to.ticks());
+    animate::pose_all(world, to.elapsed, runtime);
     hierarchy::place_all(world, to.elapsed, runtime);
     near::fit(world);
 }

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use anyhow::Result;
 use glam::DVec3;
 use serde_json::{Map, Value, json};
-use tidemark_core::components::{GlobalTransform, MeshInstance, Splats};
+use tidemark_core::components::{GlobalTransform, MeshInstance, Model, Splats, single};
 use tidemark_core::formats::Format;
+use tidemark_core::formats::model::Clip;
 use tidemark_core::hecs::World;
 use tidemark_core::scan::Scan;
 use tidemark_core::scene::{GuessedUp, ProjectionKind, Scene, VERSION};
@@ -182,6 +183,13 @@ impl Facts {
             meshes.iter().map(|mesh| mesh.vertices().len()).sum(),
         );
         self.count("textures", textures.collect::<HashSet<_>>().len());
+        if let Some(model) = single::<Model>(world).filter(|it| !it.rig().clips.is_empty()) {
+            let clips = &model.rig().clips;
+            let line = |clip: &Clip| format!("{:?} {:.2} s", clip.name, clip.duration);
+            let value = |clip: &Clip| json!({ "name": clip.name, "seconds": clip.duration });
+            let text = Vec::from_iter(clips.iter().map(line)).join(", ");
+            self.add("animations", text, Vec::from_iter(clips.iter().map(value)));
+        }
     }
 
     fn of_scene(&mut self, scene: &Scene, world: &World) -> Result<()> {
