@@ -1,5 +1,5 @@
-//! A scan of several files, with no checksum in the way: SOG, streamed SOG, and glTF with its
-//! buffer.
+//! A scan or a model of several files, with no checksum in the way: SOG, streamed SOG, and glTF
+//! with its buffers and pictures.
 //!
 //! An input is `contents`, or `name=contents` after the first, between `<FILE>` marks.
 
@@ -23,5 +23,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let files = named
         .chain([("first".into(), bytes[..marks[0]].into())])
         .collect();
-    _ = Library::in_memory(&Runtime::default(), files).read_scan("first");
+    let mut library = Library::in_memory(&Runtime::default(), files).with_picture_root("");
+    _ = library.read_scan("first");
+    _ = library.model("first");
 });

@@ -343,6 +343,34 @@ test("the server serves nothing outside its folder", async () => {
   assert.equal(await status("/scan.ply", { host: "another.example" }), 404);
 });
 
+test("the decoders are fetched for a model that needs them", async (t) => {
+  // A triangle, and then its indices as a meshopt sequence.
+  const corners = Buffer.from(new Float32Array([0, 0, 0, 1, 0, 0, 0, 1, 0]).buffer);
+  const data = Buffer.concat([corners, Buffer.from([0xd1, 0, 4, 4, 0, 0, 0, 0])]);
+  const packed = { buffer: 0, byteOffset: 36, byteLength: 8, byteStride: 4, count: 3, mode: "INDICES" };
+  const model = JSON.stringify({
+    asset: { version: "2.0" },
+    scenes: [{ nodes: [0] }],
+    nodes: [{ mesh: 0 }],
+    meshes: [{ primitives: [{ attributes: { POSITION: 0 }, indices: 1 }] }],
+    accessors: [
+      { bufferView: 0, componentType: 5126, count: 3, type: "VEC3" },
+      { bufferView: 1, componentType: 5125, count: 3, type: "SCALAR" },
+    ],
+    bufferViews: [
+      { buffer: 0, byteLength: 36 },
+      { buffer: 1, byteLength: 12, extensions: { EXT_meshopt_compression: packed } },
+    ],
+    buffers: [{ byteLength: 44, uri: `data:;base64,${data.toString("base64")}` }, { byteLength: 12 }],
+  });
+  writeFileSync("site/packed.gltf", model);
+  for (const server of [isolated, plain]) {
+    const { page, shows } = await visit(t, withoutGpu, `${server}?scan=packed.gltf&${STILL}`);
+    await shows("site/packed.gltf", "--time", "2", ...SIZE);
+    await page.close();
+  }
+});
+
 test("the download is at most 1.5 MB gzipped", () => {
   const folder = process.env.TIDEMARK_PAGE;
   const files = readdirSync(folder).filter((name) => /\.(html|css|js|wasm)$/.test(name));

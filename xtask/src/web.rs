@@ -28,6 +28,9 @@ const MODULES: [(&str, &str); 2] = [
     ("tidemark_web_relaxed", "-Ctarget-feature=+relaxed-simd"),
 ];
 
+/// The build of the decoders that a page fetches on need. It has no threads.
+const CODECS: &str = "tidemark_codecs";
+
 /// Threads need a standard library that was built for them.
 pub(crate) fn cargo(task: &str) -> Result<Command> {
     cargo_for(task, MODULES[0])
@@ -42,6 +45,18 @@ fn cargo_for(task: &str, (name, features): (&str, &str)) -> Result<Command> {
     Ok(cargo)
 }
 
+/// Writes the module of a build, and its JavaScript, into the page's folder.
+fn bind(name: &str, library: &str) -> Result<()> {
+    let module = format!("target/{name}/{}/wasm/{library}.wasm", toolchain::WASM);
+    wasm_bindgen_cli_support::Bindgen::new()
+        .input_path(module)
+        .out_name(name)
+        .web(true)?
+        .typescript(true)
+        .remove_name_section(true)
+        .generate(FOLDER)
+}
+
 /// Other files in the folder, such as scans, stay.
 pub(crate) fn build() -> Result<PathBuf> {
     let folder = Path::new(FOLDER);
@@ -51,21 +66,20 @@ pub(crate) fn build() -> Result<PathBuf> {
         cargo.args(["--profile", "wasm"]);
         builds.push(cargo);
     }
+    let mut codecs = toolchain::cargo_for("build", toolchain::WASM, &format!("target/{CODECS}"))?;
+    codecs.args(["-p", "tidemark-web-codecs", "--profile", "wasm"]);
+    builds.push(codecs);
     run_together(&mut builds)?;
     for (name, _) in MODULES {
-        let mut bindings = wasm_bindgen_cli_support::Bindgen::new();
-        bindings
-            .input_path(format!(
-                "target/{name}/{}/wasm/tidemark_web.wasm",
-                toolchain::WASM
-            ))
-            .out_name(name);
-        bindings
-            .web(true)?
-            .typescript(true)
-            .remove_name_section(true)
-            .generate(folder)?;
+        bind(name, "tidemark_web")?;
     }
+    bind(CODECS, "tidemark_web_codecs")?;
+    // The top of the folder holds only what a first visit downloads.
+    fs::create_dir_all(folder.join("codecs"))?;
+    fs::rename(
+        folder.join(format!("{CODECS}_bg.wasm")),
+        folder.join("codecs/decoders.wasm"),
+    )?;
     for (from, to) in [("hosts/web/page", ""), ("assets/scenes", "scenes")] {
         fs::create_dir_all(folder.join(to))?;
         for file in fs::read_dir(from)? {

@@ -1,4 +1,5 @@
 // A worker that runs loads, one at a time. It may block on a file, which the engine's worker must not.
+import { decode } from "./codecs.js";
 import { importBindings } from "./module.js";
 import { finder } from "./sources.js";
 
@@ -11,7 +12,7 @@ onmessage = async ({ data }) => {
   /** @param {MessageEvent<import("./messages.js").Job>} message */
   onmessage = ({ data: { id, source } }) => {
     try {
-      run_job(id, finder(source), () => tell("read"));
+      run_job(id, finder(source), () => tell("read"), decode);
       tell("done");
     } catch {
       tell("trapped");

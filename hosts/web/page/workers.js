@@ -1,4 +1,5 @@
 // The workers that share the engine's memory: helpers, which are threads of a pool, and loaders, which run jobs.
+import { decode } from "./codecs.js";
 import { importBindings } from "./module.js";
 import { finder } from "./sources.js";
 
@@ -36,7 +37,7 @@ export class Workers {
    * terminated, since it may hold the allocator's lock.
    * @param {import("./messages.js").Job} job @param {() => void} onRead */
   async run(job, onRead) {
-    if (!crossOriginIsolated) return (await importBindings()).run_job(job.id, finder(job.source), onRead);
+    if (!crossOriginIsolated) return (await importBindings()).run_job(job.id, finder(job.source), onRead, decode);
     const loader = this.#idleLoaders.pop() ?? (await this.#start(new URL("loader.js", import.meta.url)));
     await new Promise((resolve, reject) => {
       /** @param {MessageEvent<import("./messages.js").JobReport>} message */

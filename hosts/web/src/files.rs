@@ -4,20 +4,22 @@
 use std::cell::RefCell;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
-use js_sys::{Function, Uint8Array};
-use tidemark_core::Runtime;
+use js_sys::{Function, Uint8Array, Uint32Array};
+use tidemark_core::formats::codecs::{self, Codec};
 use tidemark_core::scene::{File, Library};
+use tidemark_core::{Runtime, memory};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, FileReaderSync};
 
 /// Each read is a call to another process.
 const READ_BYTES: usize = 1 << 20;
 
-/// Where a job's files come from, as `run_job` describes.
+/// Where a job's files and decoders come from, as `run_job` describes.
 #[derive(Clone)]
 pub(crate) struct Blobs {
     pub(crate) find: Function,
     pub(crate) on_read: Function,
+    pub(crate) decode: Function,
 }
 
 thread_local! {
@@ -48,13 +50,14 @@ pub(crate) fn library(runtime: &Runtime) -> Library {
 
 /// Serves the files that `job` asks for on this worker.
 pub(crate) fn lend(blobs: Blobs, job: impl FnOnce()) {
+    codecs::install(decode);
     BLOBS.set(Some(blobs));
     job();
     BLOBS.set(None);
 }
 
 fn open(name: &str) -> io::Result<Box<dyn File>> {
-    let Blobs { find, on_read } = BLOBS
+    let Blobs { find, on_read, .. } = BLOBS
         .with_borrow(Clone::clone)
         .ok_or(io::ErrorKind::NotFound)?;
     let found = find.call1(&JsValue::NULL, &name.into()).map_err(failure)?;
@@ -70,6 +73,22 @@ fn open(name: &str) -> io::Result<Box<dyn File>> {
         on_read,
     };
     Ok(Box::new(BufReader::with_capacity(READ_BYTES, file)))
+}
+
+fn decode(codec: Codec, parameters: &[u32], input: &[u8]) -> Result<Vec<u8>, String> {
+    let blobs = BLOBS.with_borrow(Clone::clone);
+    let decode = blobs.ok_or("only a load can decode")?.decode;
+    let output = decode.call3(
+        &JsValue::NULL,
+        &(codec as u32).into(),
+        &Uint32Array::from(parameters),
+        &Uint8Array::from(input),
+    );
+    let output: Uint8Array = output
+        .map_err(|error| failure(error).to_string())?
+        .unchecked_into();
+    memory::claim(output.length() as usize).map_err(|error| error.to_string())?;
+    Ok(output.to_vec())
 }
 
 impl Read for BlobFile {

@@ -33,13 +33,20 @@ pub fn is_cancelled(id: u32) -> bool {
         .any(|it| it.id == id && it.monitor.is_cancelled())
 }
 
-/// Runs a load's job on this worker. `find(name)` gives a `Blob` if there is one, and `on_read()`
-/// hears of each read.
+/// Runs a load's job on this worker. `find(name)` gives a `Blob` if there is one, `on_read()`
+/// hears of each read, and `decode` is that of `codecs.js`.
 #[wasm_bindgen]
 #[allow(unreachable_pub, reason = "JavaScript reaches it")]
-pub fn run_job(id: u32, find: Function, on_read: Function) {
+pub fn run_job(id: u32, find: Function, on_read: Function, decode: Function) {
     let taken = waiting().extract_if(.., |it| it.id == id).next();
     if let Some(Waiting { job, .. }) = taken {
-        files::lend(Blobs { find, on_read }, job);
+        files::lend(
+            Blobs {
+                find,
+                on_read,
+                decode,
+            },
+            job,
+        );
     }
 }

@@ -1,5 +1,11 @@
 //! glTF models.
 
+mod animation;
+mod light;
+mod reading;
+mod samples;
+mod writer;
+
 use std::io::{self, Cursor};
 
 use proptest::prelude::*;
@@ -104,8 +110,8 @@ fn a_refusal_names_its_cause() {
     let cases = [
         (
             "/extensionsRequired/0",
-            json!("KHR_draco_mesh_compression"),
-            "KHR_draco_mesh_compression",
+            json!("EXT_texture_avif"),
+            "EXT_texture_avif",
         ),
         ("/accessors/0/count", json!(4_000_000_000u32), "accessor 0"),
         ("/accessors/0/count", json!(3), "index past"),
