@@ -85,8 +85,15 @@ pub(super) fn read(
     } else {
         runtime
     };
+    // A thread that shared out its mips would wait for helpers that have pictures of their own.
+    let has_idle_threads = jobs.len().min(threads.threads()) < runtime.threads();
+    let for_mips = if has_idle_threads {
+        runtime
+    } else {
+        &Runtime::default()
+    };
     let decoded = threads.map(jobs.iter(), |job| {
-        job.decode(runtime).map_err(|cause| job.blame(cause))
+        job.decode(for_mips).map_err(|cause| job.blame(cause))
     });
     let decoded: Vec<_> = decoded.into_iter().collect::<Result<_, _>>()?;
     Ok(decoded.into_iter().flatten().collect())
