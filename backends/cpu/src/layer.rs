@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use glam::UVec2;
 use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::{DepthKinds, Size};
-use tidemark_layout::splats::DEPTH_TRANSMITTANCE;
+use tidemark_layout::splats::{DEPTH_TRANSMITTANCE, STOP_TRANSMITTANCE};
 
 use crate::simd::{Floats, LANES, V3, join};
 
@@ -128,13 +128,15 @@ impl<S: Simd> Pixels<S> {
     }
 
     /// Σwz / Σw, with an opaque surface behind the layer wherever `behind` is finite. Zero where
-    /// there is neither.
+    /// there is neither. What early termination leaves of the transmittance is no weight for it.
     #[inline(always)]
     pub(crate) fn expected_depth(&self, behind: Floats<S>) -> Floats<S> {
         let alpha = 1.0 - self.transmittance;
         let alone = self.depth_sum / alpha.max(f32::MIN_POSITIVE);
         let covered = self.transmittance.mul_add(behind, self.depth_sum);
-        behind.simd_lt(f32::INFINITY).select(covered, alone)
+        let is_seen =
+            behind.simd_lt(f32::INFINITY) & self.transmittance.simd_ge(STOP_TRANSMITTANCE);
+        is_seen.select(covered, alone)
     }
 }
 

@@ -37,10 +37,22 @@ fn close_layer(@builtin(global_invocation_id) id: vec3u) {
     let uncovered = unpack4x8unorm(meshes.x).a;
     if uncovered < 1 {
         let index = id.y * slice.size.x + id.x;
-        let pixel = unpack_layer(layer[index]) * vec4(1, 1, 1, uncovered);
+        let splats = unpack_layer(layer[index]);
+        if slice.keep_expected != 0 && splats.a < STOP_TRANSMITTANCE {
+            drop_hidden_depth(id.xy, splats.a, uncovered, bitcast<f32>(meshes.y));
+        }
+        let pixel = splats * vec4(1, 1, 1, uncovered);
         layer[index] = pack_layer(pixel);
         if slice.keep_depth != 0 && pixel.a < DEPTH_TRANSMITTANCE {
             depths[index] = min(depths[index], meshes.y);
         }
     }
+}
+
+// Where blending may have terminated early, takes the remaining weight away from the meshes. It belongs to splats that
+// were skipped, and a distant mesh would pull the expected depth far back.
+fn drop_hidden_depth(pixel: vec2u, rest: f32, uncovered: f32, mesh_depth: f32) {
+    let index = expected_index(pixel, slice.size, slice.keep_depth);
+    let depth_sum = bitcast<f32>(depths[index]) * (1 - rest * uncovered);
+    depths[index] = bitcast<u32>((depth_sum - rest * (1 - uncovered) * mesh_depth) / (1 - rest));
 }

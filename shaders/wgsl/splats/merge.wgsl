@@ -37,13 +37,22 @@ fn merge_segments(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     if is_lit {
         pixel = unpack_layer(layer[at.y * slice.size.x + at.x]);
     }
-    if slice.keep_expected != 0 && pixel.a >= STOP_TRANSMITTANCE {
-        merge_expected(group.x, first.count, at, pixel.a);
+    let has_expected = is_lit && slice.keep_expected != 0;
+    let expected_at = expected_index(at, slice.size, slice.keep_depth);
+    var depth_sum = 0.0;
+    if has_expected {
+        depth_sum = bitcast<f32>(depths[expected_at]) * (1 - pixel.a * uncovered_at(at));
     }
     for (var segment = group.x; segment < group.x + first.count; segment++) {
         let before = pixel.a;
         if before >= STOP_TRANSMITTANCE {
-            let own = unpack_channels(partials[partial_index(segment, at)]);
+            var own = unpack_channels(partials[partial_index(segment, at)]);
+            if has_expected {
+                // The weights must add up more exactly than half floats can.
+                let exact = bitcast<vec2f>(partials[partial_index(slice.max_segments + segment, at)]);
+                depth_sum += before * exact.x;
+                own.a = 1 - exact.y;
+            }
             pixel += before * vec4(own.rgb, -own.a);
         } else if slice.keep_depth == 0 {
             break;
@@ -56,6 +65,9 @@ fn merge_segments(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     if is_lit {
         layer[at.y * slice.size.x + at.x] = pack_layer(pixel);
     }
+    if has_expected {
+        depths[expected_at] = bitcast<u32>(expected_depth(depth_sum, 1 - pixel.a * uncovered_at(at)));
+    }
     if pixel.a >= STOP_TRANSMITTANCE {
         atomicAdd(&open_pixels, 1);
     }
@@ -63,18 +75,4 @@ fn merge_segments(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     if is_leader && atomicLoad(&open_pixels) == 0 {
         open_tiles[tile] = 0;
     }
-}
-
-// Adds the segments to a pixel's expected depth, from their sums in full precision.
-fn merge_expected(first: u32, count: u32, at: vec2u, layer_transmittance: f32) {
-    let index = expected_index(at, slice.size, slice.keep_depth);
-    let uncovered = uncovered_at(at);
-    var transmittance = layer_transmittance;
-    var depth_sum = bitcast<f32>(depths[index]) * (1 - transmittance * uncovered);
-    for (var segment = first; segment < first + count && transmittance >= STOP_TRANSMITTANCE; segment++) {
-        let own = bitcast<vec2f>(partials[partial_index(slice.max_segments + segment, at)]);
-        depth_sum += transmittance * own.x;
-        transmittance *= own.y;
-    }
-    depths[index] = bitcast<u32>(expected_depth(depth_sum, 1 - transmittance * uncovered));
 }

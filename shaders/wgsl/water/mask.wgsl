@@ -26,11 +26,12 @@ fn mask_radiance(@builtin(global_invocation_id) id: vec3u) {
     }
 }
 
-// The expected depth of the layer over the water's surface. The sky has no weight.
+// The expected depth of the layer over the water's surface. The sky has no weight, and nor has what early
+// termination leaves of the transmittance.
 fn merge_expected(pixel: vec2u, surface_bits: u32, transmittance: f32) {
     let index = expected_index(pixel, params.size, params.keep_depth);
     var depth = bitcast<f32>(layer_depths[index]);
-    if surface_bits != INFINITY_BITS {
+    if surface_bits != INFINITY_BITS && transmittance >= STOP_TRANSMITTANCE {
         depth = (1 - transmittance) * depth + transmittance * bitcast<f32>(surface_bits);
     }
     depths[index] = bitcast<u32>(depth);

@@ -324,11 +324,30 @@ pub(super) fn close_tile(opaque: &Tile, kinds: DepthKinds, tile: &mut Tile) {
             };
         }
     }
+    if kinds.expected {
+        drop_hidden_depths(opaque, tile);
+    }
     for (block, meshes) in tile.blocks.iter_mut().zip(&opaque.blocks) {
         block
             .transmittance
             .iter_mut()
             .zip(meshes.transmittance)
             .for_each(|(own, uncovered)| *own *= uncovered);
+    }
+}
+
+/// Where blending may have terminated early, takes the remaining weight away from the meshes. It
+/// belongs to splats that were skipped, and a distant mesh would pull the expected depth far back.
+fn drop_hidden_depths(opaque: &Tile, tile: &mut Tile) {
+    let blocks = tile.depth_sums.iter_mut().zip(&tile.blocks);
+    for ((sums, block), (meshes, depths)) in blocks.zip(opaque.blocks.iter().zip(&opaque.depths)) {
+        for (pixel, sum) in sums.iter_mut().enumerate() {
+            let rest = block.transmittance[pixel];
+            let uncovered = meshes.transmittance[pixel];
+            if rest < STOP_TRANSMITTANCE && uncovered < 1.0 {
+                let expected = (*sum - rest * (1.0 - uncovered) * depths[pixel]) / (1.0 - rest);
+                *sum = expected * (1.0 - rest * uncovered);
+            }
+        }
     }
 }

@@ -51,9 +51,21 @@ fn assert_depths(name: &str, found: &[f32], expected: &[f32], error: f32) {
     assert!(wrong * 500 <= found.len(), "{name}: {wrong} depths differ");
 }
 
+/// With a wall across the z axis that fills the view.
+fn walled(stage: &Stage, z: f64) -> World {
+    let mut world = stage.world();
+    let place = Transform {
+        position: DVec3::Z * z,
+        rotation: Quat::from_rotation_x(std::f32::consts::FRAC_PI_2),
+        scale: Vec3::splat(20.0 * (1.0 - z) as f32),
+    };
+    world.spawn((MeshInstance::new(Mesh::plane(), Vec3::X), place));
+    world
+}
+
 fn match_the_exact_picture(rig: &Rig) {
-    let dense = Stage::new(cloud(1, 3000, 0.04, 2), 2, OUTSIDE);
-    // No pixel is opaque, so nothing is lost to early termination.
+    let dense = Stage::new(cloud(1, 3000, 0.07, 2), 2, OUTSIDE);
+    // No pixel is opaque, so nothing is lost to early termination. Bytes would reach only 60 dB.
     let mut faint = Stage::new(cloud(2, 3000, 0.04, 0), 0, DVec3::Z * 3.0);
     for splat in &mut faint.scans[0].splats {
         splat.opacity *= 0.1;
@@ -70,33 +82,31 @@ fn match_the_exact_picture(rig: &Rig) {
     let with_wall: Vec<_> = before_wall
         .map(|(&[.., alpha], depth)| alpha * depth + (1.0 - alpha) * 3.0)
         .collect();
-    let walled = || {
-        let mut world = faint.world();
-        let place = Transform {
-            rotation: Quat::from_rotation_x(std::f32::consts::FRAC_PI_2),
-            scale: Vec3::splat(20.0),
-            ..Transform::default()
-        };
-        world.spawn((MeshInstance::new(Mesh::plane(), Vec3::X), place));
-        world
-    };
 
     for (name, backend) in rig.variants() {
         let mut paint = painter(backend, dense.size);
         for (stage, exact, least_db, error) in [
-            (&dense, &exact_dense, 62.0, STOP_TRANSMITTANCE),
-            (&faint, &exact_faint, 68.0, 1e-4),
+            (&dense, &exact_dense, 58.0, STOP_TRANSMITTANCE),
+            (&faint, &exact_faint, 80.0, 1e-4),
         ] {
             let frame = paint(stage.world(), ALL);
-            // Bytes could reach no more than 60 dB.
             let db = psnr(&frame.colour, &exact.colour);
             assert!(db > least_db, "{name}: {db:.1} dB");
             assert_depths(&name, &frame.expected_depth, &exact.expected_depth, error);
             assert_depths(&name, &frame.depth, &exact.depth, 1e-2);
         }
-        let frame = paint(walled(), Readback::Floats(DepthKinds::EXPECTED));
+        let frame = paint(walled(&faint, 0.0), Readback::Floats(DepthKinds::EXPECTED));
         assert_depths(&name, &frame.expected_depth, &with_wall, 1e-4);
         assert!(frame.colour.iter().all(|pixel| pixel[3] == 1.0));
+
+        // Early termination gives a distant wall no weight in pixels that hide it.
+        let frame = paint(walled(&dense, -100.0), ALL);
+        let is_hidden = |index: &usize| exact_dense.colour[*index][3] > 0.9999;
+        let hidden: Vec<_> = (0..frame.colour.len()).filter(is_hidden).collect();
+        assert!(hidden.len() > 500);
+        let [found, expected] = [&frame, &exact_dense]
+            .map(|it| Vec::from_iter(hidden.iter().map(|&index| it.expected_depth[index])));
+        assert_depths(&name, &found, &expected, STOP_TRANSMITTANCE);
     }
 }
 
@@ -111,15 +121,13 @@ fn survive_occlusion_culling(rig: &Rig) {
 fn are_computed_only_on_request(rig: &Rig) {
     let stage = Stage::new(cloud(3, 1000, 0.04, 0), 0, OUTSIDE);
     let app = |name| spawn(apps::named(name).unwrap(), None, true);
-    let worlds: [&dyn Fn() -> World; 4] = [
-        &|| stage.world(),
-        &|| app("scene"),
-        &|| app("water"),
-        &|| app("core"),
-    ];
-    let mut paint = painter(rig.backend(), Size::new(67, 35).unwrap());
-    for world in worlds {
-        let all = paint(world(), ALL);
+    let size = Size::new(67, 35).unwrap();
+    let mut engine = Engine::new(World::new(), size, rig.backend(), runtime());
+    let mut frame = Frame::default();
+    for world in [stage.world(), app("scene"), app("water"), app("core")] {
+        engine.world = world;
+        engine.draw(ALL, &mut frame).unwrap();
+        let all = frame.clone();
         let rounds_to = |(floats, bytes): (&[f32; 4], &[u8; 4])| {
             (0..3).all(|index| (floats[index] * 255.0 - f32::from(bytes[index])).abs() < 0.51)
         };
@@ -134,7 +142,7 @@ fn are_computed_only_on_request(rig: &Rig) {
             Readback::Floats(DepthKinds::MEDIAN),
             Readback::Pixels,
         ] {
-            let frame = paint(world(), readback);
+            engine.draw(readback, &mut frame).unwrap();
             let kept = |is_kept: bool| usize::from(is_kept) * all.pixels.len();
             let has_colour = matches!(readback, Readback::Floats(_));
             let DepthKinds { median, expected } = readback.depths();
@@ -147,7 +155,7 @@ fn are_computed_only_on_request(rig: &Rig) {
 }
 
 fn count_the_water_and_not_the_sky(rig: &Rig) {
-    let mut splats = cloud(4, 300, 0.05, 0);
+    let mut splats = cloud(4, 1000, 0.08, 0);
     for splat in &mut splats {
         splat.centre += dvec3(0.0, 1.5, 0.0);
     }
@@ -169,6 +177,7 @@ fn count_the_water_and_not_the_sky(rig: &Rig) {
         let alpha = layer.colour[index][3];
         match water.depth[index] {
             f32::INFINITY => layer.expected_depth[index],
+            _ if 1.0 - alpha < STOP_TRANSMITTANCE => layer.expected_depth[index],
             surface => alpha * layer.expected_depth[index] + (1.0 - alpha) * surface,
         }
     };
