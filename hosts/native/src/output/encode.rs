@@ -69,8 +69,7 @@ fn straight(pixel: Vec4, is_transparent: bool) -> (Vec3, f32) {
 pub(super) fn alpha(frame: &Frame, format: Format) -> io::Result<Vec<u8>> {
     let alphas = frame.colour.iter().map(|pixel| pixel[3]);
     if format.holds_floats() {
-        // Few readers open an EXR whose only channel is A.
-        return plane(frame.size, format, "Y", &alphas.collect::<Vec<_>>());
+        return plane(frame.size, format, &["Y"], &alphas.collect::<Vec<_>>());
     }
     let bytes: Vec<_> = alphas.map(|alpha| (alpha * 255.0).round() as u8).collect();
     formats::png(
@@ -86,7 +85,7 @@ pub(super) fn alpha(frame: &Frame, format: Format) -> io::Result<Vec<u8>> {
 /// clamped depth would pass for a wall.
 pub(super) fn depth(size: Size, depths: &[f32], format: Format, scale: f64) -> io::Result<Vec<u8>> {
     if format.holds_floats() {
-        return plane(size, format, "Z", depths);
+        return plane(size, format, &["Y", "Z"], depths);
     }
     let mut samples = Vec::with_capacity(2 * depths.len());
     for &depth in depths {
@@ -114,10 +113,16 @@ fn warn_of_range(scale: f64) {
     });
 }
 
-/// One channel of floats, which has this name in an EXR.
-fn plane(size: Size, format: Format, name: &str, samples: &[f32]) -> io::Result<Vec<u8>> {
+/// One channel of floats, which an EXR holds under each of `names`. OpenCV reads a lone channel
+/// only if it is Y: for Z, the usual name of depth, it gives zeros.
+fn plane(size: Size, format: Format, names: &[&str], samples: &[f32]) -> io::Result<Vec<u8>> {
     match format {
-        Format::Exr => formats::exr(size, &[name], samples),
+        Format::Exr => {
+            let repeated = samples
+                .iter()
+                .flat_map(|&it| std::iter::repeat_n(it, names.len()));
+            formats::exr(size, names, &Vec::from_iter(repeated))
+        }
         Format::Npy => Ok(formats::npy(size, samples)),
         _ => Ok(formats::pfm(size, samples)),
     }

@@ -191,7 +191,7 @@ impl Outputs {
     }
 
     fn encode(&self, output: &Output, frame: &Frame, texts: &[(&str, String)]) -> Result<Vec<u8>> {
-        let pixel_bytes = if output.has_float_colour() {
+        let pixel_bytes = if output.has_float_colour() || output.format == Format::Exr {
             size_of::<[f32; 4]>()
         } else {
             size_of::<f32>()

@@ -70,8 +70,16 @@ fn every_format_holds_the_same_frame() {
     assert!(median != expected);
 
     assert!(exr(&shell, "a.exr", ["Y"])[0] == alpha);
-    assert!(exr(&shell, "m.exr", ["Z"])[0] == median);
-    assert!(exr(&shell, "e.exr", ["Z"])[0] == expected);
+    assert!(
+        exr(&shell, "m.exr", ["Y", "Z"])
+            .iter()
+            .all(|it| *it == median)
+    );
+    assert!(
+        exr(&shell, "e.exr", ["Y", "Z"])
+            .iter()
+            .all(|it| *it == expected)
+    );
     let [blue, green, red] = exr(&shell, "c.exr", ["B", "G", "R"]);
     let picture = shell.picture("c.png");
     let mask = grey_png(&shell, "a.png", png::BitDepth::Eight);
