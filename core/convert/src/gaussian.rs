@@ -66,6 +66,11 @@ impl Gaussian {
         std::mem::offset_of!(Self, sh) + sh_coefficients(sh_degree) * size_of::<[f32; 3]>()
     }
 
+    /// Its own [stored bytes](Self::stored_bytes).
+    pub(crate) fn stored(&self, sh_degree: u32) -> &[u8] {
+        &bytemuck::bytes_of(self)[..Self::stored_bytes(sh_degree)]
+    }
+
     /// The centre of a splat whose [stored bytes](Self::stored_bytes) are `row`.
     pub(crate) fn stored_centre(row: &[u8]) -> DVec3 {
         bytemuck::pod_read_unaligned(
@@ -117,7 +122,17 @@ impl Gaussian {
     }
 
     pub(crate) fn is_drawable(&self, sh_degree: u32) -> bool {
-        self.splat().covariance(sh_degree).is_some()
+        self.is_ordinary(sh_degree) || self.splat().covariance(sh_degree).is_some()
+    }
+
+    /// Whether every value is far from any limit, which is much cheaper to tell.
+    fn is_ordinary(&self, sh_degree: u32) -> bool {
+        const LARGE: f32 = 1e9;
+        let sh_sum: f32 = self.sh_values(sh_degree).iter().map(|it| it.abs()).sum();
+        self.centre.abs().element_sum() < LARGE.into()
+            && self.log_scale.cmplt(Vec3::splat(LARGE.ln())).all()
+            && (LARGE.recip()..LARGE).contains(&self.rotation.length_squared())
+            && self.opacity.abs() + self.dc.abs().element_sum() + sh_sum < LARGE
     }
 }
 

@@ -196,7 +196,17 @@ impl Store {
         map: &(impl Fn(Vec<Gaussian>) -> T + Sync),
     ) -> Result<Vec<T>> {
         job.advance(stage, self.blocks[batch.start].splats.start, Some(self.len))?;
-        let results = job.runtime.map(batch, |block| {
+        self.map_blocks(batch, job, map)
+    }
+
+    /// Runs `map` on each of these blocks, on any thread.
+    pub(crate) fn map_blocks<T: Send>(
+        &self,
+        blocks: impl ExactSizeIterator<Item = usize> + Send,
+        job: &Job<'_>,
+        map: &(impl Fn(Vec<Gaussian>) -> T + Sync),
+    ) -> Result<Vec<T>> {
+        let results = job.runtime.map(blocks, |block| {
             let mut splats = Vec::new();
             self.read(block, &mut splats)?;
             Ok(map(splats))
@@ -209,7 +219,7 @@ fn pack(splats: &[Gaussian], sh_degree: u32) -> Vec<u8> {
     let stride = Gaussian::stored_bytes(sh_degree);
     let mut bytes = Vec::with_capacity(splats.len() * stride);
     for splat in splats {
-        bytes.extend_from_slice(&bytemuck::bytes_of(splat)[..stride]);
+        bytes.extend_from_slice(splat.stored(sh_degree));
     }
     bytes
 }

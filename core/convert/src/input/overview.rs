@@ -32,7 +32,11 @@ impl Overview {
     pub(super) fn extend(&mut self, indices: Range<usize>, splat: impl Fn(usize) -> Gaussian) {
         let seen = self.seen + indices.len();
         while seen / self.step > MAX_SPLATS {
-            self.splats = self.splats.iter().step_by(2).copied().collect();
+            let mut is_kept = false;
+            self.splats.retain(|_| {
+                is_kept = !is_kept;
+                is_kept
+            });
             self.step *= 2;
         }
         let skipped = self.seen.next_multiple_of(self.step) - self.seen;

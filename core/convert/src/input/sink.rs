@@ -63,20 +63,26 @@ impl<'a> Sink<'a> {
             .min(MAX_SH_DEGREE);
         let crop = &self.options.crop;
         let decode = |first: usize| {
-            let mut kept = Vec::from_iter((first..count.min(first + BLOCK_SPLATS)).map(&splat));
-            let offered = kept.len();
-            kept.retain(|splat| splat.is_drawable(sh_degree));
-            let undrawable = offered - kept.len();
-            kept.retain(|splat| crop.contains(splat.centre));
-            (kept, undrawable)
+            let mut rows = Vec::with_capacity(BLOCK_SPLATS * Gaussian::stored_bytes(sh_degree));
+            let mut undrawable = 0;
+            for splat in (first..count.min(first + BLOCK_SPLATS)).map(&splat) {
+                if !splat.is_drawable(sh_degree) {
+                    undrawable += 1;
+                } else if crop.contains(splat.centre) {
+                    rows.extend_from_slice(splat.stored(sh_degree));
+                }
+            }
+            (rows, undrawable)
         };
         for first in (0..count).step_by(BATCH_SPLATS) {
             let batch = first..count.min(first + BATCH_SPLATS);
             self.offered += batch.len();
             self.overview.extend(batch.clone(), &splat);
-            for (kept, undrawable) in self.job.runtime.map(batch.step_by(BLOCK_SPLATS), decode) {
+            for (rows, undrawable) in self.job.runtime.map(batch.step_by(BLOCK_SPLATS), decode) {
                 self.undrawable += undrawable;
-                self.store.push(&kept, sh_degree)?;
+                if !rows.is_empty() {
+                    self.store.push_block(&rows, sh_degree)?;
+                }
             }
             self.job.advance(Stage::Reading, self.offered, None)?;
         }

@@ -6,7 +6,7 @@ use super::kd_tree::{KdTree, Point};
 use crate::error::Result;
 use crate::gaussian::Gaussian;
 use crate::job::{Job, Stage};
-use crate::store::Store;
+use crate::store::{BATCH_BLOCKS, Store};
 
 /// The most splats that a bucket is meant to hold. It bounds a conversion's memory.
 const BUCKET_SPLATS: usize = if cfg!(test) { 1 << 11 } else { 1 << 19 };
@@ -99,6 +99,34 @@ impl Buckets {
         self.visit(job, stage, stride, Store::read_rows, take)
     }
 
+    /// As [`for_each`](Self::for_each), with one item that `map` makes of each splat. It is given a
+    /// block at a time, on any thread.
+    pub(crate) fn for_each_mapped<T: Send>(
+        &self,
+        job: &Job<'_>,
+        stage: Stage,
+        map: impl Fn(Vec<Gaussian>) -> Vec<T> + Sync,
+        mut take: impl FnMut(Vec<T>) -> Result<()>,
+    ) -> Result<()> {
+        let mut done = 0;
+        for blocks in &self.blocks {
+            let mut items = Vec::new();
+            memory::reserve(&mut items, self.splats_in(blocks))?;
+            for batch in blocks.chunks(BATCH_BLOCKS) {
+                job.advance(stage, done, Some(self.store.len()))?;
+                let mapped = self.store.map_blocks(batch.iter().copied(), job, &map)?;
+                mapped.into_iter().for_each(|block| items.extend(block));
+                done += self.splats_in(batch);
+            }
+            take(items)?;
+        }
+        Ok(())
+    }
+
+    fn splats_in(&self, blocks: &[usize]) -> usize {
+        blocks.iter().map(|&it| self.store.block_len(it)).sum()
+    }
+
     /// `read` appends `stride` items for each splat of a block.
     fn visit<T>(
         &self,
@@ -111,7 +139,7 @@ impl Buckets {
         let mut done = 0;
         for blocks in &self.blocks {
             job.advance(stage, done, Some(self.store.len()))?;
-            let len: usize = blocks.iter().map(|&it| self.store.block_len(it)).sum();
+            let len = self.splats_in(blocks);
             let mut items = Vec::new();
             memory::reserve(&mut items, len * stride)?;
             for &block in blocks {

@@ -6,7 +6,7 @@ mod morton;
 
 pub(crate) use buckets::Buckets;
 pub(crate) use kd_tree::{KdTree, Point};
-pub(crate) use morton::sort as morton_sort;
+pub(crate) use morton::{code as morton_code, sort as morton_sort};
 
 use crate::error::Result;
 use crate::gaussian::Gaussian;

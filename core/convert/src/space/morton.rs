@@ -1,5 +1,6 @@
 //! Morton order.
 
+use glam::UVec3;
 use tidemark_graph::boxes::around;
 
 use super::kd_tree::Point;
@@ -11,10 +12,12 @@ const BITS: u32 = 21;
 pub(crate) fn sort(points: &mut [Point]) {
     let [low, high] = around(points.iter().map(|it| [it.centre; 2])).unwrap_or_default();
     let cells_per_unit = f64::from((1 << BITS) - 1) / (high - low).max_element();
-    points.sort_by_cached_key(|point| {
-        let cell = ((point.centre - low) * cells_per_unit).as_uvec3();
-        spread(cell.x) | spread(cell.y) << 1 | spread(cell.z) << 2
-    });
+    points.sort_by_cached_key(|point| code(((point.centre - low) * cells_per_unit).as_uvec3()));
+}
+
+/// A cell's place along the curve. Each coordinate has up to [`BITS`] bits.
+pub(crate) fn code(cell: UVec3) -> u64 {
+    spread(cell.x) | spread(cell.y) << 1 | spread(cell.z) << 2
 }
 
 /// Puts two zero bits after each bit.

@@ -39,7 +39,7 @@ pub(super) struct Histogram {
 }
 
 fn cell_of(value: f32, cells_per_unit: f32) -> usize {
-    ((value.clamp(-LIMIT, LIMIT) + LIMIT) * cells_per_unit + 0.5) as usize
+    ((value.clamp(-LIMIT, LIMIT) + LIMIT) * cells_per_unit + 0.5) as u32 as usize
 }
 
 impl Histogram {

@@ -16,8 +16,9 @@ use crate::error::Result;
 use crate::gaussian::Gaussian;
 use crate::job::{Job, Stage};
 use crate::output::Parts;
+use crate::space::{Buckets, morton_code};
 use crate::spill::Spill;
-use crate::store::Store;
+use crate::store::{BLOCK_SPLATS, Store};
 use crate::write::quantise::{smallest_three, unorm8, wxyz};
 
 /// Palette entries in a row of the centroid image.
@@ -36,6 +37,21 @@ const CENTROIDS: &str = "shN_centroids.webp";
 /// The last two are there only with a palette.
 const NAMES: [&str; 7] = [MEANS_LOW, MEANS_HIGH, SCALES, QUATS, SH0, LABELS, CENTROIDS];
 
+/// The order of splats in the images.
+pub(super) enum Order {
+    /// That of the store.
+    Kept,
+    /// Along a Z-order curve through the quantised centres, so that a pixel predicts the next.
+    Morton,
+}
+
+/// One splat, quantised.
+struct Record {
+    morton_code: u64,
+    /// In the order of [`NAMES`].
+    pixels: [Pixel; 6],
+}
+
 pub(super) struct Images {
     count: usize,
     sh_degree: u32,
@@ -45,22 +61,11 @@ pub(super) struct Images {
 }
 
 impl Images {
-    /// Splats keep their order.
-    pub(super) fn encode(store: Store, job: &Job<'_>) -> Result<Self> {
+    pub(super) fn encode(store: Store, order: Order, job: &Job<'_>) -> Result<Self> {
         let count = store.len();
         let sh_degree = store.sh_degree();
         let quantiser = Quantiser::fit(&store, job)?;
-
-        let mut planes = Vec::new();
-        let pixels = |splats: Vec<Gaussian>| quantiser.pixels(&splats);
-        store.map(job, Stage::Writing, pixels, |block| {
-            planes.resize_with(block.len(), || Spill::new(&job.scratch));
-            for (plane, pixels) in planes.iter_mut().zip(block) {
-                plane.append(pixels.as_flattened())?;
-            }
-            Ok(())
-        })?;
-        drop(store);
+        let planes = quantiser.planes(store, order, job)?;
 
         let width = ((count as f64).sqrt().ceil() as usize).next_multiple_of(4);
         let height = count.div_ceil(width).next_multiple_of(4);
@@ -154,7 +159,7 @@ fn pad(plane: &mut Spill, area: usize) -> std::io::Result<()> {
 
 /// The format's logarithmic coordinate, which spends its steps near the origin.
 fn warp(centre: DVec3) -> DVec3 {
-    centre.map(|coordinate| coordinate.abs().ln_1p().copysign(coordinate))
+    centre.map(|coordinate| (1.0 + coordinate.abs()).ln().copysign(coordinate))
 }
 
 struct Quantiser {
@@ -195,29 +200,52 @@ impl Quantiser {
         })
     }
 
-    /// The splats' pixels in each image that has one for each, in the order of [`NAMES`].
-    fn pixels(&self, splats: &[Gaussian]) -> Vec<Vec<Pixel>> {
-        let mut images = vec![Vec::new(); 5];
-        for splat in splats {
-            for (image, pixel) in images.iter_mut().zip(self.own_pixels(splat)) {
-                image.push(pixel);
+    /// The pixels of each image that has one for each splat.
+    fn planes(&self, store: Store, order: Order, job: &Job<'_>) -> Result<Vec<Spill>> {
+        let count = if self.palette.is_some() { 6 } else { 5 };
+        let mut planes = Vec::from_iter((0..count).map(|_| Spill::new(&job.scratch)));
+        let mut append = |records: Vec<Record>| {
+            for block in records.chunks(BLOCK_SPLATS) {
+                for (index, plane) in planes.iter_mut().enumerate() {
+                    let pixels = Vec::from_iter(block.iter().map(|it| it.pixels[index]));
+                    plane.append(pixels.as_flattened())?;
+                }
+            }
+            Ok(())
+        };
+        let quantise = |splats: Vec<Gaussian>| self.records(&splats);
+        match order {
+            Order::Kept => store.map(job, Stage::Writing, quantise, append)?,
+            Order::Morton => {
+                let buckets = Buckets::new(store, job)?;
+                buckets.for_each_mapped(job, Stage::Writing, quantise, |mut records| {
+                    records.sort_unstable_by_key(|it| it.morton_code);
+                    append(records)
+                })?;
             }
         }
-        if let Some(palette) = &self.palette {
-            let pixel = |label: usize| [label as u8, (label >> 8) as u8, 0, 255];
-            images.push(palette.labels(splats).into_iter().map(pixel).collect());
-        }
-        images
+        Ok(planes)
     }
 
-    fn own_pixels(&self, splat: &Gaussian) -> [Pixel; 5] {
+    fn records(&self, splats: &[Gaussian]) -> Vec<Record> {
+        let labels = match &self.palette {
+            Some(palette) => palette.labels(splats),
+            None => vec![0; splats.len()],
+        };
+        let labelled = splats.iter().zip(labels);
+        labelled
+            .map(|(splat, label)| self.record(splat, label))
+            .collect()
+    }
+
+    fn record(&self, splat: &Gaussian, label: usize) -> Record {
         let with_alpha = |[red, green, blue]: [u8; 3], alpha: u8| [red, green, blue, alpha];
         let codes =
             |codebook: &Codebook, values: Vec3| values.to_array().map(|it| codebook.code(it));
         let [min, max] = self.warped_range;
         let centre = ((warp(splat.centre) - min) / (max - min) * 65535.0 + 0.5).as_u16vec3();
         let (largest, others) = smallest_three(wxyz(splat.unit_rotation()));
-        [
+        let pixels = [
             with_alpha(centre.to_array().map(|it| it as u8), 255),
             with_alpha(centre.to_array().map(|it| (it >> 8) as u8), 255),
             with_alpha(codes(&self.scales, splat.bounded_log_scale()), 255),
@@ -226,6 +254,11 @@ impl Quantiser {
                 252 + largest as u8,
             ),
             with_alpha(codes(&self.colours, splat.dc), unorm8(splat.opacity)),
-        ]
+            [label as u8, (label >> 8) as u8, 0, 255],
+        ];
+        Record {
+            morton_code: morton_code(centre.as_uvec3()),
+            pixels,
+        }
     }
 }

@@ -11,7 +11,7 @@ mod webp;
 
 use std::io::{self, Write};
 
-use images::Images;
+use images::{Images, Order};
 pub(super) use streamed::write as write_streamed;
 use tidemark_graph::scan::Traits;
 use zip::write::SimpleFileOptions;
@@ -20,15 +20,7 @@ use zip::{CompressionMethod, ZipWriter};
 use crate::error::Result;
 use crate::job::Job;
 use crate::output::{Output, Parts};
-use crate::space;
 use crate::store::Store;
-
-/// Splats are in Morton order within runs of this many.
-const RUN_SPLATS: usize = 1 << 12;
-
-fn encode(store: Store, job: &Job<'_>) -> Result<Images> {
-    Images::encode(space::sort(store, RUN_SPLATS, job)?, job)
-}
 
 pub(super) fn write_zip(
     store: Store,
@@ -36,7 +28,7 @@ pub(super) fn write_zip(
     output: &Output,
     job: &Job<'_>,
 ) -> Result<()> {
-    let images = encode(store, job)?;
+    let images = Images::encode(store, Order::Morton, job)?;
     output.replace(job, |file| {
         let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
         let mut zip = ZipWriter::new(file);
@@ -58,7 +50,7 @@ pub(super) fn write_folder(
     output: &Output,
     job: &Job<'_>,
 ) -> Result<()> {
-    let images = encode(store, job)?;
+    let images = Images::encode(store, Order::Morton, job)?;
     let parts = Parts::new(output.folder())?;
     for (name, image) in images.files() {
         parts.add(name, |file| Ok(image.write_to(file)?))?;

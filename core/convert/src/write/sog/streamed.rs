@@ -12,7 +12,7 @@ use tidemark_graph::scan::Traits;
 use tidemark_layout::splats::CHUNK_SPLATS;
 use tidemark_lod::{Distortion, MergeOptions};
 
-use super::images::{Images, preamble};
+use super::images::{Images, Order, preamble};
 use crate::error::Result;
 use crate::gaussian::Gaussian;
 use crate::job::{Job, Stage};
@@ -234,7 +234,7 @@ impl<'a> Units<'a> {
 
     fn write(&self, unit: Unit) -> Result<()> {
         let folder = &self.names[unit.file];
-        let images = Images::encode(unit.store, &self.job.subtask())?;
+        let images = Images::encode(unit.store, Order::Kept, &self.job.subtask())?;
         for (name, image) in images.files() {
             self.parts.add(
                 &format!("{folder}/{name}"),

@@ -330,8 +330,14 @@ impl BitWriter {
     fn token(&mut self, token: Token, tables: &[Vec<Code>; 4]) {
         match token {
             Token::Literal(pixel) => {
-                for channel in CHANNEL_ORDER {
-                    self.code(tables[channel][usize::from(pixel[channel])]);
+                // Two codes fit one write, which halves the unpredictable flushes.
+                let code = |channel: usize| tables[channel][usize::from(pixel[channel])];
+                for &[first, second] in CHANNEL_ORDER.as_chunks().0 {
+                    let [first, second] = [code(first), code(second)];
+                    self.put(
+                        first.bits | second.bits << first.len,
+                        first.len + second.len,
+                    );
                 }
             }
             Token::Run(symbol, extra) => {
