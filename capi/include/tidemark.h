@@ -24,7 +24,7 @@
 #define TM_ABI_VERSION 1
 
 // The additions to version 1 that this header has.
-#define TM_REVISION 3
+#define TM_REVISION 4
 
 // The longest side of a frame.
 #define TM_MAX_SIDE 4096
@@ -139,6 +139,24 @@
 
 // Window: `surface` is an NSView *.
 #define TM_WINDOW_APPKIT 5
+
+// Projection: (x/z, y/z).
+#define TM_PROJECTION_PINHOLE 0
+
+// Projection: the angle from the axis, as a radius. Depth is then the distance from the eye.
+#define TM_PROJECTION_FISHEYE 1
+
+// Projection: (x, y), so focal lengths are in pixels to a unit of length.
+#define TM_PROJECTION_ORTHOGRAPHIC 2
+
+// Projection: longitude and latitude of the whole sphere, whatever the intrinsics. Depth is as a fisheye's.
+#define TM_PROJECTION_EQUIRECTANGULAR 3
+
+// Sort: splats by their depth, as scans are trained.
+#define TM_SORT_DEPTH 0
+
+// Sort: a pinhole's splats by their distance from the eye, so that nothing pops as the camera turns.
+#define TM_SORT_DISTANCE 1
 
 // Shape: a cube of side 1.
 #define TM_SHAPE_BOX 1
@@ -361,7 +379,8 @@ typedef struct tm_window {
 typedef struct tm_camera {
   // Its sizeof.
   uint32_t size;
-  // The vertical field of view. When set, 0 leaves it alone.
+  // The vertical field of view, or 0 for a projection that has none. When set, 0 leaves it alone, and any other number
+  // replaces a tm_view's `focal` and `principal`.
   float fov_degrees;
   // Where it is. With water it must be above y = 0, and is held at 0.05 or higher.
   double eye[3];
@@ -412,6 +431,28 @@ typedef struct tm_entity_desc {
   // The file's axis that points up: 2 for y, -2 for -y, 3 for z, -3 for -z. The default is its own hint.
   int32_t up_axis;
 } tm_entity_desc;
+
+// Any camera. Its own axes are OpenCV's: x right, y down and z forward.
+typedef struct tm_view {
+  // Its sizeof.
+  uint32_t size;
+  // A TM_PROJECTION_ number.
+  int32_t projection;
+  // A TM_SORT_ number.
+  int32_t sort;
+  // Nothing nearer is drawn. When set, 0 leaves it alone.
+  float near_plane;
+  // Camera to world, as three rows of four: the columns are right, down, forward and the eye. When set, all 0 leaves
+  // it alone.
+  double pose[12];
+  // fx and fy, in the present frame's pixels. They follow its height when it is resized. When set, both 0 leaves them
+  // and `principal` alone.
+  double focal[2];
+  // cx and cy, where the first pixel's centre is (0.5, 0.5). Both 0 is the middle.
+  double principal[2];
+  // OpenCV's coefficients: a pinhole's k1, k2, p1, p2, k3, k4, k5, k6, or a fisheye's k1 to k4.
+  double distortion[8];
+} tm_view;
 
 // Limits on the detail of scans.
 typedef struct tm_budget {
@@ -547,9 +588,11 @@ tm_status tm_open(struct tm_app *app, const struct tm_file *file);
 // Where the camera is now.
 tm_status tm_get_camera(struct tm_app *app, struct tm_camera *camera);
 
-// Puts the camera there. It stops any turning, sway or path of its own. Events still move it: in "water" a drag
-// looks about and a tap drops a pebble, and in the others it orbits the target. The "core" app shows no entity.
-tm_status tm_set_camera(struct tm_app *app, const struct tm_camera *camera);
+// Puts the camera there, level, with the lens that it has. It stops any turning, sway or path of its own. Events still
+// move it: in "water" a drag looks about and a tap drops a pebble, and in the others it orbits the target. The "core" app
+// shows no entity.
+tm_status tm_set_camera(struct tm_app *app,
+                        const struct tm_camera *camera);
 
 // Adds a scan or a mesh, and puts its handle in `*entity` unless that is NULL.
 tm_status tm_add(struct tm_app *app, const struct tm_entity_desc *desc, tm_entity *entity);
@@ -569,6 +612,15 @@ tm_status tm_water_height(struct tm_app *app,
                           double x,
                           double z,
                           float *height);
+
+// ---- Calibrated cameras and lenses ----
+//
+// The whole of the camera as it is now, in the pixels of the present frame.
+tm_status tm_get_view(struct tm_app *app, struct tm_view *view);
+
+// As tm_set_camera(), for any camera. Only an undistorted pinhole draws water, and only that or an orthographic camera
+// draws meshes: anything else is TM_ERROR_ARGUMENT, here or in the frame after a mesh is added.
+tm_status tm_set_view(struct tm_app *app, const struct tm_view *view);
 
 // ---- Levels of detail ----
 //
@@ -607,7 +659,8 @@ int32_t tm_gpu_glare(struct tm_app *app);
 
 // ---- The app's first scan, for a host with its own GPU ----
 //
-// Sorts the splats if their depths have changed, and writes the view. Gives 0, or 1 for an app with no scan.
+// Sorts the splats if their depths have changed, and writes the view. Gives 0; or 1 for an app with no scan, or whose
+// camera is not an undistorted pinhole that sorts by depth.
 int32_t tm_splat_prepare(struct tm_app *app);
 
 // The address of a TM_SPLAT_ part, which lasts until the part changes. NULL for an absent band, and for the order before

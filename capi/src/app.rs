@@ -158,6 +158,17 @@ impl tm_app {
         Ok(())
     }
 
+    /// Replaces the camera by one that has been checked, with the scene's controls.
+    pub(crate) fn set_camera(&mut self, mut camera: CameraSettings) {
+        // A host that has not asked where the camera is cannot know how a place was turned.
+        if !self.has_read_camera {
+            forget_guessed_up(&mut self.engine.world);
+        }
+        camera.controls = self.camera.controls;
+        camera.spawn(&mut self.engine.world, self.engine.size, true);
+        self.is_unsettled = true;
+    }
+
     pub(crate) fn has_water(&self) -> bool {
         single::<Water>(&self.engine.world).is_some()
     }

@@ -45,6 +45,7 @@ impl From<RenderError> for Failure {
             RenderError::Unavailable(..) => TM_ERROR_UNAVAILABLE,
             RenderError::OutOfMemory => TM_ERROR_MEMORY,
             RenderError::Unreadable(_) => TM_ERROR_FILE,
+            RenderError::Unsupported(_) => TM_ERROR_ARGUMENT,
             _ => TM_ERROR_DEVICE,
         };
         Self {

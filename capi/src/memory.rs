@@ -34,6 +34,7 @@ extensible!(
     tm_target,
     tm_window,
     tm_camera,
+    tm_view,
     tm_budget,
     tm_detail,
     tm_transform,

@@ -3,7 +3,7 @@
 /// What tm_abi_version() gives. It never changes.
 pub const TM_ABI_VERSION: i32 = 1;
 /// The additions to version 1 that this header has.
-pub const TM_REVISION: i32 = 3;
+pub const TM_REVISION: i32 = 4;
 /// The longest side of a frame.
 pub const TM_MAX_SIDE: i32 = 4096;
 /// The most bytes for tm_alloc(), and in a file that is handed over in memory.
@@ -86,6 +86,20 @@ pub const TM_WINDOW_WAYLAND: i32 = 3;
 pub const TM_WINDOW_WIN32: i32 = 4;
 /// Window: `surface` is an NSView *.
 pub const TM_WINDOW_APPKIT: i32 = 5;
+
+/// Projection: (x/z, y/z).
+pub const TM_PROJECTION_PINHOLE: i32 = 0;
+/// Projection: the angle from the axis, as a radius. Depth is then the distance from the eye.
+pub const TM_PROJECTION_FISHEYE: i32 = 1;
+/// Projection: (x, y), so focal lengths are in pixels to a unit of length.
+pub const TM_PROJECTION_ORTHOGRAPHIC: i32 = 2;
+/// Projection: longitude and latitude of the whole sphere, whatever the intrinsics. Depth is as a fisheye's.
+pub const TM_PROJECTION_EQUIRECTANGULAR: i32 = 3;
+
+/// Sort: splats by their depth, as scans are trained.
+pub const TM_SORT_DEPTH: i32 = 0;
+/// Sort: a pinhole's splats by their distance from the eye, so that nothing pops as the camera turns.
+pub const TM_SORT_DISTANCE: i32 = 1;
 
 /// Shape: a cube of side 1.
 pub const TM_SHAPE_BOX: i32 = 1;

@@ -6,9 +6,10 @@ use tidemark_core::components::{Background, Camera, Splats, single};
 use tidemark_core::memory::{self, OutOfMemory};
 use tidemark_core::scan::{Scan, Stored};
 use tidemark_core::systems::{DepthOrder, first_scan};
+use tidemark_layout::optics::PROJECTION_PINHOLE;
 use tidemark_layout::splats::{ScanView, sh_coefficients};
 
-use crate::failure::{Result, absent};
+use crate::failure::{Result, absent, argument};
 use crate::numbers::*;
 
 /// Words for each splat in parts 0 to 5.
@@ -49,6 +50,11 @@ impl SplatArrays {
 
     pub(crate) fn prepare(&mut self, engine: &Engine) -> Result<()> {
         let (splats, view) = self.follow(engine)?;
+        if view.optics.projection != PROJECTION_PINHOLE || view.optics.sorts_by_distance != 0 {
+            return Err(argument(
+                "a host's own GPU needs an undistorted pinhole that sorts by depth",
+            ));
+        }
         if self.order.of(&splats.scan).is_none() {
             memory::claim(splats.scan.len() * ORDER_BYTES)?;
         }

@@ -103,7 +103,8 @@ pub struct tm_window {
 pub struct tm_camera {
     /// Its sizeof.
     pub size: u32,
-    /// The vertical field of view. When set, 0 leaves it alone.
+    /// The vertical field of view, or 0 for a projection that has none. When set, 0 leaves it alone, and any other number
+    /// replaces a tm_view's `focal` and `principal`.
     pub fov_degrees: f32,
     /// Where it is. With water it must be above y = 0, and is held at 0.05 or higher.
     pub eye: [f64; 3],
@@ -111,6 +112,30 @@ pub struct tm_camera {
     pub target: [f64; 3],
     /// Nothing nearer is drawn. When set, 0 leaves it alone.
     pub near_plane: f64,
+}
+
+/// Any camera. Its own axes are OpenCV's: x right, y down and z forward.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct tm_view {
+    /// Its sizeof.
+    pub size: u32,
+    /// A TM_PROJECTION_ number.
+    pub projection: i32,
+    /// A TM_SORT_ number.
+    pub sort: i32,
+    /// Nothing nearer is drawn. When set, 0 leaves it alone.
+    pub near_plane: f32,
+    /// Camera to world, as three rows of four: the columns are right, down, forward and the eye. When set, all 0 leaves
+    /// it alone.
+    pub pose: [f64; 12],
+    /// fx and fy, in the present frame's pixels. They follow its height when it is resized. When set, both 0 leaves them
+    /// and `principal` alone.
+    pub focal: [f64; 2],
+    /// cx and cy, where the first pixel's centre is (0.5, 0.5). Both 0 is the middle.
+    pub principal: [f64; 2],
+    /// OpenCV's coefficients: a pinhole's k1, k2, p1, p2, k3, k4, k5, k6, or a fisheye's k1 to k4.
+    pub distortion: [f64; 8],
 }
 
 /// Limits on the detail of scans.

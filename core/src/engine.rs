@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use hecs::World;
 
+use crate::components::{check_camera, single};
 use crate::graph::{FrameGraph, Pass};
 use crate::streaming::Streaming;
 use crate::{
@@ -124,6 +125,7 @@ impl Engine {
         let runtime = self.runtime.clone();
         let mut stopwatch = runtime.stopwatch();
         self.complete_world();
+        check_camera(&single(&self.world).unwrap_or_default(), &self.world)?;
         let streamed = loop {
             systems::sort(&self.world, self.size, &mut self.packed);
             self.stages.add("sort", stopwatch.lap());

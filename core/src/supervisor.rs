@@ -140,6 +140,7 @@ impl Supervisor {
                 RenderError::OutOfMemory
                     | RenderError::Unavailable(..)
                     | RenderError::Unreadable(_)
+                    | RenderError::Unsupported(_)
             ),
         }
     }

@@ -1,14 +1,18 @@
 //! The exact picture of some splats: every formula as it is written, in `f64`, with nothing skipped
 //! or packed.
 
+use std::f64::consts::{PI, TAU};
+
 use glam::{DAffine3, DMat2, DMat3, DVec2, DVec3, U8Vec3, Vec3};
 use tidemark_core::colour::Srgb;
-use tidemark_core::components::{Background, Camera, ClipPlane, GlobalTransform, Splats};
+use tidemark_core::components::{
+    Background, Camera, ClipPlane, GlobalTransform, Projection, SplatOrder, Splats,
+};
 use tidemark_core::hecs::World;
 use tidemark_core::scan::{Splat, Traits};
 use tidemark_core::{Frame, Size, Versioned};
 
-use crate::generate;
+use crate::{generate, lenses};
 
 /// Splats in a place.
 #[derive(Clone, Default)]
@@ -34,11 +38,15 @@ pub struct Stage {
     pub size: Size,
     /// The plane, if any.
     pub clip: Option<ClipPlane>,
+    /// The focal lengths and the principal point as they were given, if the camera was calibrated.
+    pub calibration: Option<(DVec2, DVec2)>,
 }
 
 const BACKGROUND: [u8; 3] = [30, 60, 120];
 
+#[derive(Clone, Copy)]
 struct Projected {
+    sort_key: f64,
     depth: f64,
     centre: DVec2,
     covariance: DMat2,
@@ -65,7 +73,30 @@ impl Stage {
             camera,
             size: Size::new(203, 141).unwrap(),
             clip: None,
+            calibration: None,
         }
+    }
+
+    /// Sets the camera's intrinsics. The exact picture uses these numbers, and not what the camera
+    /// makes of them.
+    pub fn calibrate(&mut self, focal_px: DVec2, principal_px: DVec2) {
+        self.camera
+            .set_intrinsics(self.size, focal_px, principal_px);
+        self.calibration = Some((focal_px, principal_px));
+    }
+
+    /// The focal lengths and the principal point of the exact picture.
+    pub fn intrinsics(&self) -> (DVec2, DVec2) {
+        let camera = &self.camera;
+        let sides = self.size.sides().as_dvec2();
+        if camera.projection == Projection::Equirectangular {
+            return (sides / DVec2::new(TAU, PI), sides / 2.0);
+        }
+        let focal = sides.y / (2.0 * (camera.fov_y / 2.0).tan());
+        self.calibration.unwrap_or((
+            DVec2::new(camera.focal_ratio * focal, focal),
+            sides / 2.0 + camera.shift * focal,
+        ))
     }
 
     /// The same, as entities.
@@ -110,7 +141,15 @@ impl Stage {
                 .filter_map(move |it| self.project(scan, it))
         });
         let mut projected: Vec<_> = all.collect();
-        projected.sort_by(|a, b| a.depth.total_cmp(&b.depth));
+        if self.camera.projection == Projection::Equirectangular {
+            let turn = DVec2::X * f64::from(self.size.width());
+            let images = |it: &Projected| {
+                [it.centre - turn, it.centre, it.centre + turn]
+                    .map(|centre| Projected { centre, ..*it })
+            };
+            projected = projected.iter().flat_map(images).collect();
+        }
+        projected.sort_by(|a, b| a.sort_key.total_cmp(&b.sort_key));
 
         let mut pixels = vec![(DVec3::ZERO, 1.0, f32::INFINITY, 0.0); self.size.area()];
         for splat in projected {
@@ -129,11 +168,9 @@ impl Stage {
                     *colour += *transmittance * alpha * splat.colour;
                     *depth_sum += *transmittance * alpha * splat.depth;
                     *transmittance *= 1.0 - alpha;
-                    *depth = if *transmittance < 0.5 {
-                        depth.min(splat.depth as f32)
-                    } else {
-                        *depth
-                    };
+                    if *transmittance < 0.5 && depth.is_infinite() {
+                        *depth = splat.depth as f32;
+                    }
                 }
             }
         }
@@ -160,22 +197,36 @@ impl Stage {
         let sides = self.size.sides().as_dvec2();
         let in_world = scan.world_from_scan.transform_point3(splat.centre);
         let t = camera.world_from_camera.transpose() * (in_world - camera.eye);
-        if t.z <= camera.near
+        let (depth, sort_key) = match (camera.projection, camera.order) {
+            (Projection::Fisheye { .. } | Projection::Equirectangular, _) => {
+                (t.length(), t.length())
+            }
+            (Projection::Orthographic, _) | (_, SplatOrder::Depth) => (t.z, t.z),
+            (_, SplatOrder::Distance) => (t.z, t.length()),
+        };
+        if depth <= camera.near
             || self
                 .clip
                 .is_some_and(|plane| plane.normal.dot(in_world - plane.point) < 0.0)
         {
             return None;
         }
-        let focal = sides.y / (2.0 * (camera.fov_y / 2.0).tan());
-        let principal = sides / 2.0 + camera.shift * focal;
-        let focal = DVec2::new(camera.focal_ratio * focal, focal);
-        let slope = (t.truncate() / t.z).clamp(
-            -(principal + 0.15 * sides) / focal,
-            (1.15 * sides - principal) / focal,
-        );
-        let jacobian = DMat3::from_diagonal((focal / t.z).extend(0.0))
-            * DMat3::from_cols(DVec3::X, DVec3::Y, (-slope).extend(0.0));
+        let (focal, principal) = self.intrinsics();
+        let centre = focal * lenses::image_of(camera.projection, t) + principal;
+        let padded = centre.clamp(-0.15 * sides, 1.15 * sides);
+        let linearised_at = match camera.projection {
+            // gsplat's clamp.
+            Projection::Pinhole => ((padded - principal) / focal).extend(1.0) * t.z,
+            // A calibration holds only in its frame.
+            Projection::OpenCv(_) | Projection::Fisheye { .. }
+                if centre != padded || lenses::is_past_fold(camera.projection, t) =>
+            {
+                return None;
+            }
+            _ => t,
+        };
+        let jacobian = DMat3::from_diagonal(focal.extend(0.0))
+            * lenses::jacobian(camera.projection, linearised_at);
         let axes = DMat3::from_quat(splat.rotation.as_dquat().normalize())
             * DMat3::from_diagonal(splat.scale.as_dvec3());
         let on_screen =
@@ -201,10 +252,10 @@ impl Stage {
             + terms
                 .map(|(basis, sh)| basis * Vec3::from(sh).as_dvec3())
                 .sum::<DVec3>();
-        let centre = focal * t.truncate() / t.z + principal;
         let opacity = f64::from(splat.opacity) * coverage;
         Some(Projected {
-            depth: t.z,
+            sort_key,
+            depth,
             centre,
             covariance,
             opacity,

@@ -11,6 +11,7 @@ pub mod exact;
 pub mod faults;
 pub mod flat;
 pub mod generate;
+pub mod lenses;
 pub mod meadow;
 mod pictures;
 mod process;

@@ -1,5 +1,6 @@
 //! Backends under test.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use tidemark_core::hecs::World;
@@ -112,6 +113,18 @@ impl Rig {
             BackendKind::Cpu => Box::new(CpuBackend::new(runtime())),
             _ => Box::new(GpuBackend::new(self.device(), runtime())),
         }
+    }
+
+    /// A backend whose waves are so small that occlusion culling skips all that it can.
+    pub fn in_small_waves(&self) -> Box<dyn Backend> {
+        if self.kind == BackendKind::Cpu {
+            return Box::new(CpuBackend::new(runtime()).with_wave_chunks(NonZeroUsize::MIN));
+        }
+        let tuning = Tuning {
+            wave_chunks: 4,
+            ..Tuning::SOFTWARE
+        };
+        Box::new(GpuBackend::with_tuning(self.device(), tuning, runtime()))
     }
 
     /// The CPU backend at every SIMD level. Or a GPU backend in each shape: as it is, and with

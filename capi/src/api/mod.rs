@@ -13,6 +13,8 @@ pub mod drawing;
 
 pub mod world;
 
+pub mod camera;
+
 pub mod detail;
 
 pub mod own_gpu;

@@ -70,7 +70,8 @@ pub unsafe extern "C" fn tm_gpu_glare(app: *mut tm_app) -> i32 {
 
 /// ---- The app's first scan, for a host with its own GPU ----
 ///
-/// Sorts the splats if their depths have changed, and writes the view. Gives 0, or 1 for an app with no scan.
+/// Sorts the splats if their depths have changed, and writes the view. Gives 0; or 1 for an app with no scan, or whose
+/// camera is not an undistorted pinhole that sorts by depth.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tm_splat_prepare(app: *mut tm_app) -> i32 {
     let prepare = |app: &mut tm_app| {

@@ -9,7 +9,7 @@ use tidemark_core::components::{
 use tidemark_core::memory::claim;
 use tidemark_core::mesh::{Material, Mesh, Vertex};
 use tidemark_core::scan::UpAxis;
-use tidemark_core::scene::{CameraSettings, Entity, Scene, ShapeKind, forget_guessed_up};
+use tidemark_core::scene::{CameraSettings, Entity, Scene, ShapeKind};
 use tidemark_core::water::{self, Ripples};
 
 use crate::boundary::{enter, status};
@@ -172,23 +172,22 @@ pub unsafe extern "C" fn tm_get_camera(app: *mut tm_app, camera: *mut tm_camera)
     let found = |app: &mut tm_app| {
         app.settle();
         app.has_read_camera = true;
-        let Camera {
-            eye, fov_y, near, ..
-        } = single(&app.engine.world).unwrap_or_default();
+        let camera = single::<Camera>(&app.engine.world).unwrap_or_default();
         let target = camera_target(&app.engine.world);
         Ok(tm_camera {
             size: 0,
-            fov_degrees: fov_y.to_degrees() as f32,
-            eye: eye.into(),
+            fov_degrees: camera.fov().unwrap_or(0.0).to_degrees() as f32,
+            eye: camera.eye.into(),
             target: target.into(),
-            near_plane: near,
+            near_plane: camera.near,
         })
     };
     status(unsafe { enter(app, |app| memory::write(camera, || found(app))) })
 }
 
-/// Puts the camera there. It stops any turning, sway or path of its own. Events still move it: in "water" a drag
-/// looks about and a tap drops a pebble, and in the others it orbits the target. The "core" app shows no entity.
+/// Puts the camera there, level, with the lens that it has. It stops any turning, sway or path of its own. Events still
+/// move it: in "water" a drag looks about and a tap drops a pebble, and in the others it orbits the target. The "core" app
+/// shows no entity.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tm_set_camera(app: *mut tm_app, camera: *const tm_camera) -> tm_status {
     let set = |app: &mut tm_app| {
@@ -200,18 +199,15 @@ pub unsafe extern "C" fn tm_set_camera(app: *mut tm_app, camera: *const tm_camer
         let mut camera = CameraSettings {
             eye: Some(given.eye.into()),
             target: Some(given.target.into()),
-            fov: or(given.fov_degrees.into(), old.fov_y.to_degrees()),
             near: or(given.near_plane, old.near).filter(|_| !stays_fitted),
-            controls: app.camera.controls,
-            ..CameraSettings::default()
+            ..CameraSettings::lens_of(&old, app.engine.size)
         };
-        camera.check(app.has_water()).map_err(argument)?;
-        // A host that has not asked where the camera is cannot know how a place was turned.
-        if !app.has_read_camera {
-            forget_guessed_up(&mut app.engine.world);
+        if given.fov_degrees != 0.0 {
+            camera.forget_focal_length();
+            camera.fov = Some(given.fov_degrees.into());
         }
-        camera.spawn(&mut app.engine.world, app.engine.size, true);
-        app.is_unsettled = true;
+        camera.check(app.has_water()).map_err(argument)?;
+        app.set_camera(camera);
         Ok(())
     };
     status(unsafe { enter(app, set) })

@@ -153,6 +153,9 @@ pub enum RenderError {
     /// An exact frame needs a part of a streamed scan that cannot be read.
     #[error("{0}")]
     Unreadable(String),
+    /// The camera cannot draw this world.
+    #[error("{0}")]
+    Unsupported(String),
     /// The device failed, ran out of memory or was lost.
     #[error("{0}")]
     Device(String),

@@ -10,6 +10,7 @@ mod backend;
 pub mod boxes;
 pub mod colour;
 pub mod convolution;
+mod distortion;
 mod dot;
 pub mod fft;
 mod frame;
@@ -31,6 +32,7 @@ mod uses;
 mod versioned;
 
 pub use backend::{Adapter, Backend, BackendKind, DeviceKind, RenderError, SendNatively, Wait};
+pub use distortion::{Distortion, Extremes};
 pub use frame::{Counts, DepthKinds, Frame, FrameId, GpuCounts, Readback, Stages, fnv1a};
 pub use frame_graph::{Depth, FrameGraph};
 pub use handle::{Handle, Image, Layer, OpaqueTarget, ShadowMap};

@@ -12,6 +12,7 @@ pub mod describe;
 pub mod dispatch;
 pub mod lens;
 pub mod meshes;
+pub mod optics;
 pub mod present;
 pub mod splats;
 pub mod test_card;
@@ -23,6 +24,7 @@ pub const MODULES: &[describe::Module] = &[
     dispatch::MODULE,
     lens::MODULE,
     meshes::MODULE,
+    optics::MODULE,
     present::MODULE,
     splats::MODULE,
     test_card::MODULE,

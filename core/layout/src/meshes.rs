@@ -94,8 +94,14 @@ shared! {
         pub draws: u32,
         /// The frame, in pixels.
         pub size: UVec2,
-        /// The middle of the frame, in pixels.
+        /// Where the view axis meets the frame, in pixels.
         pub middle: Vec2,
+        /// Makes the size a multiple of 16 bytes, as WGSL does.
+        pub padding: Vec3,
+        /// 0 for a pinhole. An orthographic view maps (x, y, z) to (x, y, 1) / (1 - z / far), which
+        /// keeps triangles flat and in order, and is then rasterised as a pinhole's. `near` and the
+        /// clip plane are given after that map.
+        pub far: f32,
     }
 
     /// One cascade of a shadow map.

@@ -5,6 +5,8 @@
 
 use glam::{Vec2, Vec3};
 
+use crate::optics::Optics;
+
 shared! {
     constants {
         /// Splats side by side in a plane.
@@ -134,6 +136,8 @@ shared! {
         pub colouring: u32,
         /// Makes the size a multiple of 16 bytes, as WGSL does.
         pub padding: u32,
+        /// The camera's model. Unless it is a pinhole, it replaces `right`, `down` and `slope_limit`.
+        pub optics: Optics,
     }
 
     /// A chunk that a view draws.
@@ -164,7 +168,7 @@ shared! {
         /// Red, green and blue in ten bits each, low bits first, in 1023rds of 4 to the power of
         /// the top two bits.
         pub colour: u32,
-        /// The distance along the view axis.
+        /// The distance along the view axis, or from the eye for a camera that can see behind itself.
         pub depth: f32,
     }
 

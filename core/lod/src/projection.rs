@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use tidemark_graph::scan::{Chunk, Frustum};
+use tidemark_layout::optics::*;
 use tidemark_layout::splats::ScanView;
 
 use crate::tree::{Content, Node};
@@ -12,6 +13,9 @@ const MIDDLE_WEIGHT: f32 = 0.3;
 /// What a cut needs of one view.
 pub(crate) struct Projection {
     frustum: Frustum,
+    model: u32,
+    /// The camera's units of length in one of the scan's.
+    scale: f32,
     eye: Vec3,
     /// A unit vector, so that depths are in the scan's units.
     forward: Vec3,
@@ -27,6 +31,8 @@ impl Projection {
         let corner = (view.last_px / 2.0).extend(view.focal_px);
         Self {
             frustum: Frustum::new(view),
+            model: view.optics.projection,
+            scale: view.forward.length(),
             eye: view.eye,
             forward: view.forward.normalize(),
             least_cosine: view.focal_px / corner.length(),
@@ -73,9 +79,17 @@ impl Projection {
         let middle = min.midpoint(max) - self.eye;
         let half = (max - min) / 2.0;
         let gap = (middle.abs() - half).max(Vec3::ZERO).length();
-        let half_depth = self.forward.abs().dot(half);
-        // Bounds that reach past the side of the camera have no depth, but what shows of them has.
-        let front = (self.forward.dot(middle) - half_depth).max(gap * self.least_cosine);
+        let (front, half_depth) = match self.model {
+            PROJECTION_ORTHOGRAPHIC => return (self.focal_px * self.scale).powi(-2),
+            PROJECTION_FISHEYE | PROJECTION_EQUIRECTANGULAR => (gap, half.length()),
+            _ => {
+                let half_depth = self.forward.abs().dot(half);
+                // Bounds that reach past the side of the camera have no depth, but what shows of
+                // them has.
+                let front = self.forward.dot(middle) - half_depth;
+                (front.max(gap * self.least_cosine), half_depth)
+            }
+        };
         ((front + MIDDLE_WEIGHT * half_depth) / self.focal_px).powi(2)
     }
 }

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use budget::{Budget, MemoryLimit};
-pub use camera::{Camera, FittedNear};
+pub use camera::{Camera, FittedNear, Roll};
 pub use flight::Flight;
 pub use float::Float;
 use glam::{DAffine3, DMat3, DVec3, Vec2, Vec3};
@@ -32,12 +32,12 @@ pub use transform::{GlobalTransform, Offset, Parent, Spin, Transform};
 pub(crate) use water::BedFile;
 pub use water::{Bed, Diagnostic, Lens, Water};
 
-use crate::Versioned;
 use crate::colour::Srgb;
 use crate::formats::ModelPart;
 use crate::mesh::Mesh;
 use crate::place::Place;
 use crate::scan::{Crop, MAX_SH_DEGREE, Scan};
+use crate::{RenderError, Versioned};
 
 /// The world's time. Space pauses it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -203,6 +203,21 @@ pub fn camera_entity(world: &hecs::World) -> Option<hecs::Entity> {
         .query::<hecs::With<hecs::Entity, &Camera>>()
         .iter()
         .next()
+}
+
+/// Fails, and names the cause, if a camera cannot draw what a world holds.
+pub fn check_camera(camera: &Camera, world: &hecs::World) -> Result<(), RenderError> {
+    let projection = camera.projection;
+    if !projection.coefficients().iter().all(|it| it.is_finite()) {
+        let cause = "the camera's distortion must be finite";
+        return Err(RenderError::Unsupported(cause.into()));
+    }
+    let mut meshes = world.query::<hecs::Or<&MeshInstance, &Model>>();
+    let has_water = single::<Water>(world).is_some();
+    match projection.refusal(has_water, meshes.iter().next().is_some()) {
+        Some(cause) => Err(RenderError::Unsupported(cause)),
+        None => Ok(()),
+    }
 }
 
 /// The point that the camera looks at: that of its path, or as far ahead as its controls say.

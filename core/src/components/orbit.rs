@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use glam::{DVec2, DVec3};
 
-use super::Camera;
+use super::{Camera, Projection, Roll};
 use crate::{Button, Event, Key, Size};
 
 /// The factor by which a wheel notch, or 100 pixels of dolly, scales the distance.
@@ -73,7 +73,7 @@ impl Orbit {
         }
     }
 
-    pub(crate) fn react(&mut self, event: Event, camera: &Camera, size: Size) {
+    pub(crate) fn react(&mut self, event: Event, camera: &mut Camera, roll: Roll, size: Size) {
         let sides = size.sides().as_dvec2();
         match event {
             Event::PointerDown(at, button) => self.drag = Some((button, at.as_dvec2() / sides)),
@@ -83,20 +83,21 @@ impl Orbit {
                     return;
                 };
                 let moved = at.as_dvec2() - std::mem::replace(last, at.as_dvec2() / sides) * sides;
+                // The drag as a level camera would see it, so that a rolled view follows the pointer.
+                let level = DVec2::from_angle(roll.0).rotate(moved);
+                let turn = DVec2::new(level.x, -level.y);
                 match button {
                     Button::First if self.first_person => {
-                        self.coming_turn += DVec2::new(-moved.x, moved.y) / camera.focal_px(size)
+                        let pixel_angle = camera.pixel_height(size, self.distance) / self.distance;
+                        self.coming_turn -= turn * pixel_angle
                     }
-                    Button::First => {
-                        self.coming_turn +=
-                            DVec2::new(moved.x, -moved.y) * TAU / f64::from(size.height())
-                    }
+                    Button::First => self.coming_turn += turn * TAU / f64::from(size.height()),
                     Button::Second => self.pan(moved, camera, size),
-                    Button::Middle => self.zoom(ZOOM_STEP.powf(moved.y / 100.0)),
+                    Button::Middle => self.zoom(ZOOM_STEP.powf(moved.y / 100.0), camera),
                 }
             }
-            Event::Wheel(notches) => self.zoom(ZOOM_STEP.powf(notches.into())),
-            Event::Pinch(ratio) => self.zoom(ratio.into()),
+            Event::Wheel(notches) => self.zoom(ZOOM_STEP.powf(notches.into()), camera),
+            Event::Pinch(ratio) => self.zoom(ratio.into(), camera),
             Event::KeyDown(Key::Up) => self.pan(DVec2::Y * ARROW_PAN_PX, camera, size),
             Event::KeyDown(Key::Down) => self.pan(DVec2::NEG_Y * ARROW_PAN_PX, camera, size),
             Event::KeyDown(Key::Left) => self.pan(DVec2::X * ARROW_PAN_PX, camera, size),
@@ -107,8 +108,9 @@ impl Orbit {
 
     /// Moves what lies at the target's depth by `moved_px` on the screen.
     fn pan(&mut self, moved_px: DVec2, camera: &Camera, size: Size) {
-        self.coming_pan -=
-            camera.world_from_camera * moved_px.extend(0.0) * self.distance / camera.focal_px(size);
+        self.coming_pan -= camera.world_from_camera
+            * moved_px.extend(0.0)
+            * camera.pixel_height(size, self.distance);
     }
 
     /// Flies for `seconds`, at a speed that suits the distance.
@@ -121,7 +123,7 @@ impl Orbit {
     /// depth.
     pub(crate) fn aim(&mut self, point: DVec3, camera: &Camera) {
         let forward = camera.world_from_camera.z_axis;
-        self.distance = forward.dot(point - camera.eye);
+        self.distance = camera.depth_of(point);
         self.target = camera.eye + forward * self.distance;
         self.coming_pan = point - self.target;
         self.damped |= std::mem::take(&mut self.first_person);
@@ -131,7 +133,15 @@ impl Orbit {
         Camera::orientation(self.heading.x, self.heading.y).z_axis
     }
 
-    fn zoom(&mut self, magnification: f64) {
+    fn zoom(&mut self, magnification: f64, camera: &mut Camera) {
+        // Coming closer would not enlarge anything.
+        if camera.projection == Projection::Orthographic {
+            let height = (camera.frame_height() / magnification)
+                .max(self.first_distance / ZOOM_RANGE)
+                .min(self.first_distance * ZOOM_RANGE);
+            camera.set_frame_height(height);
+            return;
+        }
         if self.first_person {
             let steps = magnification
                 .abs()

@@ -5,8 +5,8 @@ use std::time::Duration;
 use glam::{DMat3, DVec3, FloatExt};
 use serde::{Deserialize, Serialize};
 
-use super::Camera;
 use super::overhead::{self, Turn};
+use super::{Camera, Projection};
 
 /// Where the camera is at one time.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -68,7 +68,10 @@ impl CameraPath {
         if let Some(roll) = overhead::roll(&self.turns, time, target - eye) {
             camera.world_from_camera *= DMat3::from_rotation_z(roll);
         }
-        camera.fov_y = fov.x.clamp(0.01, 179.0).to_radians();
+        let fov = fov
+            .x
+            .clamp(Projection::NARROWEST_FOV, camera.projection.widest_fov());
+        camera.set_fov(fov.to_radians());
         Some(target)
     }
 

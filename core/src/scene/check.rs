@@ -5,11 +5,13 @@ use std::ops::RangeInclusive;
 
 use glam::{DVec3, Vec3};
 
-use super::{CameraSettings, Entity, Scale, Scene, SceneError};
-use crate::components::{Float, Lens, Light, Parent, Transform, Water};
+use super::{CameraSettings, Entity, ProjectionKind, Scale, Scene, SceneError};
+use crate::components::{Float, Lens, Light, Parent, Projection, Transform, Water};
 
 /// Lengths, angles and times are within this of zero, which keeps all arithmetic on them finite.
 const LARGEST: f64 = 1e12;
+/// Focal lengths, and the heights of orthographic frames.
+const SCALES: RangeInclusive<f64> = 1e-9..=1e9;
 
 /// A wrong value: its key, as in `entity.2.parent`, and what is wrong with it.
 pub(super) struct Mistake {
@@ -58,17 +60,20 @@ impl Table {
         self.finite(key, DVec3::splat(degrees.into()))
     }
 
+    fn fov(&self, degrees: Option<f64>, projection: Projection) -> Result<(), Mistake> {
+        // As an `f32`, which is how the C ABI holds it.
+        let range = Projection::NARROWEST_FOV as f32..=projection.widest_fov() as f32;
+        self.within("fov", degrees.map(|it| it as f32), range)
+    }
+
     fn view(
         &self,
         eye: Option<DVec3>,
         target: Option<DVec3>,
-        fov: Option<f64>,
         has_water: bool,
     ) -> Result<(), Mistake> {
         self.finite("eye", eye)?;
         self.finite("target", target)?;
-        // As an `f32`, which is how the C ABI holds it.
-        self.within("fov", fov.map(|fov| fov as f32), 0.01..=179.0)?;
         self.require(eye.is_none() || eye != target, "target", || {
             "the eye and the target are the same point".into()
         })?;
@@ -98,7 +103,9 @@ pub(super) fn check(scene: &Scene) -> Result<(), Mistake> {
     })?;
     top.within("budget", scene.budget, 1..=u32::MAX)?;
     top.within("memory", scene.memory, 1..=u32::MAX)?;
-    camera(&scene.camera, scene.water.is_some())?;
+    let is_mesh = |it: &Entity| it.model.is_some() || it.shape.is_some();
+    let has_meshes = scene.entities.iter().any(is_mesh);
+    camera(&scene.camera, scene.water.is_some(), has_meshes)?;
     light.within("elevation", scene.light.elevation, Light::ELEVATIONS)?;
     light.angle("azimuth", scene.light.azimuth)?;
     light.within("sun", scene.light.sun, Light::IRRADIANCES)?;
@@ -132,9 +139,12 @@ pub(super) fn check(scene: &Scene) -> Result<(), Mistake> {
     family(scene, tables())
 }
 
-fn camera(camera: &CameraSettings, has_water: bool) -> Result<(), Mistake> {
+fn camera(camera: &CameraSettings, has_water: bool, has_meshes: bool) -> Result<(), Mistake> {
     let table = Table("camera.".into());
-    table.view(camera.eye, camera.target, camera.fov, has_water)?;
+    table.view(camera.eye, camera.target, has_water)?;
+    roll(&table, camera)?;
+    projection(&table, camera, has_water, has_meshes)?;
+    focal_length(&table, camera)?;
     table.require(
         camera.near.is_none_or(|near| near > 0.0 && near <= LARGEST),
         "near",
@@ -144,12 +154,108 @@ fn camera(camera: &CameraSettings, has_water: bool) -> Result<(), Mistake> {
     table.within("turn", camera.turn, 0.01..=LARGEST)?;
     for (index, key) in camera.path.iter().enumerate() {
         let table = Table(format!("camera.path.{index}."));
-        table.view(Some(key.eye), Some(key.target), key.fov, has_water)?;
+        table.view(Some(key.eye), Some(key.target), has_water)?;
+        table.fov(key.fov, camera.model())?;
+        let may_zoom = camera.intrinsics.is_none()
+            && matches!(
+                camera.projection,
+                ProjectionKind::Pinhole | ProjectionKind::Fisheye
+            );
+        table.require(key.fov.is_none() || may_zoom, "fov", || {
+            "a keyframe's fov needs a pinhole or a fisheye, without intrinsics".into()
+        })?;
         table.within("time", key.time, 0.0..=LARGEST)?;
         let is_later = index == 0 || key.time > camera.path[index - 1].time;
         table.require(is_later, "time", || {
             "each keyframe must be later than the one before".into()
         })?;
+    }
+    Ok(())
+}
+
+fn roll(table: &Table, camera: &CameraSettings) -> Result<(), Mistake> {
+    table.finite("roll", camera.roll.map(DVec3::splat))?;
+    table.finite("up", camera.up)?;
+    let Some(up) = camera.up else {
+        return Ok(());
+    };
+    table.require(camera.roll.is_none(), "up", || {
+        "up and roll both give the camera's roll: keep one".into()
+    })?;
+    table.require(camera.path.is_empty(), "up", || {
+        "a camera on a path takes roll, and not up".into()
+    })?;
+    let forward = camera.eye.zip(camera.target).map(|(eye, to)| to - eye);
+    let is_across = |forward: DVec3| up.normalize().cross(forward.normalize()).length() > 1e-9;
+    table.require(
+        up != DVec3::ZERO && forward.is_none_or(is_across),
+        "up",
+        || "up must not be zero, or lie along the line from the eye to the target".into(),
+    )
+}
+
+fn projection(
+    table: &Table,
+    camera: &CameraSettings,
+    has_water: bool,
+    has_meshes: bool,
+) -> Result<(), Mistake> {
+    let count = camera.projection.coefficient_count();
+    table.require(camera.distortion.len() <= count, "distortion", || {
+        match camera.projection {
+            ProjectionKind::Pinhole => "distortion is at most k1, k2, p1, p2, k3, k4, k5, k6",
+            ProjectionKind::Fisheye => "a fisheye's distortion is at most k1, k2, k3, k4",
+            _ => "distortion needs a pinhole or a fisheye",
+        }
+        .into()
+    })?;
+    for &coefficient in &camera.distortion {
+        table.finite("distortion", DVec3::splat(coefficient))?;
+    }
+    let refusal = camera.model().refusal(has_water, has_meshes);
+    let key = match camera.projection {
+        ProjectionKind::Pinhole => "distortion",
+        _ => "projection",
+    };
+    table.require(refusal.is_none(), key, || refusal.unwrap_or_default())
+}
+
+fn focal_length(table: &Table, camera: &CameraSettings) -> Result<(), Mistake> {
+    let keys = [
+        ("fov", camera.fov.is_some()),
+        ("ortho_height", camera.ortho_height.is_some()),
+        ("intrinsics", camera.intrinsics.is_some()),
+    ];
+    let mut given = keys.iter().filter(|it| it.1).map(|it| it.0);
+    if let Some(key) = given.next() {
+        table.require(
+            camera.projection != ProjectionKind::Equirectangular,
+            key,
+            || format!("an equirectangular camera shows the whole sphere, so it takes no {key}"),
+        )?;
+        if let Some(other) = given.next() {
+            table.require(false, other, || {
+                format!("{key} and {other} both give the focal length: keep one")
+            })?;
+        }
+    }
+    table.fov(camera.fov, camera.model())?;
+    let is_orthographic = camera.projection == ProjectionKind::Orthographic;
+    if let Some(height) = camera.ortho_height {
+        table.require(is_orthographic, "ortho_height", || {
+            "ortho_height needs the orthographic projection".into()
+        })?;
+        table.require(SCALES.contains(&height), "ortho_height", || {
+            "ortho_height must be from 1e-9 to 1e9".into()
+        })?;
+    }
+    if let Some(it) = camera.intrinsics {
+        let table = Table("camera.intrinsics.".into());
+        let is_sound = SCALES.contains(&it.focal.x) && SCALES.contains(&it.focal.y);
+        table.require(is_sound, "focal", || {
+            "each focal length must be from 1e-9 to 1e9".into()
+        })?;
+        table.finite("principal", it.principal.map(|it| it.extend(0.0)))?;
     }
     Ok(())
 }
@@ -294,7 +400,7 @@ impl Scene {
 impl CameraSettings {
     /// Checks it against the ranges that a scene file allows.
     pub fn check(&self, has_water: bool) -> Result<(), SceneError> {
-        Ok(camera(self, has_water)?)
+        Ok(camera(self, has_water, false)?)
     }
 }
 

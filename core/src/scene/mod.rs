@@ -1,5 +1,6 @@
 //! A scene: a world as people write it, in TOML. `docs/scene-files.md` describes every key.
 
+mod camera;
 mod check;
 pub(crate) mod defaults;
 mod fingerprint;
@@ -16,6 +17,7 @@ pub(crate) mod upright;
 
 use std::collections::BTreeSet;
 
+pub use camera::{CameraSettings, Controls, Intrinsics, ProjectionKind};
 use glam::{DVec3, Vec3};
 pub use library::{Library, open_path};
 pub use picture::PNG_KEYWORD;
@@ -25,7 +27,7 @@ pub use upright::{GuessedUp, forget_guessed_up, guess_up};
 
 use crate::Size;
 use crate::colour::Srgb;
-use crate::components::{Inspection, Keyframe, Lens, Light, Water};
+use crate::components::{Inspection, Lens, Light, Water};
 pub use crate::formats::File;
 use crate::formats::{LoadError, SOG_FILES};
 use crate::scan::UpAxis;
@@ -101,48 +103,6 @@ pub struct Scene {
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
-}
-
-/// A scene's camera. What is left out is chosen so that the entities fit the frame.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct CameraSettings {
-    /// Its position.
-    pub eye: Option<DVec3>,
-    /// The point that it looks at.
-    pub target: Option<DVec3>,
-    /// Tilts it up from level by this much without moving the eye, which moves the target.
-    pub pitch: Option<f64>,
-    /// The vertical field of view.
-    pub fov: Option<f64>,
-    /// The depth of the near plane. Without one it follows the camera, in front of the nearest
-    /// geometry.
-    pub near: Option<f64>,
-    /// How input moves it.
-    pub controls: Controls,
-    /// The period of an automatic orbit, in seconds. A still has none.
-    pub turn: Option<f64>,
-    /// Whether a camera that looks about drifts as if held in the hand, except in a still.
-    #[serde(skip_serializing_if = "is_default")]
-    pub sway: bool,
-    /// Keyframes that it follows, in place of its eye, target and controls.
-    #[serde(skip_serializing_if = "is_default")]
-    pub path: Vec<Keyframe>,
-}
-
-/// How input moves a camera.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Controls {
-    /// It orbits its target, and eases to a stop.
-    #[default]
-    Orbit,
-    /// It orbits its target, and stops with the pointer.
-    UndampedOrbit,
-    /// It rotates in place, and a tap drops a pebble.
-    Look,
-    /// It rotates in place, and the wheel moves it ahead. A place opens with these.
-    Fly,
 }
 
 /// A mesh that needs no file.
@@ -238,13 +198,6 @@ impl Scene {
             .chain([&mut self.bed])
             .flatten()
             .filter(|name| !name.starts_with(BUILT_IN))
-    }
-}
-
-impl CameraSettings {
-    /// Whether it names no point, so that nothing in it depends on the world's coordinates.
-    pub fn is_unplaced(&self) -> bool {
-        self.eye.is_none() && self.target.is_none() && self.path.is_empty()
     }
 }
 

@@ -38,7 +38,10 @@ impl Scene {
         self.camera.pitch = None;
         self.camera.eye = Some(camera.eye);
         self.camera.target = Some(camera_target(&world));
-        self.camera.fov = Some(camera.fov_y.to_degrees());
+        if self.camera.intrinsics.is_none() {
+            self.camera.fov = camera.fov().map(f64::to_degrees);
+            self.camera.ortho_height = stage.camera.ortho_height;
+        }
         Ok(())
     }
 }

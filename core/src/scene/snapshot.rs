@@ -1,6 +1,6 @@
 //! Turns a world back into a scene.
 
-use glam::{DVec2, EulerRot, Vec3};
+use glam::{EulerRot, Vec3};
 use hecs::{Or, Without, World};
 
 use super::source::{Content, Source};
@@ -12,7 +12,7 @@ use crate::systems::PartOf;
 impl Scene {
     /// The scene whose still is what a world shows now: its clock, camera, light, water and lens,
     /// and its entities' transforms and densities. It fails for anything else that no scene spawned
-    /// or that has been changed, and for a camera that a scene cannot spell.
+    /// or that has been changed, and for a camera whose axes are not a rotation.
     pub fn snapshot(world: &World, size: Size) -> Result<Self, SceneError> {
         type Drawn<'a> = Or<Or<&'a Splats, &'a Model>, Without<&'a MeshInstance, &'a PartOf>>;
         let is_changed = |(id, source): (_, &Source)| source.content != Content::read(world, id);
@@ -45,7 +45,7 @@ impl Scene {
             budget: single::<Budget>(world).map(|it| it.splats),
             memory: single::<MemoryLimit>(world).map(|it| it.megabytes),
             bed: bed_file(world)?,
-            camera: camera(world)?,
+            camera: camera(world, size)?,
             light: single(world).unwrap_or_default(),
             water,
             lens: water.and(single(world)).unwrap_or_default(),
@@ -71,25 +71,23 @@ fn bed_file(world: &World) -> Result<Option<String>, SceneError> {
     Ok(file.ok_or_else(|| nameless("a bed"))?.name)
 }
 
-fn camera(world: &World) -> Result<CameraSettings, SceneError> {
-    let mut settings = single::<CameraSettings>(world).unwrap_or_default();
+fn camera(world: &World, size: Size) -> Result<CameraSettings, SceneError> {
+    let spawned = single::<CameraSettings>(world).unwrap_or_default();
     let camera = single::<Camera>(world).unwrap_or_default();
-    let path = single::<CameraPath>(world);
-    // A path rolls again by itself, and a still leaves out the sway of a hand.
-    let may_roll = path.is_some() || single::<Look>(world).is_some();
-    let is_level = camera.world_from_camera.x_axis.y.abs() < 1e-9;
-    if camera.focal_ratio != 1.0 || camera.shift != DVec2::ZERO || !(is_level || may_roll) {
-        return Err(nameless("a rolled or calibrated camera"));
-    }
-    settings.near = single::<FittedNear>(world).is_none().then_some(camera.near);
-    if let Some(path) = path {
+    let mut settings = CameraSettings {
+        controls: spawned.controls,
+        turn: spawned.turn,
+        sway: spawned.sway,
+        near: single::<FittedNear>(world).is_none().then_some(camera.near),
+        ..CameraSettings::of(&camera, camera_target(world), size)?
+    };
+    if let Some(path) = single::<CameraPath>(world) {
+        settings.eye = spawned.eye;
+        settings.target = spawned.target;
         settings.path = path.keyframes().to_vec();
-        settings.fov = Some(path.fov());
-    } else {
-        settings.path.clear();
-        settings.eye = Some(camera.eye);
-        settings.target = Some(camera_target(world));
-        settings.fov = Some(camera.fov_y.to_degrees());
+        // A path adds its own roll and zoom again.
+        settings.roll = single::<Roll>(world).map(|it| it.0.to_degrees());
+        settings.fov = settings.fov.and(Some(path.fov()));
     }
     Ok(settings)
 }

@@ -87,11 +87,12 @@ impl CameraSettings {
         if self.near.is_none() {
             viewer.add(FittedNear);
         }
+        if let Some(degrees) = self.roll {
+            viewer.add(Roll(degrees.to_radians()));
+        }
         if !self.path.is_empty() {
-            viewer.add(CameraPath::new(
-                self.path.clone(),
-                camera.fov_y.to_degrees(),
-            ));
+            let fov = camera.fov().unwrap_or(camera.fov_y);
+            viewer.add(CameraPath::new(self.path.clone(), fov.to_degrees()));
         } else if self.controls == Controls::Look {
             let (yaw, pitch) = Camera::heading(target - camera.eye);
             let mut look = Look::new(camera.eye, yaw, pitch);

@@ -103,7 +103,9 @@ impl Scene {
                 .flatten()
                 .filter(|it| !it.get_ref().is_table());
             let most = match key {
-                "size" => 2,
+                "size" | "focal" | "principal" => 2,
+                // Its limit depends on the projection, and is checked later.
+                "distortion" => usize::MAX,
                 "crop_sphere" => 4,
                 "crop" => 6,
                 _ => 3,
@@ -167,6 +169,8 @@ fn explain(message: &str, key: &str) -> String {
             ("path", _) => "tables, each headed [[camera.path]]",
             ("colour" | "color" | "background", _) => "\"RRGGBB\", such as \"E5402A\"",
             ("size", _) => "two whole numbers in brackets",
+            ("focal" | "principal", _) => "two numbers in brackets",
+            ("distortion", _) => "numbers in brackets",
             (_, "f32" | "f64") => "a number",
             (_, "u32") => "a whole number",
             (_, other) if other.starts_with("a sequence of 3") => "three numbers in brackets",

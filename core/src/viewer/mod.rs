@@ -486,11 +486,10 @@ impl Viewer {
             .as_uvec2()
             .min(frame.size.sides() - 1);
         let depth = f64::from(frame.depth[(pixel.y * frame.size.width() + pixel.x) as usize]);
-        let ray = seen_by.ray(frame.size, pixel.as_dvec2() + DVec2::splat(0.5))
-            / seen_by.focal_px(frame.size);
+        let offset = seen_by.offset_at(frame.size, pixel.as_dvec2() + DVec2::splat(0.5), depth);
         for (camera, orbit) in self.engine.world.query_mut::<(&Camera, &mut Orbit)>() {
             if depth.is_finite() {
-                orbit.aim(seen_by.eye + ray * depth, camera);
+                orbit.aim(seen_by.eye + offset, camera);
             }
         }
     }

@@ -36,7 +36,8 @@ impl Rest {
             <= STILL_RADIANS * camera.eye.distance(camera_target(world))
             && before
                 .world_from_camera
-                .abs_diff_eq(camera.world_from_camera, STILL_RADIANS);
+                .abs_diff_eq(camera.world_from_camera, STILL_RADIANS)
+            && before.fov_y == camera.fov_y;
         self.quiet += elapsed;
         if !is_in_place || is_animated(world) {
             self.disturb();

@@ -13,6 +13,7 @@ use tidemark_core::scan::UpAxis;
 use tidemark_core::scene::Scene;
 use tidemark_core::{BackendKind, Runtime, Size, apps};
 
+use crate::camera_args::CameraArgs;
 use crate::convert_args::ConvertArgs;
 use crate::output::OutputArgs;
 use crate::profile::ProfileArgs;
@@ -286,9 +287,8 @@ pub(crate) struct CommonArgs {
     /// The point that it looks at [default: the subject's middle]
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true, help_heading = "Camera")]
     target: Option<DVec3>,
-    /// The vertical field of view
-    #[arg(long, value_name = "DEGREES", value_parser = values::positive, allow_hyphen_values = true, help_heading = "Camera")]
-    fov: Option<f64>,
+    #[command(flatten)]
+    camera: CameraArgs,
     /// Nothing nearer is drawn [default: close enough to keep all that is in view]
     #[arg(long, value_name = "DISTANCE", value_parser = values::positive, allow_hyphen_values = true, help_heading = "Camera")]
     near: Option<f64>,
@@ -347,14 +347,8 @@ impl CommonArgs {
         let camera = &mut scene.camera;
         camera.eye = self.eye.or(camera.eye);
         camera.target = self.target.or(camera.target);
-        camera
-            .path
-            .iter_mut()
-            .filter(|_| self.fov.is_some())
-            .for_each(|key| key.fov = None);
-        camera.fov = self.fov.or(camera.fov);
         camera.near = self.near.or(camera.near);
-        scene.size = self.size.unwrap_or(scene.size);
+        self.camera.apply(scene, self.size);
         scene.background = self.background.or(scene.background);
         scene.transparent = self.transparent || (scene.transparent && self.background.is_none());
         scene.inspect = self.inspect.or(scene.inspect);

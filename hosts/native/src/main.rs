@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod camera_args;
 mod cli;
 mod commands;
 mod convert_args;

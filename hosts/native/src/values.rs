@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 use tidemark_core::BackendKind;
 
 type Parsed<T> = Result<T, &'static str>;
@@ -68,6 +68,14 @@ pub(crate) fn point(text: &str) -> Parsed<DVec3> {
 fn numbers<const COUNT: usize>(text: &str) -> Option<[f64; COUNT]> {
     let numbers: Parsed<Vec<_>> = text.split(',').map(finite).collect();
     numbers.ok()?.try_into().ok()
+}
+
+/// The focal lengths and the principal point.
+pub(crate) fn intrinsics(text: &str) -> Parsed<[DVec2; 2]> {
+    numbers(text)
+        .filter(|&[fx, fy, _, _]| fx > 0.0 && fy > 0.0)
+        .map(|[fx, fy, cx, cy]| [DVec2::new(fx, fy), DVec2::new(cx, cy)])
+        .ok_or("expected two focal lengths above 0 and a point, such as 500,500,320,180")
 }
 
 /// Two opposite corners.

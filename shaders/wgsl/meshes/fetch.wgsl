@@ -25,7 +25,11 @@ fn in_world(instance: Instance, point: vec3f) -> vec3f {
 }
 
 fn in_view(view: MeshView, point: vec3f) -> vec3f {
-    return (point - view.eye) * mat3x3(view.right, view.down, view.forward);
+    let seen = (point - view.eye) * mat3x3(view.right, view.down, view.forward);
+    if view.far > 0 {
+        return vec3(seen.xy, 1) / (1 - seen.z / view.far);
+    }
+    return seen;
 }
 
 fn fetch(number: u32) -> Fetched {

@@ -38,15 +38,18 @@ fn shade_meshes(@builtin(global_invocation_id) id: vec3u) {
         }
     }
     let nearest = max(max(found.inverse_depth.x, found.inverse_depth.y), max(found.inverse_depth.z, found.inverse_depth.w));
-    opaque[(id.y + run.top) * run.size.x + id.x] = vec2(pack4x8unorm(sum), bitcast<u32>(1 / max(nearest, 1e-30)));
+    let depth = select(1 / max(nearest, 1e-30), run.view.far * (1 - nearest), run.view.far > 0 && nearest > 0);
+    opaque[(id.y + run.top) * run.size.x + id.x] = vec2(pack4x8unorm(sum), bitcast<u32>(depth));
 }
 
 // Perspective-correct barycentrics at a pixel. Outside the triangle, some are negative.
 fn barycentrics(corners: mat3x3f, at: vec2f) -> vec3f {
     let ray = vec3(at, run.view.focal_px);
-    let a = corners[0];
-    let b = corners[1];
-    let c = corners[2];
+    // An orthographic view has no perspective to correct.
+    let scales = select(vec3(1), 1 / transpose(corners)[2], run.view.far > 0);
+    let a = corners[0] * scales.x;
+    let b = corners[1] * scales.y;
+    let c = corners[2] * scales.z;
     let volumes = ray * mat3x3(cross(b, c - b), cross(c, a - c), cross(a, b - a));
     let whole = dot(ray, cross(b - a, c - a));
     return volumes / select(whole, 1, whole == 0);
@@ -73,7 +76,7 @@ fn shade(it: Fetched, at: vec2f) -> vec3f {
         let cofactors = mat3x3(cross(instance.y_axis, instance.z_axis), cross(instance.z_axis, instance.x_axis),
             cross(instance.x_axis, instance.y_axis));
         let face = cross(it.world[1] - it.world[0], it.world[2] - it.world[0]);
-        let toward_us = sign(dot(face, run.view.eye - it.world[0]));
+        let toward_us = sign(dot(face, select(run.view.eye - it.world[0], -run.view.forward, run.view.far > 0)));
         let smoothed = vertex_floats(it, 3) * inside;
         let normal = normalize(select(cofactors * smoothed, face, all(smoothed == vec3(0)))) * toward_us;
         let sunlight =

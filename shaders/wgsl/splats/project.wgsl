@@ -1,9 +1,10 @@
-// Projects 3D Gaussians to 2D by EWA splatting (Zwicker et al. 2002), with the Jacobian of the perspective map.
+// Projects 3D Gaussians to 2D by EWA splatting (Zwicker et al. 2002).
 //
 // A workgroup turns one chunk of splats into footprints, tile bounding boxes and depth keys.
 
 #include "common/cells.wgsl"
 #include "splats/open_tiles.wgsl"
+#include "splats/optics.wgsl"
 #include "splats/sh.wgsl"
 
 @group(0) @binding(0) var<uniform> run: ProjectRun;
@@ -57,33 +58,37 @@ fn project(view: ScanView, chunk: VisibleChunk, slot: u32) -> u32 {
         return NO_KEY;
     }
     let offset = position - view.eye;
-    let depth = dot(offset, view.forward);
+    let depth = depth_of(offset, view);
     if !(depth > view.near && dot(offset, view.clip_normal) >= -view.clip_offset) {
         return NO_KEY;
     }
-    let slope = vec2(dot(offset, view.right), dot(offset, view.down)) / depth;
-    let centre = slope * view.focal_px + view.last_px / 2;
 
-    // The rows of J·W·L: the footprint's covariance is their dot products, and its determinant their cross product's.
+    var log2_opacity = bitcast<f32>(word(PLANE_OPACITY)) + chunk.log2_gain;
     let upper = floats(PLANE_FACTOR);
     let factor = mat3x3(vec3(upper.x, 0, 0), vec3(upper.yz, 0), floats(PLANE_FACTOR + 3));
-    let limited = clamp(slope, -view.slope_limit, view.slope_limit);
-    let across = factor * (view.right - limited.x * view.forward) * (view.size_px / depth);
-    let down = factor * (view.down - limited.y * view.forward) * (view.size_px / depth);
+    let gaussian = Gaussian(offset, factor, reach_squared_of(log2_opacity));
+    var projected: Projected;
+    if view.optics.projection == PROJECTION_PINHOLE {
+        projected = through_pinhole(gaussian, depth, view);
+    } else {
+        projected = through_lens(gaussian, depth, view);
+    }
+    let centre = projected.centre;
+    let across = projected.across;
+    let down = projected.down;
     let variance = vec2(dot(across, across), dot(down, down)) + view.low_pass;
     let normal = cross(across, down);
     let sharp_determinant = dot(normal, normal);
     let full_determinant = (variance.x + variance.y - view.low_pass) * view.low_pass + sharp_determinant;
 
-    var log2_opacity = bitcast<f32>(word(PLANE_OPACITY)) + chunk.log2_gain;
     if view.antialiased != 0 {
         log2_opacity += log2(max(sharp_determinant / full_determinant, MIN_COVERAGE_SQUARED)) * 0.5;
     }
-    let reach_squared = (log2_opacity - LOG2_MIN_ALPHA) / HALF_LOG2_E;
+    let reach_squared = reach_squared_of(log2_opacity);
     let reach = sqrt(variance * max(reach_squared, 0));
     let first = max(ceil(centre - reach), vec2(0));
     let last = min(floor(centre + reach), view.last_px);
-    if !(reach_squared >= 0 && full_determinant < MAX_DETERMINANT && all(first <= last)) {
+    if !(projected.depth > view.near && reach_squared >= 0 && full_determinant < MAX_DETERMINANT && all(first <= last)) {
         return NO_KEY;
     }
     let tiles = tiles_between(vec2u(first) / TILE_SIDE, vec2u(last) / TILE_SIDE);
@@ -101,9 +106,18 @@ fn project(view: ScanView, chunk: VisibleChunk, slot: u32) -> u32 {
     let colour = pack_colour(shaded);
     footprints[slot - run.page_first_slot] =
         Footprint(centre.x, centre.y, falloff, shear, sqrt(HALF_LOG2_E / variance.y), log2_opacity, colour, depth);
-    let key = (max(bitcast<u32>(depth), view.depth_base) - view.depth_base) >> view.depth_shift;
+    var order = depth;
+    if view.optics.sorts_by_distance != 0 {
+        order = length(offset * camera_axes(view));
+    }
+    let key = (max(bitcast<u32>(order), view.depth_base) - view.depth_base) >> view.depth_shift;
     // Rounding must not move a splat into a wave that is over.
     return clamp(key, run.first_key, (1u << DEPTH_KEY_BITS) - 1);
+}
+
+// The squared Mahalanobis distance at which alpha falls to the cutoff.
+fn reach_squared_of(log2_opacity: f32) -> f32 {
+    return (log2_opacity - LOG2_MIN_ALPHA) / HALF_LOG2_E;
 }
 
 fn is_in_crop(position: vec3f, view: ScanView) -> bool {

@@ -13,6 +13,7 @@ mod framing;
 mod golden;
 mod intrinsics;
 mod late_clock;
+mod lenses;
 mod long_lists;
 mod lowering;
 mod meshes;

@@ -170,7 +170,7 @@ fn a_snapshot_has_the_worlds_edits() {
         },
         |world| {
             for camera in world.query_mut::<&mut Camera>() {
-                camera.focal_ratio = 2.0;
+                camera.world_from_camera.x_axis *= -1.0;
             }
         },
     ];

@@ -75,8 +75,16 @@ pub(super) fn in_view(view: &MeshView) -> impl Fn([Vec3A; 3]) -> [Vec3A; 3] {
     let axes =
         Mat3A::from_cols(view.right.into(), view.down.into(), view.forward.into()).transpose();
     let eye = Vec3A::from(view.eye);
+    let far = view.far;
     #[inline(always)]
-    move |[a, b, c]| [axes * (a - eye), axes * (b - eye), axes * (c - eye)]
+    move |[a, b, c]| {
+        let seen = [axes * (a - eye), axes * (b - eye), axes * (c - eye)];
+        if far > 0.0 {
+            seen.map(|corner| corner.with_z(1.0) / (1.0 - corner.z / far))
+        } else {
+            seen
+        }
+    }
 }
 
 /// Calls `keep` with each triangle that survives culling, and its first and last block.

@@ -46,11 +46,17 @@ fn fetch<'a>(scene: &Scene<'a>, number: u32) -> Fetched<'a> {
         y_axis,
         z_axis,
     } = placed.axes;
-    let [a, b, c] = in_view(&seen.view)(corners);
+    let [mut a, mut b, mut c] = in_view(&seen.view)(corners);
+    let mut to_eye = Vec3A::from(seen.view.eye) - corners[0];
+    // An orthographic view has no perspective to correct.
+    if seen.view.far > 0.0 {
+        [a, b, c] = [a / a.z, b / b.z, c / c.z];
+        to_eye = -Vec3A::from(seen.view.forward);
+    }
     let face = (corners[1] - corners[0])
         .cross(corners[2] - corners[0])
         .normalize_or_zero();
-    let toward_us = face.dot(Vec3A::from(seen.view.eye) - corners[0]).signum();
+    let toward_us = face.dot(to_eye).signum();
     let cofactors = Mat3A::from_cols(
         y_axis.cross(z_axis),
         z_axis.cross(x_axis),
@@ -136,7 +142,12 @@ pub(super) fn shade_tile<S: Simd>(
             *channel = *values;
         }
         out.transmittance = *uncovered;
-        tile.depths[block] = *(1.0 / nearest);
+        let mut depth = 1.0 / nearest;
+        let far = scene.pass.seen.view.far;
+        if far > 0.0 {
+            depth = nearest.simd_gt(0.0).select((1.0 - nearest) * far, depth);
+        }
+        tile.depths[block] = *depth;
     }
 }
 

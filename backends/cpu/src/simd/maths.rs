@@ -4,6 +4,7 @@ use std::f32::consts::{FRAC_PI_2, LOG2_E, PI, TAU};
 
 use fearless_simd::prelude::*;
 use glam::Vec2;
+use tidemark_layout::optics::{ATAN_HIGH_TERMS, ATAN_LOW_TERMS};
 
 use super::{Floats, Ints, Words};
 
@@ -62,13 +63,32 @@ pub(crate) fn sin<S: Simd>(x: Floats<S>) -> Floats<S> {
 /// Within 0.000 02.
 #[inline(always)]
 pub(crate) fn atan2<S: Simd>(y: Floats<S>, x: Floats<S>) -> Floats<S> {
+    atan2_by(
+        [0.999_866, -0.330_299_5, 0.180_141, -0.085_133, 0.020_835_1],
+        y,
+        x,
+    )
+}
+
+/// Within 0.000 000 5.
+#[inline(always)]
+pub(crate) fn fine_atan2<S: Simd>(y: Floats<S>, x: Floats<S>) -> Floats<S> {
+    let mut terms = [1.0; 9];
+    ATAN_LOW_TERMS.write_to_slice(&mut terms[1..]);
+    ATAN_HIGH_TERMS.write_to_slice(&mut terms[5..]);
+    atan2_by(terms, y, x)
+}
+
+/// `terms` are those of atan(x) / x as a polynomial in x², from 0 to 1.
+#[inline(always)]
+fn atan2_by<S: Simd, const N: usize>(terms: [f32; N], y: Floats<S>, x: Floats<S>) -> Floats<S> {
     let ratio = y.abs().min(x.abs()) / y.abs().max(x.abs()).max(1e-30);
     let square = ratio * ratio;
-    let series = square
-        .mul_add(0.020_835_1, -0.085_133)
-        .mul_add(square, 0.180_141)
-        .mul_add(square, -0.330_299_5);
-    let octant = series.mul_add(square, 0.999_866) * ratio;
+    let mut series = Floats::splat(x.simd, terms[N - 1]);
+    for &term in terms[..N - 1].iter().rev() {
+        series = series.mul_add(square, term);
+    }
+    let octant = series * ratio;
     let quadrant = y.abs().simd_gt(x.abs()).select(FRAC_PI_2 - octant, octant);
     x.simd_lt(0.0).select(PI - quadrant, quadrant).copysign(y)
 }
@@ -138,6 +158,11 @@ mod tests {
                 );
                 let sine = dispatch!(level, simd => sin(Floats::splat(simd, x))[0]);
                 let angle = dispatch!(level, simd => atan2(Floats::splat(simd, x.sin()), Floats::splat(simd, x.cos()))[0]);
+                let fine = dispatch!(level, simd => fine_atan2(Floats::splat(simd, x.sin()), Floats::splat(simd, x.cos()))[0]);
+                assert!(
+                    (fine - x.sin().atan2(x.cos())).abs() < 5e-7,
+                    "the angle {x} gave {fine}"
+                );
                 assert!((sine - x.sin()).abs() < 1e-4, "the sine of {x} gave {sine}");
                 assert!(
                     (angle - x.sin().atan2(x.cos())).abs() < 2e-5,

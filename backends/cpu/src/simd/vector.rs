@@ -6,7 +6,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use fearless_simd::prelude::*;
 use glam::{Vec2, Vec3};
 
-use super::Floats;
+use super::{Floats, Mask};
 
 macro_rules! vector {
     ($name:ident, $glam:ident, $len:literal, $first:ident $(, $rest:ident)*) => {
@@ -143,6 +143,15 @@ impl<S: Simd> V3<S> {
         let from = from.simd_into(part.simd);
         let to = to.simd_into(part.simd);
         (to - from).mul_add(part, from)
+    }
+
+    #[inline(always)]
+    pub(crate) fn select(mask: Mask<S>, set: Self, clear: Self) -> Self {
+        Self::new(
+            mask.select(set.x, clear.x),
+            mask.select(set.y, clear.y),
+            mask.select(set.z, clear.z),
+        )
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@
 //! bin and blends it from front to back, until all its blocks are opaque.
 
 mod blend;
+mod optics;
 mod partition;
 mod project;
 mod round;

@@ -9,10 +9,11 @@ use tidemark_graph::scan::sh::sh_basis;
 use tidemark_layout::splats::*;
 
 use super::Slot;
+use super::optics::{Gaussians, Projected, in_camera};
 use crate::bins::{Bins, Grid, Placed};
 use crate::layer::BLOCK_SIDE;
 use crate::open_blocks::OpenBlocks;
-use crate::simd::{Floats, Ints, LANES, Mask, V3, Words, log2, prefetch, to_records};
+use crate::simd::{Floats, Ints, LANES, Mask, V2, V3, Words, log2, prefetch, to_records};
 
 struct Batch<'a, S> {
     simd: S,
@@ -83,29 +84,25 @@ fn project<S: Simd>(
         batch.floats(PLANE_CENTRE + 2),
     );
     let offset = centre - view.eye;
-    let depth = offset.dot(view.forward);
-    let inverse_depth = 1.0 / depth;
-    let slope_x = offset.dot(view.right) * inverse_depth;
-    let slope_y = offset.dot(view.down) * inverse_depth;
-    let x = slope_x.mul_add(view.focal_px, view.last_px.x / 2.0);
-    let y = slope_y.mul_add(view.focal_px, view.last_px.y / 2.0);
-
-    // The rows of J·W·L: the footprint's covariance is their dot products, and its determinant
-    // their cross product's.
-    let across = spread(
-        batch,
-        view.right,
-        view.forward,
-        slope_x.max(-view.slope_limit.x).min(view.slope_limit.x),
-    );
-    let down = spread(
-        batch,
-        view.down,
-        view.forward,
-        slope_y.max(-view.slope_limit.y).min(view.slope_limit.y),
-    );
-    let across = across * (inverse_depth * view.size_px);
-    let down = down * (inverse_depth * view.size_px);
+    let mut log2_opacity = batch.floats(PLANE_OPACITY) + chunk.log2_gain;
+    let gaussians = Gaussians {
+        offset,
+        factor: [
+            batch.floats(PLANE_FACTOR),
+            batch.floats(PLANE_FACTOR + 1),
+            batch.floats(PLANE_FACTOR + 2),
+            batch.floats(PLANE_FACTOR + 3),
+            batch.floats(PLANE_FACTOR + 4),
+            batch.floats(PLANE_FACTOR + 5),
+        ],
+        reach_squared: reach_squared(log2_opacity),
+    };
+    let Projected {
+        centre: V2 { x, y },
+        depth,
+        across,
+        down,
+    } = gaussians.project(view);
     let xx = across.dot(across) + view.low_pass;
     let xy = across.dot(down);
     let yy = down.dot(down) + view.low_pass;
@@ -113,11 +110,10 @@ fn project<S: Simd>(
     let sharp_determinant = normal.dot(normal);
     let determinant = (xx + yy - view.low_pass).mul_add(view.low_pass, sharp_determinant);
 
-    let mut log2_opacity = batch.floats(PLANE_OPACITY) + chunk.log2_gain;
     if view.antialiased != 0 {
         log2_opacity += log2((sharp_determinant / determinant).max(MIN_COVERAGE_SQUARED)) * 0.5;
     }
-    let reach_squared = (log2_opacity - LOG2_MIN_ALPHA) * HALF_LOG2_E.recip();
+    let reach_squared = reach_squared(log2_opacity);
     let columns = pixels(x, xx * reach_squared, view.last_px.x);
     let rows = pixels(y, yy * reach_squared, view.last_px.y);
     let mut visible = depth.simd_gt(view.near)
@@ -162,12 +158,23 @@ fn project<S: Simd>(
         ],
         |lane, half| halves[lane][1] = half,
     );
-    let keys = ((depth.bitcast::<Ints<S>>() - view.depth_base as i32) >> view.depth_shift).max(0);
+    let mut order = depth;
+    if view.optics.sorts_by_distance != 0 {
+        let seen = in_camera(offset, view);
+        order = seen.dot(seen).sqrt();
+    }
+    let keys = ((order.bitcast::<Ints<S>>() - view.depth_base as i32) >> view.depth_shift).max(0);
     Some(Placed {
         visible,
         keys: keys.min((1 << DEPTH_KEY_BITS) - 1),
         blocks,
     })
+}
+
+/// The squared Mahalanobis distance at which alpha falls to the cutoff.
+#[inline(always)]
+fn reach_squared<S: Simd>(log2_opacity: Floats<S>) -> Floats<S> {
+    (log2_opacity - LOG2_MIN_ALPHA) * HALF_LOG2_E.recip()
 }
 
 /// Tests the rectangle round all of a batch's visible splats.
@@ -209,26 +216,6 @@ fn inspect<S: Simd>(own: V3<S>, depth: Floats<S>, view: &ScanView, level: u32) -
     let bits = LEVEL_TINTS >> (level % LEVEL_TINT_COUNT * 3);
     let tint = Vec3::from([0, 1, 2].map(|channel| (bits >> channel & 1) as f32));
     (own + tint) * 0.5
-}
-
-/// One row of the Jacobian, without its factor of focal length over depth, times the covariance's
-/// Cholesky factor.
-#[inline(always)]
-fn spread<S: Simd>(batch: &Batch<'_, S>, axis: Vec3, forward: Vec3, slope: Floats<S>) -> V3<S> {
-    let x = slope.mul_add(-forward.x, axis.x);
-    let y = slope.mul_add(-forward.y, axis.y);
-    let z = slope.mul_add(-forward.z, axis.z);
-    let xx = batch.floats(PLANE_FACTOR);
-    let yx = batch.floats(PLANE_FACTOR + 1);
-    let yy = batch.floats(PLANE_FACTOR + 2);
-    let zx = batch.floats(PLANE_FACTOR + 3);
-    let zy = batch.floats(PLANE_FACTOR + 4);
-    let zz = batch.floats(PLANE_FACTOR + 5);
-    V3::new(
-        V3::new(x, y, z).dot(V3::new(xx, yx, zx)),
-        y.mul_add(yy, z * zy),
-        z * zz,
-    )
 }
 
 /// The first and last pixel of the frame, on one axis, that lie within reach of a centre.

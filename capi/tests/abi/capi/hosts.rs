@@ -18,6 +18,7 @@ on_every_backend!(
         the_headless_host_gives_the_known_hashes_and_the_bytes_of_rust,
         every_call_keeps_its_promise,
         a_budget_limits_and_streams_a_scan,
+        any_camera_can_be_set_and_read,
         a_random_walk_never_crashes_or_leaks,
         eight_apps_run_on_eight_threads,
     ]
@@ -129,6 +130,12 @@ fn a_budget_limits_and_streams_a_scan(rig: &Rig) {
         bench.write(&format!("meadow/{name}"), bytes);
     }
     bench.build("tests/abi/budget.c", "").run("./host");
+}
+
+fn any_camera_can_be_set_and_read(rig: &Rig) {
+    Bench::new(rig.kind)
+        .build("tests/abi/views.c", "")
+        .run("./host");
 }
 
 fn every_call_keeps_its_promise(rig: &Rig) {

@@ -1,9 +1,11 @@
 //! Conservative bounds on where a chunk's splats can show, for frustum and occlusion culling.
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
+use tidemark_layout::optics::PROJECTION_PINHOLE;
 use tidemark_layout::splats::{DEPTH_KEY_BITS, ScanView};
 
 use super::Chunk;
+use super::lens_bounds::{Ball, LensBounds};
 
 /// How far the low-pass filter can widen a footprint.
 const LOW_PASS_REACH_PX: f32 = 2.0;
@@ -16,6 +18,7 @@ pub struct Frustum {
     sides: [Vec3; 4],
     /// On each axis of the frame, the largest offset in camera space that a unit of reach makes.
     spread: Vec2,
+    lens: LensBounds,
 }
 
 impl Frustum {
@@ -38,20 +41,47 @@ impl Frustum {
                 longest_row(view.right, view.slope_limit.x),
                 longest_row(view.down, view.slope_limit.y),
             ),
+            lens: LensBounds::new(view, LOW_PASS_REACH_PX),
         }
     }
 
-    /// The least and greatest depth of the chunk's centres, if any of its splats may show.
+    /// The least and greatest depth of the chunk's centres, or their distance if the view sorts by
+    /// that, if any of its splats may show.
     pub fn depths(&self, chunk: &Chunk) -> Option<(f32, f32)> {
         let view = &self.view;
         let bounds = Bounds::of(chunk, view);
+        let is_seen = (view.optics.is_spherical() || bounds.most(view.forward) > view.near)
+            && bounds.most(view.clip_normal) + view.clip_offset >= 0.0
+            && self.meets_frame(chunk, &bounds)
+            && (view.is_cropped == 0 || self.meets_crop(chunk));
+        is_seen.then(|| self.sort_range(chunk, &bounds))
+    }
+
+    fn meets_frame(&self, chunk: &Chunk, bounds: &Bounds) -> bool {
+        if self.view.optics.projection != PROJECTION_PINHOLE {
+            return self.lens.pixels(self.ball(chunk, bounds)).is_some();
+        }
         let Vec2 { x, y } = self.spread * chunk.reach;
         let is_inside = |(&normal, margin): (&Vec3, f32)| bounds.most(normal) + margin >= 0.0;
-        let is_seen = bounds.most(view.forward) > view.near
-            && bounds.most(view.clip_normal) + view.clip_offset >= 0.0
-            && self.sides.iter().zip([x, x, y, y]).all(is_inside)
-            && (view.is_cropped == 0 || self.meets_crop(chunk));
-        is_seen.then(|| bounds.depths(view))
+        self.sides.iter().zip([x, x, y, y]).all(is_inside)
+    }
+
+    fn ball(&self, chunk: &Chunk, bounds: &Bounds) -> Ball {
+        self.lens.ball(bounds.middle, bounds.half, chunk.reach)
+    }
+
+    /// The range of what the chunk's splats are sorted by.
+    fn sort_range(&self, chunk: &Chunk, bounds: &Bounds) -> (f32, f32) {
+        let view = &self.view;
+        if view.optics.sorts_by_distance == 0 {
+            return bounds.depths(view);
+        }
+        let Ball { centre, radius, .. } = self.ball(chunk, bounds);
+        let distance = centre.length();
+        (
+            (distance - radius).max(view.near),
+            (distance + radius).max(view.near),
+        )
     }
 
     fn meets_crop(&self, chunk: &Chunk) -> bool {
@@ -69,7 +99,7 @@ impl Frustum {
             let key = depth.to_bits().saturating_sub(view.depth_base) >> view.depth_shift;
             key.min((1 << DEPTH_KEY_BITS) - 1)
         };
-        let (front, back) = Bounds::of(chunk, view).depths(view);
+        let (front, back) = self.sort_range(chunk, &Bounds::of(chunk, view));
         [key(front), key(back)]
     }
 
@@ -77,6 +107,11 @@ impl Frustum {
     pub fn pixels(&self, chunk: &Chunk) -> [UVec2; 2] {
         let view = &self.view;
         let bounds = Bounds::of(chunk, view);
+        if view.optics.projection != PROJECTION_PINHOLE {
+            let corners = self.lens.pixels(self.ball(chunk, &bounds));
+            let corners = corners.unwrap_or([Vec2::ZERO, view.last_px]);
+            return corners.map(|pixel| pixel.min(view.last_px).as_uvec2());
+        }
         let (front, _) = bounds.depths(view);
         if front <= view.near {
             return [UVec2::ZERO, view.last_px.as_uvec2()];

@@ -8,6 +8,7 @@ mod crop;
 mod decode;
 mod encode;
 mod frustum;
+mod lens_bounds;
 mod packer;
 mod page;
 mod robust_bounds;

@@ -7,11 +7,11 @@ pub(super) mod place;
 mod sample;
 
 use direction::FROM_SUBJECT;
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use hecs::{Entity, Or, With, World};
 use sample::WITHIN_SKY;
 
-use super::{CameraSettings, Controls};
+use super::{CameraSettings, Controls, ProjectionKind};
 use crate::Size;
 use crate::components::{Camera, GlobalTransform, MeshInstance, Model, Splats, Water, single};
 use crate::scan::Sphere;
@@ -21,6 +21,10 @@ use crate::scan::Sphere;
 const FOV: f64 = 50.0;
 const WIDEST_FOV: f64 = 75.0;
 const WADER_FOV: f64 = 64.0;
+/// A fisheye's, in degrees.
+const FISHEYE_FOV: f64 = 180.0;
+/// A fisheye or a panorama stands where a pinhole with at most this field of view would.
+const WIDEST_FITTING_FOV: f64 = 120.0;
 /// The view of somebody who stands in the water, and looks down at it.
 const WADER_EYE: DVec3 = DVec3::new(0.0, 1.55, 0.0);
 const WADER_PITCH: f64 = -0.72;
@@ -34,9 +38,7 @@ const HEIGHT_OVER_WATER: f64 = 0.3;
 /// Fills in the eye, target and field of view that the settings leave out, and returns that camera
 /// with its target.
 pub(super) fn frame(settings: &mut CameraSettings, size: Size, world: &World) -> (Camera, DVec3) {
-    if settings.is_unplaced() {
-        step_inside(settings, world);
-    }
+    let is_inside = settings.is_unplaced() && step_inside(settings, world);
     let subject = extent::subject(world);
     let (eye, target, fov) = match subject {
         Some(subject) => view_of(subject, settings, size, world),
@@ -65,11 +67,49 @@ pub(super) fn frame(settings: &mut CameraSettings, size: Size, world: &World) ->
     });
     settings.eye = Some(eye);
     settings.target = Some(target);
+    let fov = if is_inside { PLACE_FOV } else { fov };
+    fill_in_focal_length(settings, fov, eye.distance(target));
+
+    let mut camera = settings.lens(fov);
     // An unset near plane stays unset, and the next step fits it.
-    let near = settings.near.unwrap_or(eye.distance(target) / 1000.0);
-    let mut camera = Camera::new(settings.fov.get_or_insert(fov).to_radians(), near);
+    camera.near = settings.near.unwrap_or(eye.distance(target) / 1000.0);
     camera.look_at(eye, target);
+    if let Some(up) = settings.up.take() {
+        let seen = camera.world_from_camera.transpose() * up;
+        settings.roll = Some(seen.x.atan2(-seen.y).to_degrees());
+    }
+    if let Some(degrees) = settings.roll {
+        camera.world_from_camera *= DMat3::from_rotation_z(degrees.to_radians());
+    }
     (camera, target)
+}
+
+/// `fov` is what a pinhole would take, in degrees.
+fn fill_in_focal_length(settings: &mut CameraSettings, fov: f64, to_target: f64) {
+    if settings.intrinsics.is_some() || settings.ortho_height.is_some() {
+        return;
+    }
+    match settings.projection {
+        ProjectionKind::Pinhole => _ = settings.fov.get_or_insert(fov),
+        ProjectionKind::Fisheye => _ = settings.fov.get_or_insert(FISHEYE_FOV),
+        ProjectionKind::Orthographic => {
+            let pinhole = Camera::new(settings.fov.take().unwrap_or(fov).to_radians(), 0.0);
+            let on_path = settings.path.first().map(|it| it.eye.distance(it.target));
+            settings.ortho_height = Some(pinhole.frame_height() * on_path.unwrap_or(to_target));
+        }
+        ProjectionKind::Equirectangular => {}
+    }
+}
+
+/// The field of view, in radians, of the pinhole whose distance from a subject suits these settings.
+fn fitting_fov(settings: &CameraSettings) -> f64 {
+    let widest = WIDEST_FITTING_FOV.to_radians();
+    match settings.projection {
+        ProjectionKind::Pinhole => settings.lens(FOV).fov_y,
+        ProjectionKind::Fisheye => settings.lens(FISHEYE_FOV).frame_height().min(widest),
+        ProjectionKind::Orthographic => settings.fov.unwrap_or(FOV).to_radians(),
+        ProjectionKind::Equirectangular => widest,
+    }
 }
 
 /// The entity of a scan that is all that a world draws. With more, somebody has arranged them in
@@ -81,8 +121,8 @@ pub(super) fn lone_scan(world: &World) -> Option<Entity> {
     scans.iter().next().filter(|_| is_alone)
 }
 
-/// Puts the camera inside the world's scan, if that is a place.
-fn step_inside(settings: &mut CameraSettings, world: &World) {
+/// Puts the camera inside the world's scan and returns true, if that is a place.
+fn step_inside(settings: &mut CameraSettings, world: &World) -> bool {
     let start = lone_scan(world).and_then(|id| {
         let mut query = world.query_one::<(&Splats, &GlobalTransform)>(id);
         let (splats, global) = query.get().ok()?;
@@ -93,15 +133,15 @@ fn step_inside(settings: &mut CameraSettings, world: &World) {
         )
     });
     let Some(start) = start else {
-        return;
+        return false;
     };
     settings.eye = Some(start.eye);
     settings.target = Some(start.target);
-    settings.fov.get_or_insert(PLACE_FOV);
     settings.near.get_or_insert(PLACE_NEAR * start.height);
     if settings.controls == Controls::Orbit {
         settings.controls = Controls::Fly;
     }
+    true
 }
 
 /// The eye, the target, and the field of view for a camera that gives none.
@@ -116,7 +156,7 @@ fn view_of(
         return (eye, target, FOV);
     }
     let narrowing = f64::from(size.sides().min_element()) / f64::from(size.height());
-    let slope = (settings.fov.unwrap_or(FOV).to_radians() / 2.0).tan() * narrowing;
+    let slope = (fitting_fov(settings) / 2.0).tan() * narrowing;
     let fitting = subject.radius / slope.atan().sin();
 
     let direction = direction::best(world);

@@ -6,7 +6,7 @@ use tidemark_layout::meshes::{MeshDraw, MeshView};
 
 use super::viewpoint::Viewpoint;
 use crate::Versioned;
-use crate::components::{GlobalTransform, MeshInstance};
+use crate::components::{GlobalTransform, MeshInstance, Projection};
 use crate::graph::MeshDraws;
 use crate::mesh::{Mesh, Vertex};
 
@@ -67,12 +67,20 @@ pub(super) fn cull(
     let (clip_normal, clip_offset) = viewpoint.clip();
     let edge = viewpoint.camera.edge_slopes(viewpoint.size);
     let near = viewpoint.camera.near;
-    let side = |axis: DVec3, slope: f64| (axes.z_axis * slope - axis, 0.0);
+    let is_orthographic = viewpoint.camera.projection == Projection::Orthographic;
+    let shift = viewpoint.camera.shift;
+    let side = |axis: DVec3, edge: f64, shift: f64| {
+        if is_orthographic {
+            (-axis, edge - shift)
+        } else {
+            (axes.z_axis * edge - axis, 0.0)
+        }
+    };
     let sides = [
-        side(axes.x_axis, edge.x),
-        side(-axes.x_axis, edge.x),
-        side(axes.y_axis, edge.y),
-        side(-axes.y_axis, edge.y),
+        side(axes.x_axis, edge.x, shift.x),
+        side(-axes.x_axis, edge.x, -shift.x),
+        side(axes.y_axis, edge.y, shift.y),
+        side(-axes.y_axis, edge.y, -shift.y),
     ];
     let planes = [
         [(axes.z_axis, -near), (clip_normal, clip_offset), sides[0]],
@@ -110,7 +118,7 @@ pub(super) fn cull(
             triangles += bounds.triangles as u64;
         }
     }
-    let view = MeshView {
+    let mut view = MeshView {
         eye: eye.into(),
         near: (near as f32).max(1e-20),
         right: axes.x_axis.as_vec3(),
@@ -123,10 +131,30 @@ pub(super) fn cull(
         draws: list.len() as u32,
         size: viewpoint.size.sides(),
         middle: viewpoint.size.sides().as_vec2() / 2.0,
+        ..MeshView::default()
     };
+    if is_orthographic {
+        let forward = Vec3A::from(view.forward);
+        let back = |draw: &MeshDraw| {
+            let bounds = &all[draw.instance as usize];
+            forward.dot(bounds.middle - eye) + forward.abs().dot(bounds.half)
+        };
+        let deepest = list.iter().map(back).fold(view.near, f32::max);
+        view.middle += shift.as_vec2() * view.focal_px;
+        make_orthographic(&mut view, 2.0 * deepest);
+    }
     (triangles > 0).then(|| MeshDraws {
         view,
         draws: draws.clone(),
         triangles,
     })
+}
+
+/// Puts a view's near and clip planes through the map that [`MeshView::far`] describes.
+fn make_orthographic(view: &mut MeshView, far: f32) {
+    let far_term = view.clip_normal.z * far;
+    view.far = far;
+    view.near = (1.0 - view.near / far).recip();
+    view.clip_normal.z = far_term + view.clip_offset;
+    view.clip_offset = -far_term;
 }

@@ -2,6 +2,7 @@
 
 mod detail;
 mod meshes;
+mod optics;
 mod order;
 mod scans;
 mod shadows;
@@ -107,7 +108,9 @@ impl Views {
             }
         }
         detail.end();
-        let chunks = self.direct.scans.iter().map(|it| it.chunks.len() as u64);
+        let distinct = self.direct.scans.iter();
+        let distinct = distinct.filter(|it| it.view.optics.is_wrapped == 0);
+        let chunks = distinct.map(|it| it.chunks.len() as u64);
         let splats = chunks.sum::<u64>() * u64::from(CHUNK_SPLATS);
         trace::plot("visible splats", || splats);
         if let Some(streaming) = streaming {

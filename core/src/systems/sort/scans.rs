@@ -6,19 +6,19 @@
 
 use glam::{DAffine3, DVec3, Vec2, Vec3};
 use hecs::World;
+use tidemark_layout::optics::PROJECTION_EQUIRECTANGULAR;
 use tidemark_layout::splats::{
     COLOUR_BY_DEPTH, COLOUR_BY_LEVEL, COLOUR_OWN, DEPTH_KEY_BITS, ScanView, VisibleChunk, planes,
 };
 
 use super::Viewpoint;
 use super::meshes::Bounds;
+use super::optics::optics;
 use crate::Versioned;
-use crate::components::{GlobalTransform, Inspection, Splats, single};
+use crate::components::{Camera, GlobalTransform, Inspection, Splats, single};
 use crate::graph::ScanDraw;
 use crate::scan::{Crop, Frustum, Scan};
 
-/// The Jacobian is evaluated at most this many half frames from the centre.
-const SLOPE_LIMIT: f64 = 1.3;
 /// The variance that is added to every footprint, in px², and the same for an antialiased scan.
 const LOW_PASS: f32 = 0.3;
 const ANTIALIASED_LOW_PASS: f32 = 0.1;
@@ -91,11 +91,25 @@ impl<'a> Draws<'a> {
         &mut self,
         scan: &Versioned<Scan>,
         mut view: ScanView,
-        chunks: impl Iterator<Item = VisibleChunk>,
+        chunks: impl Iterator<Item = VisibleChunk> + Clone,
     ) {
         if let Some((inspection, grey_ramp)) = self.inspection {
             inspect(&mut view, inspection, grey_ramp);
         }
+        self.add_image(scan, view, chunks.clone());
+        // A splat on a panorama's seam shows at both its sides.
+        if view.optics.projection == PROJECTION_EQUIRECTANGULAR {
+            view.optics.is_wrapped = 1;
+            self.add_image(scan, view, chunks);
+        }
+    }
+
+    fn add_image(
+        &mut self,
+        scan: &Versioned<Scan>,
+        view: ScanView,
+        chunks: impl Iterator<Item = VisibleChunk>,
+    ) {
         if self.len == self.list.len() {
             self.list.push(ScanDraw {
                 scan: scan.clone(),
@@ -163,7 +177,7 @@ pub(super) fn scan_view(
         antialiased: scan.traits.antialiased.into(),
         clip_normal: covector(clip_normal),
         clip_offset: clip_offset as f32,
-        slope_limit: (camera.edge_slopes(size) * SLOPE_LIMIT).as_vec2(),
+        slope_limit: (camera.edge_slopes(size) * Camera::PADDED_FRAME).as_vec2(),
         last_px: size.sides().as_vec2() - 1.0,
         sh_degree: splats.sh_degree.min(scan.sh_degree()),
         planes: planes(scan.sh_degree()) as u32,
@@ -178,6 +192,7 @@ pub(super) fn scan_view(
         grey_ramp: Vec2::ZERO,
         colouring: COLOUR_OWN,
         padding: 0,
+        optics: optics(viewpoint, world_from_scan.matrix3),
     }
 }
 
@@ -211,7 +226,11 @@ fn grey_ramp(world: &World, viewpoint: &Viewpoint) -> Vec2 {
         );
         let bounds = splats.scan.robust_bounds().whole;
         let centre = (bounds.centre - splats.scan.origin()).as_vec3();
-        let depth = view.forward.dot(centre - view.eye);
+        let depth = if view.optics.is_spherical() {
+            view.forward.length() * centre.distance(view.eye)
+        } else {
+            view.forward.dot(centre - view.eye)
+        };
         let radius = view.forward.length() * bounds.radius as f32;
         nearest = nearest.min(depth - radius);
         farthest = farthest.max(depth.abs() + radius);

@@ -34,9 +34,12 @@ impl Viewpoint {
     /// Its columns give the camera's x, y and z of an offset from [`eye`](Self::eye), with its
     /// intrinsics folded in.
     pub(super) fn axes(&self) -> DMat3 {
-        DMat3::from_diagonal(DVec3::new(1.0, self.squash, 1.0))
-            * self.camera.world_from_camera
-            * self.camera.centred_from_camera().transpose()
+        self.plain_axes() * self.camera.centred_from_camera().transpose()
+    }
+
+    /// The same without its intrinsics.
+    pub(super) fn plain_axes(&self) -> DMat3 {
+        DMat3::from_diagonal(DVec3::new(1.0, self.squash, 1.0)) * self.camera.world_from_camera
     }
 
     /// The clip plane's normal, and its value at the eye.

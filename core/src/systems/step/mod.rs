@@ -10,12 +10,12 @@ use std::time::Duration;
 
 use custom::TickSystems;
 pub use custom::{Tick, TickSystem};
-use glam::Vec3Swizzles;
-use hecs::{Or, World};
+use glam::{DMat3, Vec3Swizzles};
+use hecs::{Or, With, World};
 
 use crate::components::{
-    Camera, CameraPath, Clock, Flight, Float, Look, Orbit, Spin, Sway, TestCard, Turntable, Water,
-    single,
+    Camera, CameraPath, Clock, Flight, Float, Look, Orbit, Roll, Spin, Sway, TestCard, Turntable,
+    Water, single,
 };
 use crate::water::Ripples;
 use crate::{Event, Key, Runtime, Size};
@@ -111,6 +111,10 @@ fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
     for (camera, path) in world.query_mut::<(&mut Camera, &CameraPath)>() {
         _ = path.place(now, camera);
     }
+    type Driven<'a> = Or<&'a Orbit, Or<&'a Look, &'a CameraPath>>;
+    for (camera, roll) in world.query_mut::<With<(&mut Camera, &Roll), Driven<'_>>>() {
+        camera.world_from_camera *= DMat3::from_rotation_z(roll.0);
+    }
     for camera in world.query_mut::<&mut Camera>() {
         camera.eye.y = camera.eye.y.max(floor);
     }
@@ -135,8 +139,8 @@ pub fn input(world: &mut World, size: Size, event: Event) {
     for flight in world.query_mut::<&mut Flight>() {
         flight.react(event);
     }
-    for (camera, orbit) in world.query_mut::<(&Camera, &mut Orbit)>() {
-        orbit.react(event, camera, size);
+    for (camera, orbit, roll) in world.query_mut::<(&mut Camera, &mut Orbit, Option<&Roll>)>() {
+        orbit.react(event, camera, roll.copied().unwrap_or_default(), size);
     }
     for (camera, look) in &mut world.query::<(&Camera, &mut Look)>() {
         if let Some(ray) = look

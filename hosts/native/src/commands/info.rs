@@ -9,7 +9,7 @@ use tidemark_core::components::{GlobalTransform, MeshInstance, Splats};
 use tidemark_core::formats::Format;
 use tidemark_core::hecs::World;
 use tidemark_core::scan::Scan;
-use tidemark_core::scene::{GuessedUp, Scene, VERSION};
+use tidemark_core::scene::{GuessedUp, ProjectionKind, Scene, VERSION};
 
 use super::print;
 use crate::cli::InfoArgs;
@@ -192,16 +192,19 @@ impl Facts {
         still.leave_path()?;
         let eye = still.camera.eye.unwrap_or_default();
         let target = still.camera.target.unwrap_or_default();
-        let fov = still.camera.fov.unwrap_or_default();
-        let text = format!(
-            "from {} to {}, with a fov of {fov:.1}",
-            point(eye),
-            point(target)
-        );
+        let projection = still.camera.projection;
+        let fov = still.camera.fov;
+        let mut text = format!("from {} to {}", point(eye), point(target));
+        if projection != ProjectionKind::Pinhole {
+            text += &format!(", {projection:?}").to_lowercase();
+        }
+        if let Some(fov) = fov {
+            text += &format!(", with a fov of {fov:.1}");
+        }
         self.add(
             "camera",
             text,
-            json!({ "eye": eye, "target": target, "fov": fov }),
+            json!({ "eye": eye, "target": target, "fov": fov, "projection": projection }),
         );
         self.count("keyframes", scene.camera.path.len());
 

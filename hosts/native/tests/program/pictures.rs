@@ -218,3 +218,35 @@ fn a_png_without_fingerprints_opens_files_beside_it_and_no_others() {
         );
     }
 }
+
+#[test]
+fn every_camera_option_changes_the_picture_and_comes_back_with_it() {
+    let shell = Shell::new();
+    shell.write("scan.ply", ply(1));
+    let mut pictures = Vec::new();
+    for options in [
+        "",
+        "--roll -30",
+        "--sort distance",
+        "--intrinsics 70,50,20,30",
+        "--distortion -0.3,0.1,0.01",
+        "--projection fisheye --fov 200",
+        "--projection orthographic",
+        "--projection orthographic --ortho-height 1.5",
+        "--projection equirectangular",
+    ] {
+        shell.ok(&format!("render scan.ply -o a.png --size 64x48 {options}"));
+        assert_reopens(&shell, "a.png", "");
+        let picture = shell.picture("a.png");
+        assert!(!pictures.contains(&picture), "{options}");
+        pictures.push(picture);
+    }
+    shell.ok("render a.png -o b.png --projection fisheye --distortion 0.1");
+    shell.ok("render b.png -o c.png --projection equirectangular");
+    assert_eq!(shell.picture("c.png").len(), 96 * 48);
+    let error = shell.fails("render water -o d.png --projection fisheye", 2);
+    assert!(
+        error.contains("a fisheye camera cannot draw water"),
+        "{error}"
+    );
+}

@@ -11,6 +11,7 @@ use choose::{Allowance, Chooser, Limit, Sight};
 use hecs::World;
 use resident::Shown;
 use subject::Subject;
+use tidemark_layout::optics::PROJECTION_PINHOLE;
 use tidemark_layout::splats::ScanView;
 use tidemark_lod::{Cut, Instance, Occluder, Root, Visibility};
 
@@ -208,7 +209,14 @@ impl Detail {
             roots: None,
         };
         let is_worthwhile = role == Role::Camera && self.budget.is_some();
-        let count = if is_worthwhile { self.pieces.len() } else { 0 };
+        // The estimate is drawn through a pinhole.
+        let is_pinhole = |it: &Piece| it.view.optics.projection == PROJECTION_PINHOLE;
+        let is_possible = self.pieces.iter().all(is_pinhole);
+        let count = if is_worthwhile && is_possible {
+            self.pieces.len()
+        } else {
+            0
+        };
         self.visibility.estimate(count, &occluder);
     }
 

@@ -5,7 +5,7 @@ mod sun;
 
 use std::ops::Range;
 
-use glam::{DVec3, Vec3, Vec3A, Vec3Swizzles};
+use glam::{DVec3, UVec2, Vec3, Vec3A, Vec3Swizzles};
 use splits::{Splits, split};
 use sun::{LightBox, Sun};
 use tidemark_layout::meshes::MAX_CASCADES;
@@ -15,7 +15,7 @@ use super::Viewpoint;
 use super::meshes::Bounds;
 use crate::Size;
 use crate::boxes::around;
-use crate::components::{ClipPlane, Light, Water};
+use crate::components::{ClipPlane, Light, Projection, Water};
 
 /// The side of a cascade on the water, where waves blur all shadows.
 const WATER_SIDE: u32 = 256;
@@ -79,7 +79,7 @@ pub(super) fn on_meshes(
     let splits = split(
         casters,
         nearest.min(farthest)..farthest,
-        frame_width(&direct),
+        frame_width(&direct, to_target),
         seen,
     );
     viewpoints(splits, |region| {
@@ -161,7 +161,7 @@ pub(super) fn on_water(
     let longest_shadow = (high.y - surface) / sun.rise() as f32;
     let farthest = nearest + low.abs().max(high.abs()).length() + longest_shadow + bed;
     let casters = standing.clone().map(|it| sun.box_round(it.middle, it.half));
-    let splits = split(casters, nearest..farthest, frame_width(view), seen);
+    let splits = split(casters, nearest..farthest, frame_width(view, nearest), seen);
     viewpoints(splits, |region| {
         sun.viewpoint(
             region,
@@ -187,9 +187,13 @@ fn distance(bounds: &Bounds) -> f32 {
         .length()
 }
 
-/// The frame's longer side, at depth 1.
-fn frame_width(view: &Viewpoint) -> f32 {
-    2.0 * view.camera.edge_slopes(view.size).max_element() as f32
+/// The frame's longer side at a depth, over that depth.
+fn frame_width(view: &Viewpoint, depth: f32) -> f32 {
+    let width = 2.0 * view.camera.edge_slopes(view.size).max_element() as f32;
+    match view.camera.projection {
+        Projection::Orthographic => width / depth,
+        _ => width,
+    }
 }
 
 /// A predicate for the meshes that the cascades need not cover: the convex one of the largest
@@ -231,18 +235,13 @@ fn slice_vertices(
     depths: Range<f32>,
     heights: Range<f32>,
 ) -> impl Iterator<Item = Vec3A> + use<> {
-    let slopes = view.camera.edge_slopes(view.size);
-    let world_from_centred =
-        view.camera.world_from_camera * view.camera.centred_from_camera().inverse();
     let corners: [Vec3A; 8] = std::array::from_fn(|corner| {
-        let sign = |bit: usize| if corner & bit == 0 { -1.0 } else { 1.0 };
-        let depth = f64::from(if corner & 4 == 0 {
-            depths.start
-        } else {
-            depths.end
-        });
-        let offset =
-            world_from_centred * DVec3::new(sign(1) * slopes.x, sign(2) * slopes.y, 1.0) * depth;
+        let is_far = |bit: usize| corner & bit != 0;
+        let at_px = view.size.sides() * UVec2::new(is_far(1).into(), is_far(2).into());
+        let depth = if is_far(4) { depths.end } else { depths.start };
+        let offset = view
+            .camera
+            .offset_at(view.size, at_px.as_dvec2(), depth.into());
         (view.eye() - anchor + offset.with_y(offset.y / view.squash)).as_vec3a()
     });
     let edges = (0..8usize)
