@@ -136,6 +136,24 @@ test("the backend changes while the scene stays, and hard pixels are hard", asyn
   await sees("doubled pixels", (pixels) => pixels.every((byte, at) => byte === small[under(at)]));
 });
 
+test("keys step through the views of a camera file, named or dropped", async (t) => {
+  const url = `${isolated}?gpu=0&scan=scan.ply&cameras=model/images.bin&${STILL}`;
+  const { page, drop, shows, says } = await visit(t, withoutGpu, url);
+  await says("view 1 of 3: 0");
+  await shows("scan.ply", "--cameras", "model", "--views", "0");
+  await page.locator(".stage").press("[");
+  await says("view 3 of 3: 2");
+  await shows("scan.ply", "--cameras", "model", "--views", "2");
+  await page.keyboard.down("w");
+  await says("left view 3 of 3");
+  await page.keyboard.up("w");
+  await drop("cameras.json", Buffer.from("[]"));
+  await says("cameras.json: it lists no views");
+  await drop("cameras.json", readFileSync("cameras.json"));
+  await says("view 1 of 2: 1");
+  await shows("scan.ply", "--cameras", "cameras.json", "--views", "1");
+});
+
 test("it follows pixel density, and a pinch zooms", async (t) => {
   const options = { deviceScaleFactor: 2, hasTouch: true };
   const { page, drop, sees, shows, says } = await visit(t, withGpu, `${isolated}?app=core&time=0`, options);

@@ -1,4 +1,4 @@
-// Servers, browsers and pictures. The working folder holds scan.ply, meadow and "my sog", and may be written to.
+// Servers, browsers and pictures. The working folder holds scans and their cameras, and may be written to.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -15,6 +15,7 @@ export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 120000);
 
 cpSync(process.env.TIDEMARK_PAGE, "site", { recursive: true });
 cpSync("scan.ply", "site/scan.ply");
+cpSync("model", "site/model", { recursive: true });
 cpSync("meadow", "site/meadow", { recursive: true });
 cpSync("my sog", "site/my sog", { recursive: true });
 

@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod camera_files;
 pub mod display;
 pub mod exact;
 pub mod faults;

@@ -56,6 +56,8 @@ impl Alignment {
         search: &dyn Fn() -> Option<PathBuf>,
     ) -> Result<Option<String>, LoadError> {
         let beside = |path: &Path| Some(path.with_file_name(RUN_FILE)).filter(|it| inputs.has(it));
+        let points = listing.points.as_deref();
+        let points = points.map(|it| it.trim_start_matches("./"));
         let mut is_exported = false;
         let run = match self {
             Self::AsWritten => return Ok(None),
@@ -63,6 +65,13 @@ impl Alignment {
             Self::Run(path) => Some(path.clone()),
             // Its trainer moves nothing.
             Self::Auto if listing.format == Format::Inria => return Ok(None),
+            Self::Auto
+                if points
+                    .zip(scan)
+                    .is_some_and(|(it, scan)| scan.ends_with(it)) =>
+            {
+                return Ok(None);
+            }
             Self::Auto => {
                 is_exported = scan.is_some_and(|scan| is_from_nerfstudio(inputs, scan));
                 let may_have_run = is_exported || listing.format == Format::Nerfstudio;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::alignment::RUN_FILE;
 use super::colmap;
 use super::listing::failure;
-use crate::formats::{Cause, LoadError};
+use crate::formats::{Cause, LoadError, SOG_FILES};
 use crate::scene::open_path;
 
 const JSON_FILES: [&str; 2] = ["cameras.json", "transforms.json"];
@@ -41,7 +41,8 @@ pub(super) fn holds_cameras(path: &Path) -> bool {
     let name = name.to_lowercase();
     let is_json = |word| name.contains(word) && name.ends_with(".json");
     if path.is_dir() {
-        camera_files(path).is_ok()
+        let is_scan = SOG_FILES.iter().any(|file| path.join(file).exists());
+        !is_scan && camera_files(path).is_ok()
     } else {
         is_json("cameras") || is_json("transforms") || colmap::is_named(path)
     }

@@ -36,6 +36,8 @@ pub(super) struct Listing {
     pub(super) applied_scale: f64,
     /// Whether the file is of the Blender kind, whose poses Nerfstudio trains on as they are.
     pub(super) is_synthetic: bool,
+    /// The path of a point cloud that is in the file's own coordinates.
+    pub(super) points: Option<String>,
 }
 
 impl Listing {
@@ -46,6 +48,7 @@ impl Listing {
             applied: DAffine3::IDENTITY,
             applied_scale: 1.0,
             is_synthetic: false,
+            points: None,
         }
     }
 }

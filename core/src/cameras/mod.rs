@@ -42,6 +42,10 @@ pub use view::{NEAR, View, posed};
 use crate::formats::{Cause, LoadError, Siblings};
 use crate::scene::open_path;
 
+/// The size of the synthetic NeRF scenes' photos. It suits [`Options::photo_size`] in a viewer,
+/// which needs only their shape.
+pub const SYNTHETIC_SIZE: UVec2 = UVec2::splat(800);
+
 /// How to read a camera file.
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -1,17 +1,19 @@
 //! The `transforms.json` of Nerfstudio (Tancik et al. 2023), of Instant NGP and of the synthetic
 //! NeRF scenes: camera-to-world poses with OpenGL's axes.
 
+use std::fmt;
 use std::path::Path;
 
 use glam::{DAffine3, DMat3, DVec2, DVec3, UVec2};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{Error, IgnoredAny, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::listing::{Format, Inputs, Listing, corrupt, quoted};
 use super::text;
-use super::view::{Intrinsics, View, distorted, rotation};
-use crate::components::{OpenCvDistortion, Projection};
+use super::view::{Intrinsics, View, rotation};
+use crate::components::Projection;
 use crate::formats::{Cause, picture_size};
+use crate::scene::ProjectionKind;
 
 /// What Nerfstudio applied to COLMAP's world before it kept a record: (x, y, z) to (y, x, −z).
 const UNRECORDED: DMat3 = DMat3::from_cols(DVec3::Y, DVec3::X, DVec3::NEG_Z);
@@ -30,6 +32,46 @@ impl Rows {
     }
 }
 
+/// A number that may be missing. Nerfstudio also takes one in quotes, so some exporters write that.
+#[derive(Default)]
+struct Number(Option<f64>);
+
+impl<'de> Deserialize<'de> for Number {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(None))
+    }
+}
+
+impl Visitor<'_> for Number {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a number")
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Self, E> {
+        Ok(Self(Some(number)))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Self, E> {
+        Ok(Self(Some(number as f64)))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Self, E> {
+        Ok(Self(Some(number as f64)))
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Self, E> {
+        let number = text.trim().parse().ok().filter(|it: &f64| it.is_finite());
+        let number = number.ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))?;
+        Ok(Self(Some(number)))
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(Self(None))
+    }
+}
+
 /// The top of the file, or one of its frames. Intrinsics may be in either.
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a frame")]
@@ -37,26 +79,27 @@ struct Keys {
     frames: Option<Vec<Keys>>,
     applied_transform: Option<Rows>,
     applied_scale: Option<f64>,
+    ply_file_path: Option<String>,
     file_path: Option<String>,
     transform_matrix: Option<Rows>,
     camera_model: Option<String>,
     is_fisheye: Option<bool>,
-    camera_angle_x: Option<f64>,
-    camera_angle_y: Option<f64>,
-    w: Option<f64>,
-    h: Option<f64>,
-    fl_x: Option<f64>,
-    fl_y: Option<f64>,
-    cx: Option<f64>,
-    cy: Option<f64>,
-    k1: Option<f64>,
-    k2: Option<f64>,
-    k3: Option<f64>,
-    k4: Option<f64>,
-    k5: Option<f64>,
-    k6: Option<f64>,
-    p1: Option<f64>,
-    p2: Option<f64>,
+    camera_angle_x: Number,
+    camera_angle_y: Number,
+    w: Number,
+    h: Number,
+    fl_x: Number,
+    fl_y: Number,
+    cx: Number,
+    cy: Number,
+    k1: Number,
+    k2: Number,
+    k3: Number,
+    k4: Number,
+    k5: Number,
+    k6: Number,
+    p1: Number,
+    p2: Number,
     /// k1 to k4, p1 and p2, and for FISHEYE624 six more.
     distortion_params: Option<Vec<f64>>,
 }
@@ -70,7 +113,7 @@ impl<'a> Frame<'a> {
     }
 
     fn size(&self) -> Option<DVec2> {
-        Some(DVec2::new(self.get(|it| it.w)?, self.get(|it| it.h)?))
+        Some(DVec2::new(self.get(|it| it.w.0)?, self.get(|it| it.h.0)?))
     }
 
     fn intrinsics(&self, size: DVec2) -> Result<Intrinsics, String> {
@@ -81,8 +124,8 @@ impl<'a> Frame<'a> {
         let focal = |length: Option<f64>, angle: Option<f64>, side: f64| {
             length.or(angle.map(|angle| side / (2.0 * (angle / 2.0).tan())))
         };
-        let along_x = |it: &Keys| focal(it.fl_x, it.camera_angle_x, size.x);
-        let along_y = |it: &Keys| focal(it.fl_y, it.camera_angle_y, size.y);
+        let along_x = |it: &Keys| focal(it.fl_x.0, it.camera_angle_x.0, size.x);
+        let along_y = |it: &Keys| focal(it.fl_y.0, it.camera_angle_y.0, size.y);
         let fx = self.0.into_iter().find_map(along_x);
         let fy = self.0.into_iter().find_map(along_y);
         let (fx, fy) = (fx.or(fy).zip(fy.or(fx))).ok_or("it has no fl_x or camera_angle_x")?;
@@ -90,8 +133,8 @@ impl<'a> Frame<'a> {
             size,
             focal_px: DVec2::new(fx, fy),
             principal_px: DVec2::new(
-                self.get(|it| it.cx).unwrap_or(size.x / 2.0),
-                self.get(|it| it.cy).unwrap_or(size.y / 2.0),
+                self.get(|it| it.cx.0).unwrap_or(size.x / 2.0),
+                self.get(|it| it.cy.0).unwrap_or(size.y / 2.0),
             ),
             projection,
         })
@@ -104,14 +147,14 @@ impl<'a> Frame<'a> {
             listed.or(self.get(key)).unwrap_or(0.0)
         };
         let [k1, k2, k3, k4, p1, p2, k5, k6] = [
-            coefficient(0, |it| it.k1),
-            coefficient(1, |it| it.k2),
-            coefficient(2, |it| it.k3),
-            coefficient(3, |it| it.k4),
-            coefficient(4, |it| it.p1),
-            coefficient(5, |it| it.p2),
-            coefficient(6, |it| it.k5),
-            coefficient(7, |it| it.k6),
+            coefficient(0, |it| it.k1.0),
+            coefficient(1, |it| it.k2.0),
+            coefficient(2, |it| it.k3.0),
+            coefficient(3, |it| it.k4.0),
+            coefficient(4, |it| it.p1.0),
+            coefficient(5, |it| it.p2.0),
+            coefficient(6, |it| it.k5.0),
+            coefficient(7, |it| it.k6.0),
         ];
         let is_fisheye = self.get(|it| it.is_fisheye) == Some(true);
         let model = self.get(|it| it.camera_model.as_deref());
@@ -120,17 +163,15 @@ impl<'a> Frame<'a> {
         } else {
             model.unwrap_or("OPENCV")
         };
-        let distortion = OpenCvDistortion {
-            k: [k1, k2, k3, k4, k5, k6],
-            p: [p1, p2],
-        };
-        match model {
+        match model.trim().to_ascii_uppercase().as_str() {
             // Nerfstudio's k4 multiplies r⁸, where OpenCV's is in a divisor.
             "SIMPLE_PINHOLE" | "PINHOLE" | "SIMPLE_RADIAL" | "RADIAL" | "OPENCV" if k4 != 0.0 => {
-                Err(format!("{model} with a k4 other than 0 is not supported"))
+                Err("the camera model OPENCV is not supported with a k4 other than 0".into())
             }
             "SIMPLE_PINHOLE" | "PINHOLE" | "SIMPLE_RADIAL" | "RADIAL" | "OPENCV"
-            | "FULL_OPENCV" => Ok(distorted(distortion)),
+            | "FULL_OPENCV" => {
+                Ok(ProjectionKind::Pinhole.with_distortion(&[k1, k2, p1, p2, k3, k4, k5, k6]))
+            }
             "OPENCV_FISHEYE" => Ok(Projection::Fisheye {
                 k: [k1, k2, k3, k4],
             }),
@@ -165,7 +206,7 @@ pub(super) fn read(
             Some(size) => size,
             None => {
                 fallback_size = photo_size(inputs, folder, &photo)?.or(fallback_size);
-                let cause = "it has no w and h, and there is no photo to take its size from";
+                let cause = "it has no w and h, and no photo to take them from: give a size";
                 fallback_size.ok_or_else(|| mistake(cause.into()))?.into()
             }
         };
@@ -175,7 +216,7 @@ pub(super) fn read(
         let lens = frame.intrinsics(size).map_err(mistake)?;
         let view = View::new(photo, pose, lens).map_err(mistake)?;
         listing.views.push(view);
-        listing.is_synthetic = frame.get(|it| it.fl_x).is_none();
+        listing.is_synthetic = frame.get(|it| it.fl_x.0).is_none();
     }
 
     let has_model = |name| inputs.has(&folder.join("colmap/sparse/0").join(name));
@@ -184,6 +225,7 @@ pub(super) fn read(
     } else if has_model("cameras.bin") || has_model("cameras.txt") {
         listing.applied = DAffine3::from_mat3(UNRECORDED);
     }
+    listing.points = top.ply_file_path.clone();
     listing.applied_scale = top.applied_scale.unwrap_or(1.0);
     if rotation(listing.applied.matrix3).is_none() {
         return Err(corrupt("its applied_transform is not a rotation"));

@@ -1,16 +1,17 @@
 //! Puts a camera that is in a scan file's coordinates into a world.
 
-use glam::{DAffine3, DMat3, DVec2};
+use glam::{DAffine3, DMat3};
 use hecs::{Entity, World};
 
 use super::view::orthonormal;
-use crate::Size;
+
 use crate::components::{
     Camera, CameraPath, FittedNear, GlobalTransform, Look, Model, Orbit, Projection, Splats, Sway,
     Turntable, camera_entity,
 };
 use crate::scan::UpAxis;
 use crate::scene::source::Source;
+use crate::scene::{CameraSettings, Controls};
 
 /// Moves a camera from the file's coordinates of a world's first scan, or else of its first model,
 /// to the world's. It then sees that scan as before, whatever its up axis, place and uniform scale.
@@ -25,12 +26,7 @@ pub fn in_world(world: &World, mut camera: Camera) -> Camera {
     camera.world_from_camera = orthonormal(world_from_file.matrix3 * camera.world_from_camera);
     camera.near *= scale;
     if camera.projection == Projection::Orthographic {
-        // Its focal lengths are in pixels to a unit of length. Any frame serves to restate them.
-        let size = Size::default();
-        let fy = camera.focal_px(size);
-        let principal_px = size.sides().as_dvec2() / 2.0 + camera.shift * fy;
-        let focal_px = DVec2::new(fy * camera.focal_ratio, fy);
-        camera.set_intrinsics(size, focal_px / scale, principal_px);
+        camera.set_frame_height(camera.frame_height() * scale);
     }
     camera
 }
@@ -53,7 +49,12 @@ fn world_from_file(world: &World) -> DAffine3 {
 /// Gives a world this camera, and takes away all that would move it or its near plane.
 pub fn look_through(world: &mut World, camera: Camera) {
     let id = camera_entity(world).unwrap_or_else(|| world.spawn(()));
-    _ = world.insert_one(id, camera);
+    // A snapshot takes its controls from these, for a viewer that opens it.
+    let settings = CameraSettings {
+        controls: Controls::Fly,
+        ..CameraSettings::default()
+    };
+    _ = world.insert(id, (camera, settings));
     _ = world.remove_one::<Orbit>(id);
     _ = world.remove_one::<Look>(id);
     _ = world.remove_one::<CameraPath>(id);

@@ -13,12 +13,16 @@ pub(super) const NOT_CAMERAS: Cause = Cause::Unknown(
 );
 
 const MAX_JSON_BYTES: u64 = 256 << 20;
+const MAX_CAUSE_BYTES: usize = 200;
 const BUFFER_BYTES: usize = 64 << 10;
+
+/// Makes a unit of UTF-16 from its bytes.
+type ByteOrder = fn([u8; 2]) -> u16;
 
 /// A file as UTF-8 with no mark, decoded as it is read.
 pub(super) fn utf8(file: Box<dyn File>) -> io::Result<Box<dyn BufRead>> {
     let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
-    let (mark_bytes, unit): (_, Option<fn([u8; 2]) -> u16>) = match file.fill_buf()? {
+    let (mark_bytes, unit): (_, Option<ByteOrder>) = match file.fill_buf()? {
         [0xef, 0xbb, 0xbf, ..] => (3, None),
         [0xff, 0xfe, ..] => (2, Some(u16::from_le_bytes)),
         [0xfe, 0xff, ..] => (2, Some(u16::from_be_bytes)),
@@ -41,7 +45,7 @@ pub(super) fn utf8(file: Box<dyn File>) -> io::Result<Box<dyn BufRead>> {
 /// A library's decoder would add every legacy encoding's tables to the page's download.
 struct Utf16 {
     file: BufReader<Box<dyn File>>,
-    unit: fn([u8; 2]) -> u16,
+    unit: ByteOrder,
     decoded: io::Cursor<String>,
 }
 
@@ -104,13 +108,20 @@ pub(super) fn parse<T: DeserializeOwned>(
         if error.is_eof() {
             return Cause::CutOff;
         }
+        if error.is_syntax() {
+            let has_nan = json.contains("NaN") || json.contains("Infinity");
+            let hint = if has_nan {
+                " (JSON has no NaN or Infinity)"
+            } else {
+                ""
+            };
+            return corrupt(format_args!("not valid JSON: {error}{hint}"));
+        }
         // The parser quotes a string of the wrong type whole.
-        let cause = error.to_string();
-        let cause = if cause.len() > 200 {
-            format!("{} at line {}", quoted(&cause), error.line())
-        } else {
-            cause
-        };
-        corrupt(format_args!("not {what}: {cause}"))
+        let mut cause = error.to_string();
+        if cause.len() > MAX_CAUSE_BYTES {
+            cause = format!("{} at line {}", quoted(&cause), error.line());
+        }
+        corrupt(format_args!("cannot be read as {what}: {cause}"))
     })
 }

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DMat3, DVec2, DVec3, UVec2};
 
 use crate::Size;
-use crate::components::{Camera, OpenCvDistortion, Projection};
+use crate::components::{Camera, Projection};
 
 /// The near plane of a calibrated camera, in its scan's units. It is gsplat's. INRIA's 0.2 would
 /// cut into a scan that Nerfstudio has scaled to a unit box.
@@ -111,8 +111,8 @@ impl View {
         camera
     }
 
-    /// Moves the camera with its scan, by a similarity.
-    pub(super) fn transform(&mut self, new_from_old: DAffine3) {
+    /// Follows a scan that has been rotated, moved or uniformly scaled.
+    pub fn transform(&mut self, new_from_old: DAffine3) {
         let pose = new_from_old * self.scan_from_camera;
         self.scan_from_camera =
             DAffine3::from_mat3_translation(orthonormal(pose.matrix3), pose.translation);
@@ -129,15 +129,6 @@ pub fn posed(scan_from_camera: DAffine3) -> Camera {
         world_from_camera: scan_from_camera.matrix3,
         near: NEAR,
         ..Camera::default()
-    }
-}
-
-/// OpenCV's lens, or a plain pinhole if it distorts nothing, since that works with meshes and water.
-pub(super) fn distorted(distortion: OpenCvDistortion) -> Projection {
-    if distortion.k == [0.0; 6] && distortion.p == [0.0; 2] {
-        Projection::Pinhole
-    } else {
-        Projection::OpenCv(distortion)
     }
 }
 

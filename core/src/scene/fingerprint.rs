@@ -1,6 +1,7 @@
 //! Fingerprints a file, to tell it from another of the same name without reading all of a large
 //! one.
 
+use std::collections::BTreeMap;
 use std::io::{self, SeekFrom};
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,9 @@ pub(super) struct Fingerprint {
     bytes: u64,
     crc32: u32,
 }
+
+/// That of a file, and of each that it names, by its path from that file's folder.
+pub(super) type Fingerprints = (Fingerprint, BTreeMap<String, Fingerprint>);
 
 impl Fingerprint {
     pub(super) fn of(file: &mut dyn File) -> io::Result<Self> {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Cursor};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::fingerprint::Fingerprints;
 use super::{BUILT_IN, Scene, ShapeKind};
 use crate::components::{Bed, Model, Splats};
 use crate::formats::{self, Cause, File, Format, LoadError, SOG_FILES};
@@ -38,6 +39,8 @@ pub struct Library {
     pub(super) open: Open,
     pub(super) search_folders: Vec<String>,
     pub(super) is_streaming: bool,
+    /// Each file that a PNG has named, and those that it names in turn.
+    pub(super) fingerprints: Mutex<HashMap<String, Fingerprints>>,
     scans: HashMap<String, Versioned<Scan>>,
     /// `None` for a scan that has no levels of its own.
     places: HashMap<String, Option<Arc<Place>>>,
@@ -82,6 +85,7 @@ impl Library {
             open: Arc::new(open),
             is_streaming: false,
             search_folders: Vec::new(),
+            fingerprints: Mutex::default(),
             scans,
             places,
             models,

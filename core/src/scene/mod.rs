@@ -183,6 +183,11 @@ impl Scene {
         self
     }
 
+    /// The file of its first scan, in whose coordinates a camera file's poses are.
+    pub fn first_scan(&self) -> Option<&str> {
+        self.entities.iter().find_map(|it| it.scan.as_deref())
+    }
+
     /// The name of every file that it needs, each once.
     pub fn files(&self) -> BTreeSet<String> {
         self.clone().files_mut().map(std::mem::take).collect()

@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, BufRead, Seek};
+use std::sync::PoisonError;
 
 use serde::{Deserialize, Serialize};
 
-use super::fingerprint::Fingerprint;
+use super::fingerprint::{Fingerprint, Fingerprints};
 use super::library::folder;
 use super::text::{MAX_BYTES, claim_tree, invalid};
 use super::{BUILT_IN, Library, Scene, SceneError};
@@ -80,7 +81,24 @@ impl Library {
         Fingerprint::of(&mut (self.open)(name)?)
     }
 
+    /// A file is read for this only once, however many pictures name it.
     fn record(&self, name: &str) -> Result<Record, LoadError> {
+        let mut known = self
+            .fingerprints
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(name) {
+            known.insert(name.into(), self.fingerprint_with_parts(name)?);
+        }
+        let (fingerprint, parts) = known[name].clone();
+        Ok(Record {
+            uses: Vec::new(),
+            fingerprint,
+            parts,
+        })
+    }
+
+    fn fingerprint_with_parts(&self, name: &str) -> Result<Fingerprints, LoadError> {
         let fingerprint = self
             .fingerprint(name)
             .map_err(|error| LoadError::new(name, error))?;
@@ -90,11 +108,7 @@ impl Library {
             let fingerprint = self.fingerprint(&join(folder(name), &part)).ok()?;
             Some((part, fingerprint))
         });
-        Ok(Record {
-            uses: Vec::new(),
-            fingerprint,
-            parts: parts.collect(),
-        })
+        Ok((fingerprint, parts.collect()))
     }
 
     /// Reads the scene that the PNG `name` carries, and names each of its files where it is now.

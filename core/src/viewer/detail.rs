@@ -5,14 +5,16 @@ use std::time::Duration;
 use hecs::World;
 
 use super::budget::DynamicBudget;
-use crate::Engine;
 use crate::components::{Budget, Splats, single};
 use crate::streaming::Streaming;
+use crate::{Engine, Frame, Readback, RenderError};
 
 /// While an idle view waits for parts, it is drawn this often, for the sake of its label.
 const WAITING_PERIOD: Duration = Duration::from_millis(250);
 /// A view at rest is looked at this often for parts to try again.
 const RETRY_PERIOD: Duration = Duration::from_secs(1);
+/// A screenshot waits this long for its parts.
+const SCREENSHOT_PATIENCE: Duration = Duration::from_secs(60);
 
 /// Reads the world's streaming, or that of a world with nothing to stream.
 fn read<T: Default>(world: &World, read: fn(&Streaming) -> T) -> T {
@@ -30,7 +32,9 @@ pub(super) struct Detail {
     /// Whether the last frame asked for the parts of the exact picture.
     has_prefetched: bool,
     /// Whether it had the most detail that it will get.
-    pub(super) is_refined: bool,
+    is_refined: bool,
+    /// When the user asked for a screenshot, until a frame is fit to be saved.
+    screenshot_since: Option<Duration>,
 }
 
 impl Detail {
@@ -43,6 +47,7 @@ impl Detail {
         *self = Self {
             in_background: self.in_background,
             is_streamed,
+            screenshot_since: self.screenshot_since,
             ..Self::default()
         };
         if self.in_background && has_scans {
@@ -59,9 +64,42 @@ impl Detail {
         self.budget.is_some() && self.is_streamed
     }
 
+    /// Makes a screenshot wait for a refined frame, if it needs parts or its host saves a frame of
+    /// the screen's.
+    pub(super) fn await_screenshot(&mut self, saves_screen: bool, now: Duration) {
+        self.screenshot_since = (saves_screen || self.needs_prefetch()).then_some(now);
+    }
+
+    /// Whether a screenshot is waiting.
+    pub(super) fn is_refining(&self) -> bool {
+        self.screenshot_since.is_some()
+    }
+
     /// Whether a refined frame would have all that it is going to get.
-    pub(super) fn can_refine(&self, world: &World) -> bool {
-        !self.needs_prefetch() || (self.has_prefetched && read(world, Streaming::pending) == 0)
+    pub(super) fn is_ready(&self, world: &World, now: Duration) -> bool {
+        let is_overdue = |since| now > since + SCREENSHOT_PATIENCE;
+        if !self.needs_prefetch() || self.screenshot_since.is_some_and(is_overdue) {
+            return true;
+        }
+        // A screenshot must not catch a part that is still fading in.
+        let is_fading = self.is_refining() && !self.is_settled(world);
+        self.has_prefetched && read(world, Streaming::pending) == 0 && !is_fading
+    }
+
+    /// Draws a refined frame. It waits for any parts that the last frame has not already waited for.
+    pub(super) fn draw_refined(
+        &mut self,
+        engine: &mut Engine,
+        frame: &mut Frame,
+    ) -> Result<(), RenderError> {
+        let has_waited = self.is_refined && self.needs_prefetch();
+        self.prepare(engine, true, true);
+        let streaming = engine.streaming();
+        let in_background = streaming.in_background;
+        streaming.in_background &= has_waited;
+        let drawn = engine.draw(Readback::Pixels, frame);
+        engine.streaming().in_background = in_background;
+        drawn
     }
 
     /// Sets the budget of the next frame. One that `prefetches` is as quick as a moving view's, so
@@ -86,6 +124,7 @@ impl Detail {
 
     /// Notes what that frame drew.
     pub(super) fn record(&mut self, world: &World) {
+        self.screenshot_since.take_if(|_| self.is_refined);
         if let Some(budget) = self.budget.as_mut().filter(|_| !self.is_refined) {
             budget.record(read(world, Streaming::drawn));
         }

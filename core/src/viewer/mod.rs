@@ -7,6 +7,7 @@ mod resolution;
 mod rest;
 mod status;
 mod subject;
+mod views;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -17,7 +18,9 @@ use resolution::DynamicResolution;
 use rest::Rest;
 use status::Status;
 pub use subject::Subject;
+use views::Views;
 
+use crate::cameras::View;
 use crate::components::{Camera, Flight, Orbit, TestCard, dropped_splats, single};
 use crate::scene::Scene;
 use crate::streaming::Load;
@@ -28,8 +31,6 @@ use crate::{
 
 /// After a longer stall the world carries on from where it was.
 const MAX_STEP: Duration = Duration::from_secs(1);
-/// A screenshot waits this long for its parts.
-const SCREENSHOT_PATIENCE: Duration = Duration::from_secs(60);
 /// A press this close to the last, in time and in unscaled pixels, makes a double click.
 const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(400);
 const DOUBLE_CLICK_PX: f32 = 5.0;
@@ -72,6 +73,7 @@ struct InFlight {
 pub struct Viewer {
     engine: Engine,
     subject: Option<Subject>,
+    views: Views,
     fixed_size: Option<Size>,
     is_embedded: bool,
     /// Only a viewer that is not embedded names the function, so a page does not download the font.
@@ -83,8 +85,6 @@ pub struct Viewer {
     detail: Detail,
     /// Whether the last frame had less than the full size, or less than all detail.
     is_reduced: bool,
-    /// When the user asked for a screenshot, until a frame is fit to be saved.
-    refining_since: Option<Duration>,
     status: Status,
     rest: Rest,
     /// Whether a button is down.
@@ -107,6 +107,7 @@ impl Viewer {
         Self {
             engine: Engine::new(hecs::World::new(), size, backend, runtime),
             subject: None,
+            views: Views::default(),
             fixed_size: fit.size,
             is_embedded: fit.is_embedded,
             draw_label: if fit.is_embedded {
@@ -123,7 +124,6 @@ impl Viewer {
             resolution: DynamicResolution::default(),
             is_reduced: false,
             detail: Detail::default(),
-            refining_since: None,
             status: Status::default(),
             rest: Rest::default(),
             is_dragging: false,
@@ -152,6 +152,7 @@ impl Viewer {
         subject.show(&mut self.engine, size);
         self.detail.open(&mut self.engine);
         self.subject = Some(subject);
+        self.views = Views::default();
         self.pick = None;
         for frame in &mut self.in_flight {
             frame.pick = None;
@@ -162,6 +163,22 @@ impl Viewer {
         }
         self.rest.disturb();
         self.status.restart();
+    }
+
+    /// Goes to the first of a camera file's views, and lets keys step through them until another
+    /// subject is opened. `near` is in the scan's units, as [`NEAR`](crate::cameras::NEAR) is.
+    pub fn set_views(&mut self, views: Vec<View>, near: f64) {
+        self.views = Views::new(views, near);
+        self.step_view(true);
+        self.rest.disturb();
+    }
+
+    fn step_view(&mut self, forward: bool) {
+        if self.views.is_empty() {
+            return self.say("there are no views to step through: drop a camera file here");
+        }
+        let size = self.full_size();
+        self.views.step(forward, &mut self.engine.world, size);
     }
 
     /// Makes frames go on without the levels of detail that they want, from the next subject on.
@@ -235,11 +252,12 @@ impl Viewer {
         self.status.say(text, None);
     }
 
-    /// The subject, the backend and the frame rate.
+    /// The subject, any view of a camera file, the backend and the frame rate.
     pub fn title(&self) -> String {
         let name = self.subject.as_ref().map(|it| one_line(&it.name));
         let parts = [
             name,
+            self.views.name(&self.engine.world).map(one_line),
             Some(self.engine.adapter().backend.to_string()),
             self.status.frame_rate(),
             Some("Tidemark".into()),
@@ -262,7 +280,7 @@ impl Viewer {
 
     /// Whether a screenshot has been asked for, and the world stands still until its parts arrive.
     pub fn is_refining(&self) -> bool {
-        self.refining_since.is_some()
+        self.detail.is_refining()
     }
 
     /// Whether nothing has changed for a while. One frame at the full size then ends the drawing.
@@ -355,14 +373,15 @@ impl Viewer {
         match key.to_ascii_lowercase() {
             'b' => return Some(Request::NextBackend),
             'p' => {
-                let needs_frames = self.is_embedded || self.detail.needs_prefetch();
-                self.refining_since = needs_frames.then_some(self.now);
+                self.detail.await_screenshot(self.is_embedded, self.now);
                 return Some(Request::Screenshot);
             }
             'i' => match subject::next_inspection(&mut self.engine.world) {
                 Some(inspection) => self.say(&format!("scans show their {inspection}")),
                 None => self.status.hush(),
             },
+            ']' | '.' => self.step_view(true),
+            '[' | ',' => self.step_view(false),
             'l' => self.status.next_detail(),
             'h' | '?' => self.status.lists_keys ^= true,
             'r' => self.subject.as_mut()?.reset_view(&mut self.engine.world),
@@ -394,13 +413,7 @@ impl Viewer {
     /// Starts drawing the world's current state, and the screen.
     pub fn submit(&mut self, readback: Readback) -> Result<(), RenderError> {
         let is_refining = self.is_idle() || self.is_refining();
-        let is_overdue = |since| self.now > since + SCREENSHOT_PATIENCE;
-        let world = &self.engine.world;
-        // A screenshot must not catch a part that is still fading in.
-        let is_fading =
-            self.is_refining() && self.detail.needs_prefetch() && !self.detail.is_settled(world);
-        let is_ready = self.detail.can_refine(world) && !is_fading;
-        let is_refined = is_refining && (is_ready || self.refining_since.is_some_and(is_overdue));
+        let is_refined = is_refining && self.detail.is_ready(&self.engine.world, self.now);
         let size = if is_refined {
             self.full_size()
         } else {
@@ -409,6 +422,9 @@ impl Viewer {
         self.engine.size = size;
         self.detail
             .prepare(&mut self.engine, is_refining, is_refined);
+        let full_size = self.full_size();
+        self.views.refit(&mut self.engine.world, full_size);
+        self.status.view = self.views.describe(&self.engine.world);
         self.status.idle_size = self.is_idle().then_some(size);
         self.status.scans = self.detail.describe(&self.engine.world);
         if let Some(draw_label) = self.draw_label
@@ -433,7 +449,6 @@ impl Viewer {
         self.rest.count_frame();
         self.detail.record(&self.engine.world);
         self.is_reduced = size != self.full_size() || self.detail.is_reduced(&self.engine.world);
-        self.refining_since.take_if(|_| is_refined);
         let pick = self.pick.take().zip(single(&self.engine.world));
         self.in_flight.push_back(InFlight {
             pick,
@@ -499,14 +514,7 @@ impl Viewer {
     pub fn screenshot(&mut self, frame: &mut Frame) -> Result<(), RenderError> {
         while self.collect(Wait::Yes, frame)? {}
         self.engine.size = self.full_size();
-        let has_waited = self.detail.is_refined && self.detail.needs_prefetch();
-        self.detail.prepare(&mut self.engine, true, true);
-        let streaming = self.engine.streaming();
-        let in_background = streaming.in_background;
-        streaming.in_background &= has_waited;
-        let drawn = self.engine.draw(Readback::Pixels, frame);
-        self.engine.streaming().in_background = in_background;
-        drawn
+        self.detail.draw_refined(&mut self.engine, frame)
     }
 
     /// The scene whose still is the present view, at the size of the last frame.

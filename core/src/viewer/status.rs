@@ -19,6 +19,7 @@ tap           in water, which has none of those: a pebble
 W A S D Q E   fly
 space         pause
 R             reset the view
+] [ or . ,    next and previous view of a camera file
 U, shift U    flip the up axis, swap y and z
 I             inspect scans: points, depth, levels of detail
 B             next backend
@@ -89,6 +90,8 @@ pub(super) struct Status {
     pub(super) explanation: String,
     /// What is drawn of the scans, and what is loading.
     pub(super) scans: Option<String>,
+    /// Which view of a camera file is shown.
+    pub(super) view: Option<String>,
     /// The message, and the time at which it expires.
     message: Option<(String, Duration)>,
     /// The size of the frames that the figures are from.
@@ -197,6 +200,7 @@ impl Status {
             );
             lines.extend(self.figures());
             lines.extend(self.scans.clone());
+            lines.extend(self.view.clone());
             lines.extend(self.explanation.lines().map(String::from));
         }
         if self.detail == Detail::Stages {

@@ -145,7 +145,7 @@ pub(super) fn next_inspection(world: &mut World) -> Option<Inspection> {
     next
 }
 
-fn give_flight(world: &mut World) {
+pub(super) fn give_flight(world: &mut World) {
     if let Some(entity) = camera_entity(world) {
         _ = world.insert_one(entity, Flight::default());
     }

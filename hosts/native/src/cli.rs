@@ -18,6 +18,7 @@ use crate::convert_args::ConvertArgs;
 use crate::output::OutputArgs;
 use crate::profile::ProfileArgs;
 use crate::values::{self, Wanted};
+use crate::views_args::ViewsArgs;
 use crate::water_args::WaterArgs;
 
 const EXAMPLES: &str = "Examples:
@@ -26,6 +27,7 @@ const EXAMPLES: &str = "Examples:
   tidemark render water -o water.png --time 5 --pitch -0.22
   tidemark render scan.spz -o scan.png --size 1280x720
   tidemark render splat --frames 0..900 -o 'turn%04d.png'
+  tidemark render scan.ply --cameras sparse/0 -o 'views/{name}.png'
   tidemark bench scan.ply --report scan.html";
 
 /// Draws shallow water, Gaussian-splat scans and meshes on the CPU, wgpu or Vulkan.
@@ -65,7 +67,7 @@ impl Cli {
 pub(crate) enum Command {
     /// Show a subject in a window (the default)
     View(ViewArgs),
-    /// Write a picture, or a range of frames
+    /// Write a picture, a range of frames, or each view of a camera file
     Render(RenderArgs),
     /// Merge, edit and thin scans, and write them in another format
     Convert {
@@ -144,6 +146,8 @@ pub(crate) struct StillArgs {
     pub(crate) time: Option<f64>,
     #[command(flatten)]
     pub(crate) common: CommonArgs,
+    #[command(flatten)]
+    pub(crate) views: ViewsArgs,
 }
 
 #[derive(Args)]
@@ -154,13 +158,19 @@ pub(crate) struct RenderArgs {
     #[command(flatten)]
     pub(crate) outputs: OutputArgs,
     /// Draw frames A to B, without B; frame N is at N / fps seconds
-    #[arg(long, value_name = "A..B", value_parser = values::frames, conflicts_with = "time")]
+    #[arg(long, value_name = "A..B", value_parser = values::frames, conflicts_with_all = ["time", "cameras"])]
     pub(crate) frames: Option<Range<u32>>,
     /// Frames in a second
     #[arg(long, default_value = "60", value_parser = values::positive)]
     pub(crate) fps: f64,
     #[command(flatten)]
     pub(crate) still: StillArgs,
+    /// Multiplies the size of each view, such as 0.25; --size gives them all one size instead
+    #[arg(long, value_name = "FACTOR", value_parser = values::positive, requires = "cameras", conflicts_with = "size", help_heading = "Camera files")]
+    pub(crate) scale: Option<f64>,
+    /// Let an output replace one of the photos
+    #[arg(long, requires = "cameras", help_heading = "Camera files")]
+    pub(crate) overwrite: bool,
     #[command(flatten)]
     pub(crate) profile: ProfileArgs,
 }
@@ -291,7 +301,7 @@ pub(crate) struct CommonArgs {
     camera: CameraArgs,
     /// Nothing nearer is drawn [default: close enough to keep all that is in view]
     #[arg(long, value_name = "DISTANCE", value_parser = values::positive, allow_hyphen_values = true, help_heading = "Camera")]
-    near: Option<f64>,
+    pub(crate) near: Option<f64>,
     /// The file's axis that points up: y, -y, z or -z [default: the file's hint, or its format's
     /// habit]
     #[arg(

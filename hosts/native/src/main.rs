@@ -13,6 +13,7 @@ mod stored_path;
 mod subject;
 mod usage;
 mod values;
+mod views_args;
 mod water_args;
 mod window;
 

@@ -9,7 +9,7 @@ use tidemark_core::BackendKind;
 
 type Parsed<T> = Result<T, &'static str>;
 
-fn finite(text: &str) -> Parsed<f64> {
+pub(crate) fn finite(text: &str) -> Parsed<f64> {
     text.trim()
         .parse()
         .ok()

@@ -1,4 +1,5 @@
 // The worker that draws, and directs loads, so that the page's own thread never has to.
+import { camerasOf, isOnlyCameras, locateCameras } from "./cameras.js";
 import { importBindings, moduleUrl } from "./module.js";
 import { Parts } from "./parts.js";
 import { locate, nameOf } from "./sources.js";
@@ -33,6 +34,8 @@ let [isShown, isScheduled, label, newestLoad] = [false, false, "", 0];
 let savesNextFrame = false;
 let pauseTimer = 0;
 let hasSubject = false;
+/** The end of the last subject's load. */
+let opening = Promise.resolve();
 /** Until there is a subject to draw, loads borrow the frames' helpers. Most viewers never need more.
  * @type {Promise<unknown> | undefined} */
 let loadPool;
@@ -107,9 +110,44 @@ async function open({ id, subject }) {
     schedule();
     tell({ type: "opened", id, name });
   } catch (error) {
-    if (error instanceof WebAssembly.RuntimeError) stop(error);
-    tell({ type: "opened", id, name, failure: error instanceof WebAssembly.RuntimeError ? "" : causeOf(error) });
+    return tell({ type: "opened", id, name, failure: failureOf(error) });
   }
+  // The subject stays, whatever becomes of its cameras.
+  const failure = await openCameras(id, subject);
+  if (failure) tell({ type: "notice", text: failure });
+}
+
+/** @param {Extract<Message, { type: "open" }>} message */
+async function openCamerasAlone({ id, subject }) {
+  newestLoad = Math.max(newestLoad, id);
+  const failure = await openCameras(id, subject);
+  tell({ type: "opened", id, name: parts.source?.name ?? "", failure });
+}
+
+/** Gives the views of a subject's camera file to what is shown. Returns the cause if that fails.
+ * @param {number} id @param {import("./tidemark.js").Subject} subject */
+async function openCameras(id, subject) {
+  const cameras = camerasOf(subject);
+  if (!cameras) return;
+  try {
+    const { source, scan } = await locateCameras(cameras, subject, parts.source);
+    if (id !== newestLoad) return "";
+    host.start_cameras(id, source.name, scan);
+    await workers.run({ id, source }, () => {});
+    if (id !== newestLoad) return "";
+    host.finish_load();
+    host.wake(now());
+    schedule();
+  } catch (error) {
+    return failureOf(error);
+  }
+}
+
+/** Why a load failed. A trap stops the engine, which says so itself. @param {unknown} error */
+function failureOf(error) {
+  if (!(error instanceof WebAssembly.RuntimeError)) return causeOf(error);
+  stop(error);
+  return "";
 }
 
 /** After a trap the module cannot be entered again. @param {unknown} error */
@@ -189,7 +227,9 @@ async function handle(message) {
     case "backend":
       return changeBackend(message);
     case "open":
-      return void open(message);
+      // Cameras alone are for the subject that was asked for last, which may still be loading.
+      if (isOnlyCameras(message.subject)) return void opening.then(() => openCamerasAlone(message));
+      return void (opening = open(message));
     case "size":
       return host.fix_size(message.size || undefined);
     case "view":

@@ -38,6 +38,7 @@ export type Report =
   /** `part` is from 0 to 1, or NaN if it is not known. */
   | { type: "progress"; text: string; part: number }
   | { type: "opened"; id: number; name: string; failure?: string }
+  | { type: "notice"; text: string }
   | { type: "next backend" }
   | { type: "screenshot"; blob: Blob }
   | { type: "failure"; cause: string };

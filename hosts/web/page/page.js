@@ -34,7 +34,7 @@ function showName(name) {
 }
 
 const viewer = createViewer(control("viewer"), {
-  subject: scan ? { url: scan } : { app: query.get("app") || "splat" },
+  subject: scan ? { url: scan, cameras: query.get("cameras") || undefined } : { app: query.get("app") || "splat" },
   gpu: query.get("gpu") !== "0",
   threads: number("threads", 0, 64),
   time: number("time", 0, 1e9),

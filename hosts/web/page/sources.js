@@ -8,6 +8,9 @@ const PREFERRED = [
   /(^|\/)lod-meta\.json$/,
   /(^|\/)meta\.json$/,
   /\.gltf$/i,
+  // A training run's folder also has its first points, in input.ply.
+  /\/iteration_30000\/point_cloud\.ply$/,
+  /\/point_cloud\.ply$/,
   /\.(spz|ply|sog|k?splat|glb)$/i,
   /\.json$/i,
   /\.png$/i,

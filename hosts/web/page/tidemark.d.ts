@@ -2,9 +2,15 @@
 export type Subject =
   /** "core", "scene", "water" or "splat". */
   | { app: string }
-  /** Any file that the command line takes, on the page's own origin. What it needs is fetched from beside it. */
-  | { url: string }
-  /** A file with any that it needs, by their paths. A scene or a scan's list of parts is preferred to the rest. */
+  /**
+   * Any file that the command line takes, on the page's own origin. What it needs is fetched from beside it.
+   * `cameras` is the address of a cameras.json, a transforms.json or a file of a COLMAP model, whose views keys step through.
+   */
+  | { url: string; cameras?: string }
+  /**
+   * A file with any that it needs, by their paths. A scene or a scan's list of parts is preferred to the rest.
+   * A camera file among them gives it views, and one with no subject gives views to what is shown.
+   */
   | { files: Map<string, Blob> };
 
 export interface Settings {

@@ -35,6 +35,11 @@ function chooseThreads(wanted) {
   };
 }
 
+/** The worker's own address is not the page's. @param {string} url */
+function absolute(url) {
+  return URL.canParse(url, document.baseURI) ? new URL(url, document.baseURI).href : url;
+}
+
 /** @param {Blob} blob */
 function saveScreenshot(blob) {
   const link = Object.assign(document.createElement("a"), {
@@ -99,11 +104,8 @@ export function createViewer(element, options = {}) {
 
   /** @type {import("./tidemark.js").Viewer["open"]} */
   function open(given) {
-    // The worker's own address is not the page's.
     const subject =
-      "url" in given && URL.canParse(given.url, document.baseURI)
-        ? { url: new URL(given.url, document.baseURI).href }
-        : given;
+      "url" in given ? { url: absolute(given.url), cameras: given.cameras && absolute(given.cameras) } : given;
     return new Promise((resolve) => send({ type: "open", id: waiting.push(resolve) - 1, subject }));
   }
 
@@ -122,6 +124,8 @@ export function createViewer(element, options = {}) {
         if (report.failure !== "" && report.id === waiting.length - 1) say(report.failure ?? "");
         (report.failure === undefined ? options.onOpen : options.onRefused)?.(report.name);
         return waiting[report.id](report.failure === undefined);
+      case "notice":
+        return say(report.text);
       case "next backend":
         return changeBackend(!isGpu, "");
       case "screenshot":

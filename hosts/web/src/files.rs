@@ -6,6 +6,8 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use js_sys::{Function, Uint8Array};
 use tidemark_core::Runtime;
+use tidemark_core::cameras::{self, Cameras};
+use tidemark_core::formats::LoadError;
 use tidemark_core::scene::{File, Library};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, FileReaderSync};
@@ -44,6 +46,26 @@ fn failure(error: JsValue) -> io::Error {
 /// It has files only within [`lend`].
 pub(crate) fn library(runtime: &Runtime) -> Library {
     Library::concurrent(runtime, open).streaming()
+}
+
+/// Reads a camera file, within [`lend`]. No photo is downloaded only to learn its size.
+pub(crate) fn cameras(name: &str, scan: &str) -> Result<Cameras, LoadError> {
+    let options = cameras::Options {
+        scan: Some(scan.into()),
+        photo_size: Some(cameras::SYNTHETIC_SIZE),
+        ..cameras::Options::default()
+    };
+    let open_unless_photo = |wanted: &str| {
+        let is_data = [".json", ".txt", ".bin"]
+            .iter()
+            .any(|it| wanted.ends_with(it));
+        if is_data || wanted == name || wanted == scan {
+            open(wanted)
+        } else {
+            Err(io::ErrorKind::NotFound.into())
+        }
+    };
+    cameras::read_with(&open_unless_photo, name.as_ref(), &options)
 }
 
 /// Serves the files that `job` asks for on this worker.

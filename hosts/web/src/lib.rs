@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use glam::{UVec2, Vec2};
 use js_sys::Uint8ClampedArray;
+use tidemark_core::cameras::{Cameras, NEAR};
 use tidemark_core::formats::{Cause, LoadError};
 use tidemark_core::loader::{Loader, Monitor, Progress};
 use tidemark_core::scene::SceneError;
@@ -45,9 +46,14 @@ pub struct Host {
     frame: Frame,
     supervisor: Supervisor,
     /// It has one key, so each load supersedes the last.
-    loader: Loader<(), Result<Subject, String>>,
+    loader: Loader<(), Result<Loaded, String>>,
     /// The threads that decode files.
     load_runtime: Runtime,
+}
+
+enum Loaded {
+    Subject(Box<Subject>),
+    Cameras(Cameras),
 }
 
 fn duration(milliseconds: f64) -> Duration {
@@ -151,7 +157,18 @@ impl Host {
             scene.time = still.unwrap_or(scene.time);
             scene.budget = budget.or(scene.budget);
             scene.memory = memory.or(scene.memory);
-            Subject::load(&name, scene, library, still.is_some()).map_err(explain)
+            let subject = Subject::load(&name, scene, library, still.is_some()).map_err(explain)?;
+            Ok(Loaded::Subject(Box::new(subject)))
+        });
+        jobs::leave(id, job, Monitor::default());
+    }
+
+    /// As `start_load`, for the camera file of the scan that is shown. The job may ask for that
+    /// scan too.
+    pub fn start_cameras(&mut self, id: u32, name: String, scan: String) {
+        let job = self.loader.start((), move |_| {
+            let cameras = files::cameras(&name, &scan).map_err(|error| error.to_string())?;
+            Ok(Loaded::Cameras(cameras))
         });
         jobs::leave(id, job, Monitor::default());
     }
@@ -181,9 +198,17 @@ impl Host {
 
     /// Shows what has been loaded, if the job has ended.
     pub fn finish_load(&mut self) -> Result<(), JsError> {
-        if let Some(((), subject)) = self.loader.poll() {
-            let subject = subject.map_err(|cause| JsError::new(&cause))?;
-            self.viewer.open(subject);
+        let Some(((), loaded)) = self.loader.poll() else {
+            return Ok(());
+        };
+        match loaded.map_err(|cause| JsError::new(&cause))? {
+            Loaded::Subject(subject) => self.viewer.open(*subject),
+            Loaded::Cameras(cameras) => {
+                self.viewer.set_views(cameras.views, NEAR);
+                if let Some(note) = cameras.note {
+                    self.viewer.say(&note);
+                }
+            }
         }
         Ok(())
     }

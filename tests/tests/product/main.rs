@@ -1,6 +1,7 @@
 //! Whole-product tests, in one program so that they link once.
 
 mod bed;
+mod camera_files;
 mod camera_paths;
 mod controls;
 mod dynamic_resolution;

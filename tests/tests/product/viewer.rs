@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use glam::{UVec2, Vec2};
-use tidemark_core::components::{Camera, single};
+use tidemark_core::cameras::NEAR;
+use tidemark_core::components::{Camera, Projection, single};
 use tidemark_core::scene::{Library, Scene};
 use tidemark_core::viewer::{Fit, Subject, Viewer};
 use tidemark_core::{Button, Event, Frame, Key, Readback, Wait};
 use tidemark_cpu::CpuBackend;
+use tidemark_tests::camera_files::random_views;
 use tidemark_tests::runtime;
 
 struct Desk(Viewer, Duration);
@@ -90,4 +92,32 @@ fn a_camera_stays_above_the_water_and_leaves_its_path_when_touched() {
     desk.send(Event::KeyDown(Key::Character('q')));
     desk.rests();
     assert!(desk.camera().eye.x.abs() < 1e-6 && (0.04..0.06).contains(&desk.camera().eye.y));
+}
+
+#[test]
+fn a_view_keeps_its_roll_and_its_whole_photo_until_the_user_flies_on() {
+    let mut desk = Desk::new("camera.turn = 9\n[[entity]]\nshape = 'box'");
+    let mut views = random_views(1, 2);
+    views[0].projection = Projection::Fisheye { k: [0.0; 4] };
+    desk.0.set_views(views.clone(), NEAR);
+    assert!(desk.rests());
+    assert!(desk.0.label().contains("view 1 of 2: 0 · as a pinhole"));
+
+    desk.send(Event::KeyDown(Key::Character(']')));
+    let pose = views[1].scan_from_camera;
+    for sides in [UVec2::new(20, 40), UVec2::new(60, 20)] {
+        desk.0.resize(sides, 1.0);
+        assert!(desk.rests());
+        let camera = desk.camera();
+        assert!(camera.eye.abs_diff_eq(pose.translation, 1e-9));
+        assert!(camera.world_from_camera.abs_diff_eq(pose.matrix3, 1e-9));
+        let scale = (sides.as_dvec2() / views[1].size.as_dvec2()).min_element();
+        let focal_px = camera.focal_px(desk.0.engine().size);
+        assert!((focal_px - scale * views[1].focal_px.y).abs() < 1e-6);
+    }
+
+    desk.send(Event::KeyDown(Key::Character('w')));
+    assert!(!desk.rests() && desk.0.label().contains("left view 2 of 2"));
+    let way = (desk.camera().eye - pose.translation).normalize();
+    assert!(way.abs_diff_eq(pose.matrix3.z_axis, 1e-6));
 }

@@ -7,10 +7,33 @@ mod plain;
 
 use std::path::Path;
 
-use super::listing::{Format, Inputs, Listing};
-use crate::formats::LoadError;
+use model::Lenses;
+
+use super::listing::{Format, Inputs, Listing, failure};
+use super::view::View;
+use crate::formats::{Cause, File, LoadError};
 
 const STEMS: [&str; 5] = ["cameras", "images", "points3D", "rigs", "frames"];
+
+type ReadViews = fn(Box<dyn File>, &Lenses) -> Result<Vec<View>, Cause>;
+
+/// One of the two forms of a model, and its readers.
+struct Form {
+    files: [&'static str; 2],
+    lenses: fn(Box<dyn File>) -> Result<Lenses, Cause>,
+    views: ReadViews,
+}
+
+const BINARY: Form = Form {
+    files: ["cameras.bin", "images.bin"],
+    lenses: binary::lenses,
+    views: binary::views,
+};
+const PLAIN: Form = Form {
+    files: ["cameras.txt", "images.txt"],
+    lenses: plain::lenses,
+    views: plain::views,
+};
 
 /// Whether a file has the name of one in a model's folder.
 pub(super) fn is_named(file: &Path) -> bool {
@@ -28,15 +51,16 @@ pub(super) fn read(inputs: &Inputs<'_>, file: &Path) -> Result<Listing, LoadErro
         Some("txt") => false,
         _ => inputs.has(&file.with_file_name("cameras.bin")),
     };
-    let mut views = if is_binary {
-        let lenses = inputs.read(&file.with_file_name("cameras.bin"), binary::lenses)?;
-        let images = file.with_file_name("images.bin");
-        inputs.read(&images, |file| binary::views(file, &lenses))?
-    } else {
-        let lenses = inputs.read(&file.with_file_name("cameras.txt"), plain::lenses)?;
-        let images = file.with_file_name("images.txt");
-        inputs.read(&images, |file| plain::views(file, &lenses))?
-    };
+    let form = if is_binary { &BINARY } else { &PLAIN };
+    let [cameras, images] = form.files.map(|name| file.with_file_name(name));
+    let lenses = inputs.read(&cameras, form.lenses)?;
+    if lenses.is_empty() {
+        return Err(failure(&cameras, Cause::Unknown("it lists no cameras")));
+    }
+    let mut views = inputs.read(&images, |file| (form.views)(file, &lenses))?;
+    if views.is_empty() {
+        return Err(failure(&images, Cause::Unknown("it lists no images")));
+    }
     // The file's order is that of a hash table.
     views.sort_by(|a, b| a.photo.cmp(&b.photo));
     Ok(Listing::new(Format::Colmap, views))

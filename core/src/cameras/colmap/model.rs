@@ -5,89 +5,71 @@ use std::collections::HashMap;
 use glam::{DAffine3, DQuat, DVec2, DVec3};
 
 use crate::cameras::listing::{check_room, corrupt, quoted};
-use crate::cameras::view::{Intrinsics, View, distorted};
-use crate::components::{OpenCvDistortion, Projection};
+use crate::cameras::view::{Intrinsics, View};
+
 use crate::formats::Cause;
 use crate::memory;
-
-/// What follows a model's focal lengths and principal point.
-#[derive(Clone, Copy)]
-enum Family {
-    /// As many as it has of k1, k2, p1, p2, k3, k4, k5 and k6.
-    OpenCv,
-    /// As many as it has of k1 to k4.
-    Fisheye,
-    Equirectangular,
-    /// No [`Projection`] is the same.
-    Unsupported,
-}
+use crate::scene::ProjectionKind::{self, Equirectangular, Fisheye, Pinhole};
 
 /// A camera model.
 pub(super) struct Model {
     pub(super) name: &'static str,
     pub(super) parameters: usize,
     focal_lengths: usize,
-    family: Family,
+    /// `None` if no projection is the same. Its coefficients follow the principal point.
+    kind: Option<ProjectionKind>,
 }
 
 const fn model(
     name: &'static str,
     parameters: usize,
     focal_lengths: usize,
-    family: Family,
+    kind: Option<ProjectionKind>,
 ) -> Model {
     Model {
         name,
         parameters,
         focal_lengths,
-        family,
+        kind,
     }
 }
 
 /// By their ids.
 pub(super) static MODELS: [Model; 18] = [
-    model("SIMPLE_PINHOLE", 3, 1, Family::OpenCv),
-    model("PINHOLE", 4, 2, Family::OpenCv),
-    model("SIMPLE_RADIAL", 4, 1, Family::OpenCv),
-    model("RADIAL", 5, 1, Family::OpenCv),
-    model("OPENCV", 8, 2, Family::OpenCv),
-    model("OPENCV_FISHEYE", 8, 2, Family::Fisheye),
-    model("FULL_OPENCV", 12, 2, Family::OpenCv),
-    model("FOV", 5, 2, Family::Unsupported),
-    model("SIMPLE_RADIAL_FISHEYE", 4, 1, Family::Fisheye),
-    model("RADIAL_FISHEYE", 5, 1, Family::Fisheye),
-    model("THIN_PRISM_FISHEYE", 12, 2, Family::Unsupported),
-    model("RAD_TAN_THIN_PRISM_FISHEYE", 16, 2, Family::Unsupported),
-    model("SIMPLE_DIVISION", 4, 1, Family::Unsupported),
-    model("DIVISION", 5, 2, Family::Unsupported),
-    model("SIMPLE_FISHEYE", 3, 1, Family::Fisheye),
-    model("FISHEYE", 4, 2, Family::Fisheye),
-    model("EUCM", 6, 2, Family::Unsupported),
-    model("EQUIRECTANGULAR", 2, 0, Family::Equirectangular),
+    model("SIMPLE_PINHOLE", 3, 1, Some(Pinhole)),
+    model("PINHOLE", 4, 2, Some(Pinhole)),
+    model("SIMPLE_RADIAL", 4, 1, Some(Pinhole)),
+    model("RADIAL", 5, 1, Some(Pinhole)),
+    model("OPENCV", 8, 2, Some(Pinhole)),
+    model("OPENCV_FISHEYE", 8, 2, Some(Fisheye)),
+    model("FULL_OPENCV", 12, 2, Some(Pinhole)),
+    model("FOV", 5, 2, None),
+    model("SIMPLE_RADIAL_FISHEYE", 4, 1, Some(Fisheye)),
+    model("RADIAL_FISHEYE", 5, 1, Some(Fisheye)),
+    model("THIN_PRISM_FISHEYE", 12, 2, None),
+    model("RAD_TAN_THIN_PRISM_FISHEYE", 16, 2, None),
+    model("SIMPLE_DIVISION", 4, 1, None),
+    model("DIVISION", 5, 2, None),
+    model("SIMPLE_FISHEYE", 3, 1, Some(Fisheye)),
+    model("FISHEYE", 4, 2, Some(Fisheye)),
+    model("EUCM", 6, 2, None),
+    model("EQUIRECTANGULAR", 2, 0, Some(Equirectangular)),
 ];
 
 impl Model {
     /// The name of the model, if it is not supported.
     fn intrinsics(&self, size: DVec2, parameters: &[f64]) -> Result<Intrinsics, &'static str> {
+        let kind = self.kind.ok_or(self.name)?;
+        if kind == Equirectangular {
+            return Ok(Intrinsics::equirectangular(size));
+        }
         let (focal, rest) = parameters.split_at(self.focal_lengths);
         let (principal, coefficients) = rest.split_at(2);
-        let padded: [f64; 8] = std::array::from_fn(|at| *coefficients.get(at).unwrap_or(&0.0));
-        let projection = match (self.family, padded) {
-            (Family::OpenCv, [k1, k2, p1, p2, k3, k4, k5, k6]) => distorted(OpenCvDistortion {
-                k: [k1, k2, k3, k4, k5, k6],
-                p: [p1, p2],
-            }),
-            (Family::Fisheye, [k1, k2, k3, k4, ..]) => Projection::Fisheye {
-                k: [k1, k2, k3, k4],
-            },
-            (Family::Equirectangular, _) => return Ok(Intrinsics::equirectangular(size)),
-            (Family::Unsupported, _) => return Err(self.name),
-        };
         Ok(Intrinsics {
             size,
             focal_px: DVec2::new(focal[0], focal[focal.len() - 1]),
             principal_px: DVec2::from_slice(principal),
-            projection,
+            projection: kind.with_distortion(coefficients),
         })
     }
 }
@@ -105,6 +87,10 @@ pub(super) struct Image {
 }
 
 impl Lenses {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(super) fn add(
         &mut self,
         id: u32,

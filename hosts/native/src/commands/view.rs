@@ -31,6 +31,7 @@ pub(crate) fn view(args: &ViewArgs, files: &Files) -> Result<()> {
         dump.set_transparent(subject.scene.transparent)?;
         files.check(path)?;
     }
+    let cameras = args.still.views.for_viewer(&subject.scene, files)?;
     let backend = tidemark_backends::prepare(&common.choice(args.still.backend.0))?;
     let summary = window::run(
         display,
@@ -38,6 +39,7 @@ pub(crate) fn view(args: &ViewArgs, files: &Files) -> Result<()> {
             args,
             files,
             subject,
+            cameras,
             backend,
             dump,
         },
@@ -48,6 +50,7 @@ pub(crate) fn view(args: &ViewArgs, files: &Files) -> Result<()> {
 fn without_display(args: &ViewArgs, files: &Files) -> Result<()> {
     let path = free_picture_name();
     let mut job = Job::new(&args.subject, &args.still, true, files)?;
+    job.take_first_view(&args.still, files)?;
     job.still(&Outputs::picture(&path)?, files)?;
     let subject = args.subject.display();
     let backend = job.engine.adapter().backend;

@@ -6,6 +6,7 @@ mod formats;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::{self, Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 pub(crate) use args::OutputArgs;
@@ -71,6 +72,8 @@ pub(crate) struct Outputs {
     is_transparent: bool,
     /// A depth PNG's steps in one unit of the world.
     depth_scale: f64,
+    /// Keeps the fingerprints of a scene's files from one picture to the next.
+    library: OnceLock<Library>,
 }
 
 impl Outputs {
@@ -127,6 +130,11 @@ impl Outputs {
         self.list.iter().map(|output| output.pattern.as_path())
     }
 
+    /// Whether raw RGBA goes to standard output.
+    pub(crate) fn is_piped(&self) -> bool {
+        self.is_piped
+    }
+
     /// Says whether the scene's background is transparent.
     pub(crate) fn set_transparent(&mut self, is_transparent: bool) -> Result<()> {
         if is_transparent && self.list.iter().any(|it| it.format == Format::Ppm) {
@@ -177,7 +185,8 @@ impl Outputs {
                     // A path that cannot be written would otherwise bring a warning before its
                     // error.
                     files.check(&path)?;
-                    scene_chunks(scene, &path, files)
+                    let on_disk = || Library::on_disk(&Runtime::default());
+                    scene_chunks(scene, &path, self.library.get_or_init(on_disk), files)
                 }
                 _ => Vec::new(),
             };
@@ -208,8 +217,12 @@ impl Outputs {
 }
 
 /// The picture is worth more than its scene, so a failure here is only a warning.
-fn scene_chunks(scene: &Scene, picture: &Path, files: &Files) -> Vec<(&'static str, String)> {
-    let library = Library::on_disk(&Runtime::default());
+fn scene_chunks(
+    scene: &Scene,
+    picture: &Path,
+    library: &Library,
+    files: &Files,
+) -> Vec<(&'static str, String)> {
     let chunks = library.png_chunks(scene, |name| {
         if files.has_changed(name.as_ref()) {
             return Err(io::Error::other("it has changed since it was loaded"));

@@ -1,5 +1,6 @@
 //! The `tidemark` program, as its users run it.
 
+mod cameras;
 mod check;
 mod command_line;
 mod convert;

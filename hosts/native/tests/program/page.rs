@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::Command;
 
+use tidemark_tests::camera_files::{colmap_binary, inria, random_views};
 use tidemark_tests::generate::cloud;
 use tidemark_tests::writers;
 
@@ -14,6 +15,14 @@ fn in_chromium() {
     for (name, bytes) in writers::sog_files(&cloud(2, 300, 0.1, 0), 0, 2) {
         fs::write(shell.0.path().join("my sog").join(name), bytes).unwrap();
     }
+    let mut views = random_views(1, 3);
+    for view in &mut views {
+        view.size = [240, 160].into();
+    }
+    let [cameras, images] = colmap_binary(&views, 2);
+    shell.write("model/cameras.bin", cameras);
+    shell.write("model/images.bin", images);
+    shell.write("cameras.json", inria(&views[1..]).to_string());
     let mut node = Command::new("node");
     node.arg(concat!(
         env!("CARGO_MANIFEST_DIR"),

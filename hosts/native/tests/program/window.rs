@@ -5,6 +5,7 @@ use std::process::Command;
 
 use tidemark_core::{BackendKind, Size, fnv1a};
 use tidemark_profiling::psnr;
+use tidemark_tests::camera_files::{inria, random_views};
 use tidemark_tests::display::{Display, Shot};
 use tidemark_tests::faults::{Fault, Outcome, with_hybrid_gpus};
 use tidemark_tests::{Rig, Running, eventually, on_every_backend};
@@ -19,6 +20,7 @@ on_every_backend!(
         a_fixed_size_is_scaled_to_fit,
         it_changes_backend_and_keeps_the_scene,
         a_dropped_file_opens_and_a_bad_one_keeps_the_scene,
+        keys_step_through_the_views_of_a_camera_file,
     ]
 );
 
@@ -59,6 +61,12 @@ impl Desk {
             CUBE.replace("background", "size = [320, 200]\nbackground"),
         )
         .unwrap();
+        let mut views = random_views(1, 3);
+        for view in &mut views {
+            view.size = [320, 200].into();
+            view.photo = format!("photo-{}", view.photo);
+        }
+        shell.write("cameras.json", inria(&views).to_string());
         let mut command = shell.command(line);
         if let Some(fault) = fault {
             _ = fault.inject(&mut command);
@@ -455,4 +463,25 @@ mod wayland {
         program.signal("TERM");
         assert_eq!(program.status(), Some(0));
     }
+}
+
+fn keys_step_through_the_views_of_a_camera_file(rig: &Rig) {
+    let desk = Desk::ready(rig, "view cube.toml --cameras cameras.json");
+    desk.shows("cube.toml --cameras cameras.json --views 0");
+    desk.display.act("key bracketleft");
+    desk.titled(&["photo-2"]);
+    let last = desk.shows("cube.toml --cameras cameras.json --views 2");
+    desk.display.act("keydown s");
+    desk.display
+        .sees("it flies back", |shot| cube(shot).1 < cube(&last).1);
+    desk.display.act("keyup s key bracketright key period");
+    desk.shows("cube.toml --cameras cameras.json --views 1");
+
+    for name in ["scan.ply", "cameras.json"] {
+        desk.display.drop_file(&desk.shell.0.path().join(name));
+    }
+    desk.titled(&["scan.ply", "photo-0"]);
+    desk.shows("scan.ply --cameras cameras.json --views 0");
+    desk.display.act("key Escape");
+    desk.ends();
 }

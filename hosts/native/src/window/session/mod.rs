@@ -2,6 +2,7 @@
 //! one more thread.
 
 mod backend;
+mod cameras;
 mod pacer;
 
 use std::path::{Path, PathBuf};
@@ -9,9 +10,11 @@ use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use cameras::CameraFiles;
 use glam::UVec2;
 use pacer::{FramePacer, SystemClock};
 use tidemark_backends::Prepared;
+use tidemark_core::cameras::Cameras;
 use tidemark_core::loader::Loader;
 use tidemark_core::supervisor::{Policy, Supervisor};
 use tidemark_core::viewer::{self, Fit, Request, Viewer};
@@ -32,6 +35,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) args: &'a ViewArgs,
     pub(crate) files: &'a Files,
     pub(crate) subject: Subject,
+    pub(crate) cameras: Option<Cameras>,
     pub(crate) backend: Prepared,
     pub(crate) dump: Option<Outputs>,
 }
@@ -55,7 +59,8 @@ pub(super) enum Message {
 }
 
 struct Loaded {
-    subject: Result<viewer::Subject>,
+    /// With the file of its first scan.
+    subject: Result<(viewer::Subject, Option<String>)>,
     /// Whether it is the one on the command line.
     is_first: bool,
 }
@@ -74,6 +79,9 @@ struct Session<'a> {
     is_hidden: bool,
     /// It has one key, so each load supersedes the last.
     loader: Loader<(), Loaded>,
+    /// Those of the command line, until its subject is shown.
+    first_cameras: Option<Cameras>,
+    camera_files: CameraFiles,
     /// What the label says of the newest load.
     load_label: String,
     /// The threads that merge levels of detail. A frame would queue behind that in its own.
@@ -99,6 +107,7 @@ pub(super) fn run(
         args,
         files,
         subject,
+        cameras,
         backend,
         dump,
     } = plan;
@@ -125,6 +134,8 @@ pub(super) fn run(
         period: Duration::ZERO,
         is_hidden: false,
         loader: Loader::default(),
+        first_cameras: cameras,
+        camera_files: CameraFiles::default(),
         load_label: String::new(),
         load_runtime: args.still.common.threads.runtime()?,
         owes_screenshot: false,
@@ -298,7 +309,11 @@ impl Session<'_> {
                     self.viewer.resize(size, scale);
                 }
             }
+            Message::Open(path) if tidemark_core::cameras::is_at(&path) => {
+                self.drop_cameras(path)?
+            }
             Message::Open(path) => {
+                self.camera_files.expect_subject();
                 let files = self.files.clone();
                 let runtime = self.args.still.common.threads.runtime()?;
                 let owned = path.clone();
@@ -310,6 +325,7 @@ impl Session<'_> {
                 if let Some(((), loaded)) = self.loader.poll() {
                     self.show(loaded)?;
                 }
+                self.poll_cameras();
             }
             Message::LoadEnded => self.start_loads()?,
             Message::Opened(backend, failures) => {
@@ -337,9 +353,13 @@ impl Session<'_> {
     /// A failure ends the run only if nothing has been shown yet.
     fn show(&mut self, loaded: Loaded) -> Result<()> {
         match loaded.subject {
-            Ok(subject) => {
+            Ok((subject, scan)) => {
                 self.viewer.advance(self.clock(Instant::now()));
                 self.viewer.open(subject);
+                if let Some(cameras) = self.first_cameras.take().filter(|_| loaded.is_first) {
+                    self.show_cameras(cameras);
+                }
+                self.follow_subject(scan)?;
                 self.drawn = self.drawn.or(Some(0));
                 if !loaded.is_first {
                     self.supervisor.set_pinned(false);
@@ -393,7 +413,8 @@ impl Session<'_> {
                 } else {
                     library
                 });
-                Ok(viewer::Subject::load(&name, scene, library, false)?)
+                let scan = scene.first_scan().map(String::from);
+                Ok((viewer::Subject::load(&name, scene, library, false)?, scan))
             });
             Loaded { subject, is_first }
         });

@@ -1,11 +1,16 @@
 //! `render`.
 
+mod paths;
+mod photos;
+mod views;
+mod writers;
+
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use tidemark_core::scene::Scene;
-use tidemark_core::{Engine, Frame, Wait};
+use tidemark_core::{Backend, Engine, Frame, Runtime, Wait};
 
 use super::frame_progress;
 use crate::cli::{RenderArgs, StillArgs};
@@ -19,6 +24,36 @@ pub(super) struct Job {
     scene: Scene,
 }
 
+/// A job whose scans and models are still to be loaded.
+struct Setup {
+    subject: Subject,
+    backend: Box<dyn Backend>,
+    runtime: Runtime,
+}
+
+impl Setup {
+    fn new(subject: &Path, args: &StillArgs, files: &Files) -> Result<Self> {
+        let runtime = args.common.threads.runtime()?;
+        let backend = tidemark_backends::open(&args.common.choice(args.backend.0), &runtime)?;
+        let subject = Subject::find(subject, files, &runtime)?
+            .at(args.time)
+            .with(&args.common)?;
+        Ok(Self {
+            subject,
+            backend,
+            runtime,
+        })
+    }
+
+    fn load(self, is_still: bool) -> Result<Job> {
+        let (scene, world) = self.subject.spawn(is_still)?;
+        Ok(Job {
+            engine: Engine::new(world, scene.size, self.backend, self.runtime),
+            scene,
+        })
+    }
+}
+
 impl Job {
     pub(super) fn new(
         subject: &Path,
@@ -26,16 +61,20 @@ impl Job {
         is_still: bool,
         files: &Files,
     ) -> Result<Self> {
-        let runtime = args.common.threads.runtime()?;
-        let backend = tidemark_backends::open(&args.common.choice(args.backend.0), &runtime)?;
-        let subject = Subject::find(subject, files, &runtime)?
-            .at(args.time)
-            .with(&args.common)?;
-        let (scene, world) = subject.spawn(is_still)?;
-        Ok(Self {
-            engine: Engine::new(world, scene.size, backend, runtime),
-            scene,
-        })
+        Setup::new(subject, args, files)?.load(is_still)
+    }
+
+    /// Takes the first view of the camera file, if the options name one.
+    pub(super) fn take_first_view(&mut self, args: &StillArgs, files: &Files) -> Result<()> {
+        if let Some(cameras) = args.views.for_viewer(&self.scene, files)? {
+            let view = &cameras.views[0];
+            let size = args.common.size.unwrap_or(view.frame_size(1.0));
+            self.engine.seek(Duration::from_secs_f64(self.scene.time));
+            views::look_from(&mut self.engine.world, view, size, args.common.near);
+            self.engine.size = size;
+            self.scene = Scene::snapshot(&self.engine.world, size)?;
+        }
+        Ok(())
     }
 
     pub(super) fn still(&mut self, outputs: &Outputs, files: &Files) -> Result<()> {
@@ -57,6 +96,9 @@ pub(super) fn warn_of_parts(engine: &mut Engine) {
 pub(crate) fn render(args: &RenderArgs, files: &Files) -> Result<()> {
     let is_sequence = args.frames.as_ref().is_some_and(|frames| frames.len() > 1);
     let mut outputs = Outputs::new(&args.outputs)?;
+    if let Some(cameras) = &args.still.views.cameras {
+        return views::render(args, cameras, outputs, files);
+    }
     if is_sequence && let Some(pattern) = outputs.patterns().find(|it| numbered(it, 0).is_none()) {
         bail!(UsageError(format!(
             "{}: a range of frames needs a place for the number, such as f%04d",
