@@ -168,11 +168,9 @@ impl Stage {
                     *colour += *transmittance * alpha * splat.colour;
                     *depth_sum += *transmittance * alpha * splat.depth;
                     *transmittance *= 1.0 - alpha;
-                    *depth = if *transmittance < 0.5 {
-                        depth.min(splat.depth as f32)
-                    } else {
-                        *depth
-                    };
+                    if *transmittance < 0.5 && depth.is_infinite() {
+                        *depth = splat.depth as f32;
+                    }
                 }
             }
         }

@@ -58,7 +58,7 @@ shared! {
         pub const CLAMP_U: u32 = 1;
         /// A sampler's flag: mirrored repeat along u. Shifted left by one, along v.
         pub const MIRROR_U: u32 = 4;
-        /// A sampler's flag: the finest mip level is not interpolated.
+        /// A sampler's flag: a magnified texture is not interpolated.
         pub const NEAREST: u32 = 16;
         /// A sampler's flag: it takes two taps along the footprint.
         pub const ANISOTROPIC: u32 = 32;
@@ -69,6 +69,8 @@ shared! {
         /// A sampler's flag: a colour is its bytes over 255, times 2 to the power of the fourth byte
         /// less 127.
         pub const SHARED_EXPONENT: u32 = 256;
+        /// A sampler's flag: a minified texture is not interpolated within a mip level.
+        pub const NEAREST_MINIFIED: u32 = 512;
 
         /// A smoother surface would have a highlight too small for a pixel to find.
         pub const MIN_ROUGHNESS: f32 = 0.0525;
@@ -77,7 +79,7 @@ shared! {
         /// The reflectance of a clear coat at normal incidence.
         pub const COAT_REFLECTANCE: f32 = 0.04;
         /// A layer's transmittance has no colour, so tinted glass scatters this part of its tint.
-        pub const TINT_SCATTERING: f32 = 0.25;
+        pub const TINT_SCATTERING: f32 = 0.1;
         /// Layers are blended in display colour. For glass that is exact over this radiance.
         pub const TYPICAL_BACKDROP: f32 = 0.04;
         /// The same in display colour.

@@ -90,7 +90,9 @@ shared! {
         /// Where the view axis meets the frame, in pixels.
         pub middle: Vec2,
         /// Makes the size a multiple of 16 bytes, as WGSL does.
-        pub padding: Vec3,
+        pub padding: Vec2,
+        /// Multiplies [`SAMPLES_Y`]. OpenGL's rows run upward, so its pattern has −1.
+        pub sample_sign: f32,
         /// 0 for a pinhole. An orthographic view maps (x, y, z) to (x, y, 1) / (1 - z / far), which
         /// keeps triangles flat and in order, and is then rasterised as a pinhole's. `near` and the
         /// clip plane are given after that map.

@@ -64,6 +64,11 @@ shared! {
         pub slope_min: Vec2,
         /// The greatest.
         pub slope_max: Vec2,
+        /// Makes the size a multiple of 16 bytes, as WGSL does.
+        pub padding: Vec3,
+        /// The distortion's least radial gain, by whose inverse those limits are wider than an
+        /// undistorted pinhole's.
+        pub min_gain: f32,
     }
 }
 

@@ -10,6 +10,8 @@ use crate::graph::{Distortion, Extremes};
 
 /// The slope x/z of a ray at 89.4°, past which no distortion is followed.
 const STEEPEST_SLOPE: f64 = 100.0;
+/// Distortion is followed to this multiple of the radius of the frame's farthest corner.
+const CORNER_MARGIN: f64 = 1.05;
 
 /// A camera with any pose, intrinsics and projection. Its own frame has x right, y down and z
 /// forward, as in OpenCV.
@@ -192,7 +194,7 @@ impl Camera {
             .map(|halves| (middle * (1.0 + halves) - principal_px) / focal_px)
     }
 
-    /// Its distortion, confined to the padded frame.
+    /// Its distortion, confined to the frame.
     pub(crate) fn distortion(&self, size: Size) -> Option<(Distortion, Extremes)> {
         let mut distortion = Distortion::default();
         let limit = match self.projection {
@@ -208,8 +210,9 @@ impl Camera {
             }
             _ => return None,
         };
-        let [least, most] = self.padded_frame(size);
-        let extremes = distortion.confine(least.abs().max(most.abs()).length(), limit);
+        let (focal_px, principal_px) = self.intrinsics(size);
+        let corner = principal_px.max(size.sides().as_dvec2() - principal_px) / focal_px;
+        let extremes = distortion.confine(corner.length() * CORNER_MARGIN, limit);
         Some((distortion, extremes))
     }
 

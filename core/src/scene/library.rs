@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tidemark_layout::materials::MAP_COLOUR;
 
+use super::fingerprint::Fingerprints;
 use super::{BUILT_IN, LightSettings, Scene, ShapeKind, picture_root};
 use crate::components::{Bed, Model, Splats};
 use crate::formats::{self, Cause, File, Format, LoadError, SOG_FILES};
@@ -41,6 +42,8 @@ pub struct Library {
     pub(super) search_folders: Vec<String>,
     pub(super) is_streaming: bool,
     picture_root: Option<String>,
+    /// Each file that a PNG has named, and those that it names in turn.
+    pub(super) fingerprints: Mutex<HashMap<String, Fingerprints>>,
     scans: HashMap<String, Versioned<Scan>>,
     /// `None` for a scan that has no levels of its own.
     places: HashMap<String, Option<Arc<Place>>>,
@@ -88,6 +91,7 @@ impl Library {
             search_folders: Vec::new(),
             picture_root: None,
             environments: HashMap::new(),
+            fingerprints: Mutex::default(),
             scans,
             places,
             models,

@@ -175,7 +175,7 @@ pub(super) fn next_animation(engine: &mut Engine) -> String {
     first_line.unwrap_or_else(|| "there is no animation".into())
 }
 
-fn give_flight(world: &mut World) {
+pub(super) fn give_flight(world: &mut World) {
     if let Some(entity) = camera_entity(world) {
         _ = world.insert_one(entity, Flight::default());
     }

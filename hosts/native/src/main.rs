@@ -14,6 +14,7 @@ mod stored_path;
 mod subject;
 mod usage;
 mod values;
+mod views_args;
 mod water_args;
 mod window;
 

@@ -36,12 +36,13 @@ fn matt(it: Lit) -> vec3f {
 // A surface's radiance, and its transmittance.
 fn physical(factors: Factors, surface: Surface, it: Lit) -> vec4f {
     let facing = saturate(dot(it.normal, it.to_eye));
-    let specular = reflected(surface.reflectance, surface.grazing, surface.roughness, facing);
-    let single = specular.rgb;
-    let lost = 1 - specular.a;
+    let energy = albedo(run.albedos.specular, facing, surface.roughness);
+    let at_grazing = albedo(run.albedos.grazing, facing, surface.roughness);
+    let single = surface.reflectance * (energy - at_grazing) + surface.grazing * at_grazing;
+    let lost = 1 - energy;
     let mean = (surface.reflectance * 20 + 1) / 21 * lost;
     let multiple = single * mean / (1 - mean);
-    let entering = 1 - greatest(single + multiple);
+    let entering = 1 - (surface.dielectric * (energy - at_grazing) + factors.specular * at_grazing);
     let irradiance = irradiance_at(it.normal) * surface.occlusion;
     let mirror = mirrored(it.normal, it.to_eye, surface.roughness) * surface.occlusion;
     var base = mirror * single + irradiance * (surface.diffuse * entering + multiple);
@@ -49,7 +50,7 @@ fn physical(factors: Factors, surface: Surface, it: Lit) -> vec4f {
     let has_sheen = any(factors.sheen_colour != vec3(0));
     let has_coat = factors.clear_coat > 0;
     let sheen_roughness = max(factors.sheen_roughness, MIN_ROUGHNESS);
-    let compensation = surface.reflectance * (lost / specular.a) + 1;
+    let compensation = surface.reflectance * (lost / energy) + 1;
     var sheen = vec3f(0);
     var coat = vec3f(0);
     for (var index = 0u; index <= run.lighting.light_count; index++) {
@@ -58,7 +59,7 @@ fn physical(factors: Factors, surface: Surface, it: Lit) -> vec4f {
         let fresnel = schlick(saturate(dot(half, it.to_eye)));
         let cosines = cosines_of(it.normal, it.to_eye, light.to_light, half);
         let reflectance = mix(surface.reflectance, vec3(surface.grazing), fresnel);
-        let diffuse = surface.diffuse * (1 - greatest(reflectance));
+        let diffuse = surface.diffuse * (1 - mix(surface.dielectric, factors.specular, fresnel));
         base += light.radiance * cosines.light * (reflectance * compensation * ggx(cosines, surface.roughness) + diffuse);
         if has_sheen {
             sheen += light.radiance * (cosines.light * charlie(cosines, sheen_roughness));
@@ -73,10 +74,11 @@ fn physical(factors: Factors, surface: Surface, it: Lit) -> vec4f {
         let share = albedo(run.albedos.sheen, facing, sheen_roughness);
         base = base * (1 - greatest(surface.sheen) * share) + (irradiance * share + sheen) * surface.sheen;
     }
-    var radiance = base + surface.emission;
+    var radiance = base;
     if has_coat {
         let coat_facing = saturate(dot(it.smoothed, it.to_eye));
-        let share = reflected(vec3(COAT_REFLECTANCE), 1, surface.coat_roughness, coat_facing).r;
+        let coat_grazing = albedo(run.albedos.grazing, coat_facing, surface.coat_roughness);
+        let share = mix(coat_grazing, albedo(run.albedos.specular, coat_facing, surface.coat_roughness), COAT_REFLECTANCE);
         coat += mirrored(it.smoothed, it.to_eye, surface.coat_roughness) * (share * surface.occlusion);
         radiance = radiance * (1 - surface.coat * mix(COAT_REFLECTANCE, 1, schlick(coat_facing))) + coat * surface.coat;
     }
@@ -121,11 +123,4 @@ fn mirrored(normal: vec3f, to_eye: vec3f, roughness: f32) -> vec3f {
     let direction = mix(reflect(-to_eye, normal), normal, alpha * alpha);
     let level = f32(run.environment.levels - 1) - ROUGHNESS_LEVELS * (1 - sqrt(roughness));
     return radiance_toward(run.environment, run.lighting.environment, direction, level) + run.lighting.ambient;
-}
-
-// The directional albedo of the specular lobe, and what it would be for a white one.
-fn reflected(reflectance: vec3f, grazing: f32, roughness: f32, facing: f32) -> vec4f {
-    let energy = albedo(run.albedos.specular, facing, roughness);
-    let at_grazing = albedo(run.albedos.grazing, facing, roughness);
-    return vec4(reflectance * (energy - at_grazing) + grazing * at_grazing, energy);
 }

@@ -130,7 +130,7 @@ fn plane(factors: vec3f, x: vec4f, y: vec4f) -> vec4f {
 // `item` is the triangle's index in the run.
 fn test_pixel(it: Triangle, item: u32, pixel: vec2u, slab: Slab) -> Samples {
     let x = from_middle(pixel).x + SAMPLES_X;
-    let y = from_middle(pixel).y + SAMPLES_Y;
+    let y = from_middle(pixel).y + SAMPLES_Y * run.view.sample_sign;
     let edges = transpose(mat3x4(it.edges_x, it.edges_y, it.edges_1));
     let least = min(min(plane(edges[0], x, y), plane(edges[1], x, y)), min(plane(edges[2], x, y), plane(edges[3], x, y)));
     let inverse_depth = plane(it.inverse_depth, x, y);

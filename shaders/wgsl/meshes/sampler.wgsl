@@ -37,6 +37,7 @@ fn trilinear(map: MapSampler, uv: vec2f, wanted: f32) -> vec4f {
     let folded = select(uv, 2 * abs(uv / 2 - round(uv / 2)), is_mirrored);
     let wrapped = saturate(select(folded, fract(uv), is_repeated));
 
+    let unused_filter = select(NEAREST_MINIFIED, NEAREST, wanted > 0);
     var start = map.first_texel;
     var size = map.size;
     var sum = vec4f(0);
@@ -45,7 +46,7 @@ fn trilinear(map: MapSampler, uv: vec2f, wanted: f32) -> vec4f {
         if weight > 0 {
             let at = wrapped * vec2f(size) - 0.5;
             let inside = select(clamp(at, vec2(0), vec2f(size - 1)), at, is_repeated);
-            sum += weight * bilinear(start, size, select(map.flags & ~NEAREST, map.flags, index == 0), inside);
+            sum += weight * bilinear(start, size, map.flags & ~unused_filter, inside);
         }
         start += (size.x + 1) * (size.y + 1);
         size = max(size / 2, vec2(1));
@@ -56,7 +57,7 @@ fn trilinear(map: MapSampler, uv: vec2f, wanted: f32) -> vec4f {
 // `at` is in texels from the centre of the level's first, and is at least −1.
 fn bilinear(start: u32, size: vec2u, flags: u32, at: vec2f) -> vec4f {
     let first = floor(at);
-    let part = select(at - first, floor(at - first + 0.5), (flags & NEAREST) != 0);
+    let part = select(at - first, floor(at - first + 0.5), (flags & (NEAREST | NEAREST_MINIFIED)) != 0);
     let corner = select(vec2u(first), size - 1, first < vec2(0));
     let upper = start + corner.y * (size.x + 1) + corner.x;
     let lower = upper + size.x + 1;

@@ -71,9 +71,9 @@ fn edges_of(seen: mat3x3f) -> mat3x3f {
 // The first and last pixel that have a sample within a bounding box, which is given as minimum then maximum.
 fn sampled_pixels(bounds: vec4f) -> vec4f {
     let first_x = max(ceil(bounds.x - (0.5 + SAMPLE_SLACK) - SAMPLES_X), vec4(0));
-    let first_y = max(ceil(bounds.y - (0.5 + SAMPLE_SLACK) - SAMPLES_Y), vec4(0));
+    let first_y = max(ceil(bounds.y - (0.5 + SAMPLE_SLACK) - SAMPLES_Y * run.view.sample_sign), vec4(0));
     let last_x = min(floor(bounds.z - (0.5 - SAMPLE_SLACK) - SAMPLES_X), vec4(f32(run.size.x - 1)));
-    let last_y = min(floor(bounds.w - (0.5 - SAMPLE_SLACK) - SAMPLES_Y), vec4(f32(run.size.y - 1)));
+    let last_y = min(floor(bounds.w - (0.5 - SAMPLE_SLACK) - SAMPLES_Y * run.view.sample_sign), vec4(f32(run.size.y - 1)));
     if !any((first_x <= last_x) & (first_y <= last_y)) {
         return NOTHING;
     }

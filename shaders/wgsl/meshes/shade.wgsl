@@ -15,6 +15,8 @@ fn shade(it: Fragment) -> vec4f {
     if (flags & UNLIT) == 0 {
         let radiance = lit(it, factors, base.rgb);
         light = tone_mapped(radiance.rgb * run.lighting.exposure, run.lighting.tone_mapping);
+        // Emission is shown as it was authored, like an unlit colour.
+        light += mapped[MAP_EMISSION].rgb * factors.emission;
         transmittance = radiance.a;
     }
     var shown = vec4(display(light + transmittance * TYPICAL_BACKDROP), 1);

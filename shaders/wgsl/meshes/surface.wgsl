@@ -18,9 +18,10 @@ struct Surface {
     // The specular reflectance at normal incidence, and at grazing angles.
     reflectance: vec3f,
     grazing: f32,
+    // The greatest channel of the first, were it no metal.
+    dielectric: f32,
     roughness: f32,
     occlusion: f32,
-    emission: vec3f,
     // The fraction of the light from behind that passes, before Fresnel's losses.
     transmittance: f32,
     coat: f32,
@@ -124,18 +125,18 @@ fn surface_of(it: Fragment, factors: Factors, colour: vec3f) -> Surface {
     let normals = vectors_at(it.triangle.vertices + NORMAL_WORD);
     let curvature = max(length(normals * it.across), length(normals * it.down)) * CURVATURE_ROUGHNESS;
     let metallic = mapped[MAP_METAL_ROUGH].b * factors.metallic;
-    let dielectric = mapped[MAP_SPECULAR_COLOUR].rgb * factors.specular_colour;
+    let dielectric = saturate(mapped[MAP_SPECULAR_COLOUR].rgb * factors.specular_colour) * factors.specular;
 
     let entering = colour * (1 - metallic);
     let transmission = mapped[MAP_TRANSMISSION].r * factors.transmission;
     let tint = entering + greatest(-entering);
     var surface: Surface;
     surface.diffuse = mix(entering, tint * TINT_SCATTERING, transmission);
-    surface.reflectance = mix(saturate(dielectric) * factors.specular, colour, metallic);
+    surface.reflectance = mix(dielectric, colour, metallic);
+    surface.dielectric = greatest(dielectric);
     surface.grazing = mix(factors.specular, 1, metallic);
     surface.roughness = min(max(mapped[MAP_METAL_ROUGH].g * factors.roughness, MIN_ROUGHNESS) + curvature, 1);
     surface.occlusion = mix(1, mapped[MAP_OCCLUSION].r, factors.occlusion_strength);
-    surface.emission = mapped[MAP_EMISSION].rgb * factors.emission;
     surface.transmittance = dot(entering, vec3(1.0 / 3)) * transmission;
     surface.coat = mapped[MAP_CLEAR_COAT].r * factors.clear_coat;
     surface.coat_roughness = min(max(factors.clear_coat_roughness, MIN_ROUGHNESS) + curvature, 1);

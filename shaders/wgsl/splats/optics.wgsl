@@ -94,7 +94,11 @@ fn wrap(it: Projected, angles: vec2f, reach_squared: f32, optics: Optics) -> Pro
 
 fn perspective(seen: vec3f, optics: Optics) -> Mapped {
     let point = seen.xy / seen.z;
-    let limited = clamp(point, optics.slope_min, optics.slope_max);
+    var limited = clamp(point, optics.slope_min, optics.slope_max);
+    // Wide limits would smear splats from beside the eye across the frame, so far outside it they narrow to an
+    // undistorted pinhole's.
+    let overshoot = dot(abs(point - limited), vec2(1));
+    limited *= max(1 - overshoot, optics.min_gain);
     return Mapped(point, vec3(1, 0, -limited.x) / seen.z, vec3(0, 1, -limited.y) / seen.z);
 }
 

@@ -119,23 +119,67 @@ fn random_cameras_are_exact_through_every_lens(rig: &Rig) {
     }
 }
 
-/// In a flat most chunks are hidden or out of view, and the smallest waves cull most.
+/// Splats all round the origin, at about this distance.
+fn shell(seed: u32, count: usize, size: f32, radius: f64) -> Vec<Splat> {
+    let mut splats = cloud(seed, count, size, 0);
+    for splat in &mut splats {
+        splat.centre = splat.centre.normalize() * (radius + splat.centre.length() / 10.0);
+    }
+    splats
+}
+
+/// A wall round the eye hides all that is far, but for what shows through one window.
 fn culling_keeps_all_that_a_lens_shows(rig: &Rig) {
     let mut random = Random::new(7);
-    let mut stage = Stage::new(flat::flat(1, 40_000), 0, DVec3::Z);
-    stage.camera.eye = flat::EYE;
+    let wall = shell(1, 6000, 1.0, 2.0).into_iter();
+    let wall = wall.filter(|it| it.centre.x < 1.6);
+    let mut splats = shell(2, 30_000, 0.02, 8.0);
+    splats.extend(wall.map(|it| ball(it.centre, 0.2)));
+    let mut stage = at_origin(splats, Projection::Pinhole);
     stage.camera.order = SplatOrder::Distance;
     let mut engine = Engine::new(World::new(), stage.size, rig.in_small_waves(), runtime());
     let mut whole = Engine::new(World::new(), stage.size, rig.backend(), runtime());
+    let mut skipped = 0;
     for (index, lens) in LENSES.into_iter().enumerate() {
         randomise(&mut stage, lens, &mut random);
         let [culled, all] = [&mut engine, &mut whole]
             .map(|engine| still(engine, stage.world(), stage.size, Duration::ZERO));
         let name = format!("lens-culling-{index}-{}", rig.kind);
         assert_psnr(&name, stage.size, &culled.pixels, &all.pixels, 60.0);
-        if lens.0 != Projection::Equirectangular {
-            assert!(culled.counts.splats < 38_000, "{name}: {:?}", culled.counts);
+        skipped += all.counts.splats - culled.counts.splats;
+    }
+    assert!(skipped > 2000, "{skipped}");
+}
+
+/// Chunks that are small against the frame, so that its edges cut many of them.
+#[test]
+fn chunks_are_culled_only_outside_the_frame() {
+    let mut random = Random::new(8);
+    let mut splats = shell(6, 50_000, 0.004, 3.0);
+    splats.retain(|it| it.centre.y.abs() < 2.8);
+    let mut stage = at_origin(splats, Projection::Pinhole);
+    for lens in LENSES {
+        // Narrow enough that even the fisheye leaves something out.
+        randomise(&mut stage, (lens.0, 1.6 * lens.1), &mut random);
+        let is_panorama = lens.0 == Projection::Equirectangular;
+        if is_panorama {
+            stage.camera.world_from_camera = DMat3::from_rotation_y(1.0);
         }
+        let found = on_cpu(stage.world(), stage.size);
+        // A panorama projects every chunk, and those on its seam twice.
+        let most = if is_panorama { 1.5 } else { 1.0 } * stage.scans[0].splats.len() as f64;
+        assert!(
+            (found.counts.splats as f64) < most,
+            "{lens:?}: {:?}",
+            found.counts
+        );
+        assert_psnr(
+            "lens-chunks",
+            stage.size,
+            &found.pixels,
+            &stage.exact().pixels,
+            50.0,
+        );
     }
 }
 
@@ -239,7 +283,11 @@ fn orthographic_meshes_are_a_distant_pinholes(rig: &Rig) {
 
 #[test]
 fn sorting_by_distance_does_not_pop_in_a_slow_pan() {
-    let mut stage = Stage::new(cloud(2, 1500, 0.08, 0), 0, DVec3::Z * 2.5);
+    let mut wall = cloud(2, 1500, 0.08, 0);
+    for splat in &mut wall {
+        splat.centre.z *= 0.02;
+    }
+    let mut stage = Stage::new(wall, 0, DVec3::Z * 2.5);
     let mut largest_change = |order| {
         stage.camera.order = order;
         let mut engine = engine_of(stage.world(), stage.size);

@@ -27,16 +27,23 @@ impl<S: Simd> Cosines<S> {
     /// Without the Fresnel term.
     #[inline(always)]
     pub(super) fn ggx(self, roughness: Floats<S>) -> Floats<S> {
-        let alpha = roughness * roughness;
-        let alpha_squared = alpha * alpha;
-        let rest = 1.0 - alpha_squared;
-        let masking = self.light * (self.eye * self.eye).mul_add(rest, alpha_squared).sqrt();
-        let shadowing = self.eye
-            * (self.light * self.light)
-                .mul_add(rest, alpha_squared)
-                .sqrt();
-        let spread = (self.half * self.half).mul_add(-rest, 1.0);
-        0.5 * alpha_squared / ((masking + shadowing).max(1e-6) * spread * spread)
+        outlined(
+            roughness.simd,
+            #[inline(always)]
+            || {
+                let alpha = roughness * roughness;
+                let alpha_squared = alpha * alpha;
+                let rest = 1.0 - alpha_squared;
+                let masking =
+                    self.light * (self.eye * self.eye).mul_add(rest, alpha_squared).sqrt();
+                let shadowing = self.eye
+                    * (self.light * self.light)
+                        .mul_add(rest, alpha_squared)
+                        .sqrt();
+                let spread = (self.half * self.half).mul_add(-rest, 1.0);
+                0.5 * alpha_squared / ((masking + shadowing).max(1e-6) * spread * spread)
+            },
+        )
     }
 
     #[inline(always)]

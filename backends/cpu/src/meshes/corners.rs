@@ -48,9 +48,10 @@ impl<S: Simd> Corners<S> {
         cache.get_or_insert_with(|| Self::new(simd, view, placed, numbers))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn new(simd: S, view: &MeshView, placed: &Placed<'_>, numbers: &[u32; LANES]) -> Self {
-        simd.vectorize(
+        outlined(
+            simd,
             #[inline(always)]
             || Self::gather(simd, view, placed, numbers),
         )
@@ -116,8 +117,14 @@ impl<S: Simd> Corners<S> {
     /// A normal of the triangle, in the mesh's space.
     #[inline(always)]
     pub(super) fn face(&self) -> V3<S> {
-        let [a, b, c] = self.positions;
-        (b - a).normalize().cross((c - a).normalize()).normalize()
+        outlined(
+            self.side.simd,
+            #[inline(always)]
+            || {
+                let [a, b, c] = self.positions;
+                (b - a).normalize().cross((c - a).normalize()).normalize()
+            },
+        )
     }
 }
 

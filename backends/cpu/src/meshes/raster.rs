@@ -107,7 +107,11 @@ fn test<S: Simd>(
     samples: &Samples,
 ) -> (Mask<S>, Floats<S>) {
     let simd = at.x.simd;
-    let at = at + Vec2::new(SAMPLES_X[sample], SAMPLES_Y[sample]);
+    let at = at
+        + Vec2::new(
+            SAMPLES_X[sample],
+            SAMPLES_Y[sample] * job.draws.seen.view.sample_sign,
+        );
     let edges = plane(it, 0, at).min(plane(it, 1, at));
     let edges = edges.min(plane(it, 2, at).min(plane(it, 3, at)));
     let by_row = at.y.mul_add(it.inverse_depth.y, it.inverse_depth.z);
@@ -141,7 +145,8 @@ fn alpha_test<S: Simd>(
     let Draws { graph, seen, .. } = *job.draws;
     let placed = Placed::new(graph, seen, draw_of(seen, number));
     let corners = Corners::load(at.x.simd, &seen.view, &placed, &[number; LANES], corners);
-    at.x.simd.vectorize(
+    outlined(
+        at.x.simd,
         #[inline(always)]
         || passes_alpha_test(job.draws, &placed, corners, at),
     )

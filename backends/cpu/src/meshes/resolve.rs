@@ -60,7 +60,8 @@ impl<S: Simd> Shader<'_, S> {
         let simd = at.x.simd;
         let view = &self.scene.pass.seen.view;
         let corners = Corners::load(simd, view, &self.placed, numbers, &mut self.corners);
-        simd.vectorize(
+        outlined(
+            simd,
             #[inline(always)]
             || {
                 shade(

@@ -11,14 +11,15 @@ use crate::simd::*;
 use crate::texture::{Channels, indices, pair};
 
 /// A map at a point of each triangle, filtered over a pixel.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn sample_map<S: Simd>(
     map: &Map,
     corners: &Corners<S>,
     weights: &V3<S>,
     barycentrics: &Barycentrics<S>,
 ) -> Channels<S> {
-    weights.x.simd.vectorize(
+    outlined(
+        weights.x.simd,
         #[inline(always)]
         || {
             let sampler = map.sampler();
@@ -82,16 +83,23 @@ fn level_for<S: Simd>(width_squared: Floats<S>) -> Floats<S> {
 }
 
 /// Reads each mip level that any lane needs. Neighbouring pixels seldom need more than two.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn trilinear<S: Simd>(
     map: &Map,
     sampler: &MapSampler,
     uv: &V2<S>,
     level: &Floats<S>,
 ) -> Channels<S> {
-    level.simd.vectorize(
+    outlined(
+        level.simd,
         #[inline(always)]
         || {
+            let is_minified = level.simd_gt(0.0);
+            let filters = is_minified.select(
+                Words::splat(level.simd, NEAREST_MINIFIED),
+                Words::splat(level.simd, NEAREST),
+            );
+            let is_nearest = (filters & sampler.flags).simd_ne(0);
             let coarsest = sampler.levels - 1;
             let level = level.max_precise(0.0).min(coarsest as f32);
             let uv = V2::new(
@@ -102,9 +110,16 @@ pub(super) fn trilinear<S: Simd>(
             for index in level.reduce_min() as usize..=level.reduce_max().ceil() as usize {
                 let weight = (1.0 - (level - index as f32).abs()).max(0.0);
                 if weight.simd_gt(0.0).any_true() {
-                    let flags = sampler.flags & if index == 0 { u32::MAX } else { !NEAREST };
                     let level = map.bitmap.levels()[index];
-                    add_bilinear(map.bitmap.texels(), level, flags, uv, weight, &mut sums);
+                    add_bilinear(
+                        map.bitmap.texels(),
+                        level,
+                        sampler.flags,
+                        is_nearest,
+                        uv,
+                        weight,
+                        &mut sums,
+                    );
                 }
             }
             sums
@@ -142,15 +157,16 @@ fn add_bilinear<S: Simd>(
     texels: &[[u8; 4]],
     level: MipLevel,
     flags: u32,
+    is_nearest: Mask<S>,
     uv: V2<S>,
     weight: Floats<S>,
     sums: &mut Channels<S>,
 ) {
     let (column, mut right) = texel_pair(uv.x, level.size.x, flags);
     let (row, mut below) = texel_pair(uv.y, level.size.y, flags >> 1);
-    if flags & NEAREST != 0 {
-        right = (right + 0.5).floor();
-        below = (below + 0.5).floor();
+    if flags & (NEAREST | NEAREST_MINIFIED) != 0 {
+        right = is_nearest.select((right + 0.5).floor(), right);
+        below = is_nearest.select((below + 0.5).floor(), below);
     }
     let upper = row * level.stride() as i32 + column;
     let upper = indices(&upper);

@@ -173,9 +173,13 @@ fn sampled_blocks<S: Simd>(view: &MeshView, slopes: [V2<S>; 2]) -> (Ints<S>, [[I
     let mut last = V2::simd_from(simd, 0.0);
     for sample in 0..4 {
         let left = (low.x - SAMPLES_X[sample]).ceil().max(0.0);
-        let top = (low.y - SAMPLES_Y[sample]).ceil().max(0.0);
+        let top = (low.y - SAMPLES_Y[sample] * view.sample_sign)
+            .ceil()
+            .max(0.0);
         let right = (high.x - SAMPLES_X[sample]).floor().min(edge.x);
-        let bottom = (high.y - SAMPLES_Y[sample]).floor().min(edge.y);
+        let bottom = (high.y - SAMPLES_Y[sample] * view.sample_sign)
+            .floor()
+            .min(edge.y);
         let is_held = left.simd_le(right) & top.simd_le(bottom);
         samples = is_held.select(samples | 1 << sample, samples);
         first.x = is_held.select(first.x.min(left), first.x);

@@ -29,7 +29,8 @@ pub(super) fn shade<S: Simd>(scene: &Scene<'_>, it: &Fragments<'_, S>) -> (V3<S>
     let mut transmittance = Floats::splat(light.x.simd, 0.0);
     if flags & UNLIT == 0 {
         (light, transmittance) = lit(scene, it, light);
-        light = tone_mapped(light * lighting.exposure, lighting.tone_mapping);
+        // Emission is shown as it was authored, like an unlit colour.
+        light = tone_mapped(light * lighting.exposure, lighting.tone_mapping) + it.emission();
     }
     let mut colour = display(light + transmittance * TYPICAL_BACKDROP);
     let mut alpha = 1.0 - transmittance;

@@ -24,24 +24,30 @@ pub(super) fn unshadowed<S: Simd>(
     point: V3<S>,
     normal: V3<S>,
 ) -> Floats<S> {
-    let lighting = &pass.lighting;
-    let depth = (point - pass.seen.view.eye).dot(pass.seen.view.forward);
-    let mut shadow = Floats::splat(depth.simd, 0.0);
-    let mut taken = shadow;
-    for (cascade, tiles) in lighting
-        .cascades
-        .iter()
-        .zip(&map.cascades)
-        .take(lighting.cascade_count as usize)
-    {
-        let reached = saturate((cascade.far - depth) / (CASCADE_BLEND * cascade.far));
-        if reached.simd_gt(taken).any_true() {
-            shadow +=
-                (reached - taken) * (1.0 - lit_in(lighting, tiles, point - cascade.eye, normal));
-        }
-        taken = reached;
-    }
-    1.0 - shadow
+    outlined(
+        point.x.simd,
+        #[inline(always)]
+        || {
+            let lighting = &pass.lighting;
+            let depth = (point - pass.seen.view.eye).dot(pass.seen.view.forward);
+            let mut shadow = Floats::splat(depth.simd, 0.0);
+            let mut taken = shadow;
+            for (cascade, tiles) in lighting
+                .cascades
+                .iter()
+                .zip(&map.cascades)
+                .take(lighting.cascade_count as usize)
+            {
+                let reached = saturate((cascade.far - depth) / (CASCADE_BLEND * cascade.far));
+                if reached.simd_gt(taken).any_true() {
+                    shadow += (reached - taken)
+                        * (1.0 - lit_in(lighting, tiles, point - cascade.eye, normal));
+                }
+                taken = reached;
+            }
+            1.0 - shadow
+        },
+    )
 }
 
 /// Percentage-closer filtering: the lit fraction of four texels' sixteen samples. `offset` is the

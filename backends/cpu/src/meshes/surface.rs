@@ -26,9 +26,11 @@ pub(super) struct Surface<S: Simd> {
     /// The specular reflectance at normal incidence, and at grazing angles.
     pub(super) reflectance: V3<S>,
     pub(super) grazing: Floats<S>,
+    /// The greatest channel of the first, were it no metal.
+    pub(super) dielectric: Floats<S>,
     pub(super) roughness: Floats<S>,
     pub(super) occlusion: Floats<S>,
-    pub(super) emission: V3<S>,
+
     /// The fraction of the light from behind that passes, before Fresnel's losses.
     pub(super) transmittance: Floats<S>,
     pub(super) coat: Floats<S>,
@@ -85,20 +87,32 @@ impl<'a, S: Simd> Fragments<'a, S> {
     /// Linear red, green and blue, and alpha.
     #[inline(always)]
     pub(super) fn base_colour(&self) -> Channels<S> {
-        let instance = self.placed.instance;
-        let tint = Vec3::new(instance.red, instance.green, instance.blue).extend(1.0);
-        let factor = self.placed.mesh.material.factors.colour * tint;
-        let [a, b, c] = self.corners.colours;
-        let is_white = (a & b & c).simd_eq(-1).all_true();
-        let mut colour = self.map(MAP_COLOUR);
-        for (channel, value) in (0..).zip(&mut colour) {
-            *value *= factor[channel as usize];
-            if !is_white {
-                let roots = V3::new(byte(a, channel), byte(b, channel), byte(c, channel));
-                *value *= (roots * roots).dot(self.weights) * 255f32.powi(-2);
-            }
-        }
-        colour
+        outlined(
+            self.weights.x.simd,
+            #[inline(always)]
+            || {
+                let instance = self.placed.instance;
+                let tint = Vec3::new(instance.red, instance.green, instance.blue).extend(1.0);
+                let factor = self.placed.mesh.material.factors.colour * tint;
+                let [a, b, c] = self.corners.colours;
+                let is_white = (a & b & c).simd_eq(-1).all_true();
+                let mut colour = self.map(MAP_COLOUR);
+                for (channel, value) in (0..).zip(&mut colour) {
+                    *value *= factor[channel as usize];
+                    if !is_white {
+                        let roots = V3::new(byte(a, channel), byte(b, channel), byte(c, channel));
+                        *value *= (roots * roots).dot(self.weights) * 255f32.powi(-2);
+                    }
+                }
+                colour
+            },
+        )
+    }
+
+    /// The emitted radiance.
+    #[inline(always)]
+    pub(super) fn emission(&self) -> V3<S> {
+        V3::rgb(self.map(MAP_EMISSION)) * self.placed.mesh.material.factors.emission
     }
 
     /// Relative to the anchor.
@@ -111,25 +125,37 @@ impl<'a, S: Simd> Fragments<'a, S> {
     /// The interpolated unit normal in the mesh's space, or else the face's.
     #[inline(always)]
     pub(super) fn local_normal(&self) -> V3<S> {
-        let smooth = blend(&self.corners.normals, self.weights);
-        let is_flat = smooth.dot(smooth).simd_eq(0.0);
-        if is_flat.any_true() {
-            return V3::select(is_flat, self.corners.face(), smooth.normalize());
-        }
-        smooth.normalize()
+        outlined(
+            self.weights.x.simd,
+            #[inline(always)]
+            || {
+                let smooth = blend(&self.corners.normals, self.weights);
+                let is_flat = smooth.dot(smooth).simd_eq(0.0);
+                if is_flat.any_true() {
+                    return V3::select(is_flat, self.corners.face(), smooth.normalize());
+                }
+                smooth.normalize()
+            },
+        )
     }
 
     /// A normal in the mesh's space, as a unit vector in the world on the side that is seen.
     #[inline(always)]
     pub(super) fn in_world(&self, normal: V3<S>) -> V3<S> {
-        let axes = self.placed.axes;
-        let cofactors = Mat3::from_cols(
-            axes.y_axis.cross(axes.z_axis),
-            axes.z_axis.cross(axes.x_axis),
-            axes.x_axis.cross(axes.y_axis),
-        );
-        let unit = (cofactors.abs() * Vec3::ONE).max_element().recip();
-        transform(&(cofactors * unit), normal).normalize() * self.corners.side
+        outlined(
+            self.weights.x.simd,
+            #[inline(always)]
+            || {
+                let axes = self.placed.axes;
+                let cofactors = Mat3::from_cols(
+                    axes.y_axis.cross(axes.z_axis),
+                    axes.z_axis.cross(axes.x_axis),
+                    axes.x_axis.cross(axes.y_axis),
+                );
+                let unit = (cofactors.abs() * Vec3::ONE).max_element().recip();
+                transform(&(cofactors * unit), normal).normalize() * self.corners.side
+            },
+        )
     }
 
     /// Tilts a unit normal in the mesh's space by the normal map. `None` without one.
@@ -158,45 +184,61 @@ impl<'a, S: Simd> Fragments<'a, S> {
     /// The gradients of a map's u and v, of which the longer is a unit vector (Schüler 2013).
     #[inline(always)]
     fn cotangents(&self, sampler: &MapSampler, normal: V3<S>) -> [V3<S>; 2] {
-        let [a, b, c] = self.corners.positions;
-        let uvs = &self.corners.uv_sets[usize::from(sampler.flags & SECOND_UV != 0)];
-        let first = in_map(sampler, uvs[1] - uvs[0]);
-        let second = in_map(sampler, uvs[2] - uvs[0]);
-        let across_first = normal.cross(b - a);
-        let across_second = (c - a).cross(normal);
-        let along_u = across_second.mul_add(first.x, across_first * second.x);
-        let along_v = across_second.mul_add(first.y, across_first * second.y);
-        let longest = along_u.dot(along_u).max(along_v.dot(along_v)).max(1e-36);
-        let scale = (1.0 / longest.sqrt()).copysign(across_first.dot(c - a));
-        [along_u * scale, along_v * scale]
+        outlined(
+            self.weights.x.simd,
+            #[inline(always)]
+            || {
+                let [a, b, c] = self.corners.positions;
+                let uvs = &self.corners.uv_sets[usize::from(sampler.flags & SECOND_UV != 0)];
+                let first = in_map(sampler, uvs[1] - uvs[0]);
+                let second = in_map(sampler, uvs[2] - uvs[0]);
+                let across_first = normal.cross(b - a);
+                let across_second = (c - a).cross(normal);
+                let along_u = across_second.mul_add(first.x, across_first * second.x);
+                let along_v = across_second.mul_add(first.y, across_first * second.y);
+                let longest = along_u.dot(along_u).max(along_v.dot(along_v)).max(1e-36);
+                let scale = (1.0 / longest.sqrt()).copysign(across_first.dot(c - a));
+                [along_u * scale, along_v * scale]
+            },
+        )
     }
 
     #[inline(always)]
     pub(super) fn surface(&self, colour: V3<S>) -> Surface<S> {
-        let factors = &self.placed.mesh.material.factors;
-        let across = blend(&self.corners.normals, self.barycentrics.steps[0]);
-        let down = blend(&self.corners.normals, self.barycentrics.steps[1]);
-        let curvature = across.dot(across).max(down.dot(down)).sqrt() * CURVATURE_ROUGHNESS;
-        let [_, roughness, metallic, _] = self.map(MAP_METAL_ROUGH);
-        let metallic = metallic * factors.metallic;
-        let dielectric = V3::rgb(self.map(MAP_SPECULAR_COLOUR)) * factors.specular_colour;
+        outlined(
+            self.weights.x.simd,
+            #[inline(always)]
+            || {
+                let factors = &self.placed.mesh.material.factors;
+                let across = blend(&self.corners.normals, self.barycentrics.steps[0]);
+                let down = blend(&self.corners.normals, self.barycentrics.steps[1]);
+                let curvature = across.dot(across).max(down.dot(down)).sqrt() * CURVATURE_ROUGHNESS;
+                let [_, roughness, metallic, _] = self.map(MAP_METAL_ROUGH);
+                let metallic = metallic * factors.metallic;
+                let dielectric = V3::rgb(self.map(MAP_SPECULAR_COLOUR)) * factors.specular_colour;
+                let dielectric = dielectric.saturate() * factors.specular;
 
-        let entering = colour * (1.0 - metallic);
-        let transmission = self.map(MAP_TRANSMISSION)[0] * factors.transmission;
-        let tint = entering + (-entering).max_element();
-        let coat_roughness = factors.clear_coat_roughness.max(MIN_ROUGHNESS);
-        Surface {
-            diffuse: V3::mix(entering, tint * TINT_SCATTERING, transmission),
-            reflectance: V3::mix(dielectric.saturate() * factors.specular, colour, metallic),
-            grazing: mix(factors.specular, 1.0, metallic),
-            roughness: ((roughness * factors.roughness).max(MIN_ROUGHNESS) + curvature).min(1.0),
-            occlusion: (self.map(MAP_OCCLUSION)[0] - 1.0).mul_add(factors.occlusion_strength, 1.0),
-            emission: V3::rgb(self.map(MAP_EMISSION)) * factors.emission,
-            transmittance: entering.dot(1.0 / 3.0) * transmission,
-            coat: self.map(MAP_CLEAR_COAT)[0] * factors.clear_coat,
-            coat_roughness: (curvature + coat_roughness).min(1.0),
-            sheen: V3::rgb(self.map(MAP_SHEEN_COLOUR)) * factors.sheen_colour,
-        }
+                let entering = colour * (1.0 - metallic);
+                let transmission = self.map(MAP_TRANSMISSION)[0] * factors.transmission;
+                let tint = entering + (-entering).max_element();
+                let coat_roughness = factors.clear_coat_roughness.max(MIN_ROUGHNESS);
+                Surface {
+                    diffuse: V3::mix(entering, tint * TINT_SCATTERING, transmission),
+                    reflectance: V3::mix(dielectric, colour, metallic),
+                    dielectric: dielectric.max_element(),
+                    grazing: mix(factors.specular, 1.0, metallic),
+                    roughness: ((roughness * factors.roughness).max(MIN_ROUGHNESS) + curvature)
+                        .min(1.0),
+                    occlusion: (self.map(MAP_OCCLUSION)[0] - 1.0)
+                        .mul_add(factors.occlusion_strength, 1.0),
+
+                    transmittance: entering.dot(1.0 / 3.0) * transmission,
+                    coat: self.map(MAP_CLEAR_COAT)[0] * factors.clear_coat,
+                    coat_roughness: (curvature + coat_roughness).min(1.0),
+                    sheen: V3::rgb(self.map(MAP_SHEEN_COLOUR)) * factors.sheen_colour,
+                }
+            },
+        )
     }
 }
 

@@ -20,20 +20,32 @@ pub(super) fn tone_mapped<S: Simd>(light: V3<S>, tone_mapping: u32) -> V3<S> {
 /// Khronos PBR Neutral.
 #[inline(always)]
 fn neutral<S: Simd>(light: V3<S>) -> V3<S> {
-    let least = (-(-light).max_element()).min(2.0 * NEUTRAL_FRESNEL);
-    let light = light - (least - least * least * (0.25 / NEUTRAL_FRESNEL));
-    let peak = light.max_element().max(NEUTRAL_KNEE);
-    let room = 1.0 - NEUTRAL_KNEE;
-    let compressed = 1.0 - room * room / (peak + (room - NEUTRAL_KNEE));
-    let saturation = 1.0 / (peak - compressed).mul_add(NEUTRAL_DESATURATION, 1.0);
-    V3::mix(compressed, light * (compressed / peak), saturation)
+    outlined(
+        light.x.simd,
+        #[inline(always)]
+        || {
+            let least = (-(-light).max_element()).min(2.0 * NEUTRAL_FRESNEL);
+            let light = light - (least - least * least * (0.25 / NEUTRAL_FRESNEL));
+            let peak = light.max_element().max(NEUTRAL_KNEE);
+            let room = 1.0 - NEUTRAL_KNEE;
+            let compressed = 1.0 - room * room / (peak + (room - NEUTRAL_KNEE));
+            let saturation = 1.0 / (peak - compressed).mul_add(NEUTRAL_DESATURATION, 1.0);
+            V3::mix(compressed, light * (compressed / peak), saturation)
+        },
+    )
 }
 
 /// Clips at 1.
 #[inline(always)]
 pub(super) fn display<S: Simd>(light: V3<S>) -> V3<S> {
-    let V3 { x, y, z } = light.saturate();
-    V3::new(encode(x), encode(y), encode(z))
+    outlined(
+        light.x.simd,
+        #[inline(always)]
+        || {
+            let V3 { x, y, z } = light.saturate();
+            V3::new(encode(x), encode(y), encode(z))
+        },
+    )
 }
 
 #[inline(always)]

@@ -40,6 +40,13 @@ pub(crate) fn name(level: Level) -> String {
         .to_uppercase()
 }
 
+/// Compiles `body` as a function of its own, for this SIMD level. A kernel that is inlined whole
+/// can take minutes to compile.
+#[inline(never)]
+pub(crate) fn outlined<S: Simd, R>(simd: S, body: impl FnOnce() -> R) -> R {
+    simd.vectorize(body)
+}
+
 /// The indices of the set bits, lowest first.
 #[inline(always)]
 pub(crate) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {

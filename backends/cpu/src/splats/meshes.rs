@@ -7,7 +7,7 @@
 
 use fearless_simd::prelude::*;
 use tidemark_graph::DepthKinds;
-use tidemark_layout::splats::DEPTH_TRANSMITTANCE;
+use tidemark_layout::splats::{DEPTH_TRANSMITTANCE, STOP_TRANSMITTANCE};
 
 use crate::layer::{BLOCK_PIXELS, BLOCKS, Block, MeshTile, Tile};
 
@@ -126,9 +126,28 @@ pub(super) fn close_tile(meshes: &MeshTile, kinds: DepthKinds, tile: &mut Tile) 
             };
         }
     }
+    if kinds.expected {
+        drop_hidden_depths(meshes, tile);
+    }
     for (block, meshes) in tile.blocks.iter_mut().zip(&meshes.all.blocks) {
         for (own, uncovered) in block.transmittance.iter_mut().zip(meshes.transmittance) {
             *own *= uncovered;
+        }
+    }
+}
+
+/// Where blending may have terminated early, takes the remaining weight away from the meshes. It
+/// belongs to splats that were skipped, and a distant mesh would pull the expected depth far back.
+fn drop_hidden_depths(meshes: &MeshTile, tile: &mut Tile) {
+    for (block, sums) in tile.depth_sums.iter_mut().enumerate() {
+        let own = MeshBlock::new(meshes, block);
+        for (pixel, sum) in sums.iter_mut().enumerate() {
+            let rest = tile.blocks[block].transmittance[pixel];
+            let uncovered = own.transmittances[1][pixel];
+            if rest < STOP_TRANSMITTANCE && uncovered < 1.0 {
+                let expected = (*sum - rest * own.sums[DEPTH_CHANNEL][1][pixel]) / (1.0 - rest);
+                *sum = expected * (1.0 - rest * uncovered);
+            }
         }
     }
 }

@@ -184,12 +184,18 @@ fn perspective<S: Simd>(seen: V3<S>, optics: &Optics) -> Mapped<S> {
     let zero = Floats::splat(seen.x.simd, 0.0);
     let inverse_depth = 1.0 / seen.z;
     let point = V2::new(seen.x, seen.y) * inverse_depth;
-    let limited_x = point.x.max(optics.slope_min.x).min(optics.slope_max.x);
-    let limited_y = point.y.max(optics.slope_min.y).min(optics.slope_max.y);
+    let limited = V2::new(
+        point.x.max(optics.slope_min.x).min(optics.slope_max.x),
+        point.y.max(optics.slope_min.y).min(optics.slope_max.y),
+    );
+    // Wide limits would smear splats from beside the eye across the frame, so far outside it they
+    // narrow to an undistorted pinhole's.
+    let overshoot = (point.x - limited.x).abs() + (point.y - limited.y).abs();
+    let limited = limited * (1.0 - overshoot).max(optics.min_gain);
     Mapped {
         point,
-        across: V3::new(inverse_depth, zero, -limited_x * inverse_depth),
-        down: V3::new(zero, inverse_depth, -limited_y * inverse_depth),
+        across: V3::new(inverse_depth, zero, -limited.x * inverse_depth),
+        down: V3::new(zero, inverse_depth, -limited.y * inverse_depth),
     }
 }
 

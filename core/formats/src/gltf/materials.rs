@@ -136,6 +136,8 @@ impl MapDraft<'_> {
     fn finish(&self, bitmap: Versioned<Bitmap>) -> Map {
         const NEAREST: u64 = 9728;
         const LINEAR: u64 = 9729;
+        const NEAREST_MIPMAP_NEAREST: u64 = 9984;
+        const NEAREST_MIPMAP_LINEAR: u64 = 9986;
         let setting = |name: &str| self.sampler[name].as_u64();
         let wrap = |name| match setting(name) {
             Some(33071) => Wrap::Clamp,
@@ -155,6 +157,10 @@ impl MapDraft<'_> {
                 Some(NEAREST) => Filter::Nearest,
                 _ => Filter::Trilinear,
             },
+            is_nearest_minified: matches!(
+                setting("minFilter"),
+                Some(NEAREST | NEAREST_MIPMAP_NEAREST | NEAREST_MIPMAP_LINEAR)
+            ),
             uses_mips: !matches!(setting("minFilter"), Some(NEAREST | LINEAR)),
         }
     }

@@ -43,6 +43,8 @@ pub struct Map {
     pub wrap: [Wrap; 2],
     /// Its filter.
     pub filter: Filter,
+    /// Whether it takes the nearest texel of a mip level where it is minified.
+    pub is_nearest_minified: bool,
     /// Without them, only the finest level is read.
     pub uses_mips: bool,
 }
@@ -56,6 +58,7 @@ impl Map {
             transform: Affine2::IDENTITY,
             wrap: [Wrap::Repeat; 2],
             filter: Filter::Trilinear,
+            is_nearest_minified: false,
             uses_mips: true,
         }
     }
@@ -73,6 +76,7 @@ impl Map {
             Filter::Trilinear => 0,
             Filter::Anisotropic => ANISOTROPIC,
         };
+        let filter = filter | flag(self.is_nearest_minified, NEAREST_MINIFIED);
         let encoding = match self.bitmap.encoding() {
             Encoding::Linear => 0,
             Encoding::SquareRoots => SQUARE_ROOTS,

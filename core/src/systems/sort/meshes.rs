@@ -8,7 +8,7 @@ use super::viewpoint::Viewpoint;
 use crate::Versioned;
 use crate::components::{GlobalTransform, MeshInstance, Projection};
 use crate::graph::MeshDraws;
-use crate::mesh::{Mesh, Vertex};
+use crate::mesh::{Mesh, Shading, Vertex};
 
 /// The query whose order gives each instance its index.
 pub(in crate::systems) type MeshInstances<'a> = (&'a MeshInstance, &'a GlobalTransform);
@@ -21,6 +21,9 @@ pub(super) struct Bounds {
     pub(super) triangles: usize,
     /// Whether it is known to cast no shadow on itself.
     pub(super) is_convex: bool,
+    /// A view with a model takes WebGL's MSAA pattern, so that its edges are those of web viewers.
+    /// Others keep the pattern of the pictures that users have stored.
+    pub(super) is_of_model: bool,
 }
 
 /// Computes every instance's bounding box once, for all views.
@@ -42,6 +45,7 @@ pub(super) fn measure(world: &World, anchor: DVec3, all: &mut Vec<Bounds>) {
                 half: axes.abs() * (high - low) * 0.5,
                 triangles: mesh.triangles().len(),
                 is_convex,
+                is_of_model: mesh.material.shading != Shading::Matt,
             }
         },
     ));
@@ -131,6 +135,11 @@ pub(super) fn cull(
         draws: list.len() as u32,
         size: viewpoint.size.sides(),
         middle: viewpoint.size.sides().as_vec2() / 2.0,
+        sample_sign: if all.iter().any(|it| it.is_of_model) {
+            -1.0
+        } else {
+            1.0
+        },
         ..MeshView::default()
     };
     if is_orthographic {

@@ -1,6 +1,6 @@
 //! A camera's model, as the kernels take it.
 
-use glam::{DMat3, DVec2};
+use glam::DMat3;
 use tidemark_layout::optics::*;
 
 use super::Viewpoint;
@@ -33,15 +33,14 @@ pub(super) fn optics(viewpoint: &Viewpoint, world_from_scan: DMat3) -> Optics {
     };
     if let Some((distortion, extremes)) = camera.distortion(size) {
         // Barrel distortion draws wider slopes into the frame.
-        let widened =
-            |slope: DVec2, sign: f64| (slope * sign).max(slope * sign / extremes.min_gain);
         let [least, most] = camera.padded_frame(size);
-        optics.slope_min = -widened(least, -1.0).as_vec2();
-        optics.slope_max = widened(most, 1.0).as_vec2();
+        optics.slope_min = least.min(least / extremes.min_gain).as_vec2();
+        optics.slope_max = most.max(most / extremes.min_gain).as_vec2();
         optics.numerator = distortion.numerator.as_vec4();
         optics.denominator = distortion.denominator.as_vec3();
         optics.tangential = distortion.tangential.as_vec2();
         optics.max_radius = distortion.max_radius as f32;
+        optics.min_gain = extremes.min_gain as f32;
         optics.max_stretch = extremes.max_stretch as f32;
     }
     optics

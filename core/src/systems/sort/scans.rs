@@ -46,6 +46,7 @@ pub(super) fn measure(world: &World, anchor: DVec3, all: &mut Vec<Bounds>) {
             half: half.as_vec3a(),
             triangles: 0,
             is_convex: false,
+            is_of_model: false,
         }
     }));
 }
