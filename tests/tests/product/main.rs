@@ -1,5 +1,6 @@
 //! Whole-product tests, in one program so that they link once.
 
+mod batch;
 mod bed;
 mod camera_files;
 mod camera_paths;
