@@ -17,7 +17,7 @@ use tidemark_cpu::CpuBackend;
 use tidemark_gpu::{Device, GpuBackend};
 pub use tidemark_gpu::{Handles, Window};
 use tidemark_graph::{Adapter, Backend, BackendKind, DeviceKind, RenderError, Runtime};
-pub use tidemark_vulkan::quiet_device_select;
+pub use tidemark_vulkan::{is_device_select_noisy, quiet_device_select};
 pub use tidemark_wgpu::is_caught;
 
 /// The backend and adapter that a user asked for.

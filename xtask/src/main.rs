@@ -4,6 +4,7 @@
 
 mod capi;
 mod lint;
+mod python;
 mod release;
 mod serve;
 mod survey;

@@ -24,8 +24,8 @@ pub(crate) fn check() -> Result<()> {
         .arg(folder.join("clone")))?;
     let url = format!("file://{}", folder.join("clone").display());
 
-    let unpublished =
-        "--exclude tidemark-survey --exclude tidemark-tests --exclude tidemark-web --exclude xtask";
+    let unpublished = "--exclude tidemark-python --exclude tidemark-survey --exclude tidemark-tests \
+        --exclude tidemark-web --exclude xtask";
     // Cargo takes a packaged version to be unchanging, so in a folder that lasts it would verify
     // the last check's crates.
     run(cargo(&format!(
@@ -41,6 +41,7 @@ pub(crate) fn check() -> Result<()> {
     run(&mut cargo(
         "run --release --manifest-path outside/Cargo.toml",
     ))?;
+    crate::python::install_and_test(&folder.join("clone"), &builds)?;
 
     fs::remove_dir_all(folder.join("clone"))?;
     for root in ["from-git", "from-path"] {

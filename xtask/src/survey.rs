@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{command, run, target, tools, web};
+use crate::{command, python, run, target, tools, web};
 
 pub(crate) fn build_and_run(arguments: &[String]) -> Result<()> {
     run(&mut command(
@@ -24,6 +24,9 @@ pub(crate) fn build_and_run(arguments: &[String]) -> Result<()> {
         .and_then(|()| web::build())
     {
         eprintln!("WebAssembly cannot be timed: {cause:#}");
+    }
+    if let Err(cause) = python::install(&built.join("survey-python")) {
+        eprintln!("Python cannot be timed: {cause:#}");
     }
     // Cargo has put the debug build of the library on that path.
     run(Command::new(built.join("tidemark-survey"))

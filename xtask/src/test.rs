@@ -4,7 +4,10 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
-use crate::{capi, command, output, target, toolchain, tools, web};
+use crate::{capi, command, output, python, target, toolchain, tools, web};
+
+/// The whole workspace, so that the tests and the Python wheel reuse every crate.
+const BUILD: &str = "cargo build --workspace --lib --bins --tests";
 
 /// With `filters`, runs only the tests whose names hold one of them.
 pub(crate) fn run(filters: &[String]) -> Result<()> {
@@ -16,8 +19,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         "TIDEMARK_CACHE",
         std::path::absolute(target().join("tmp/cache"))?.into(),
     ));
-    // Built with the whole workspace, so that the tests reuse every crate.
-    crate::run(&mut command("cargo build --workspace --lib --bins --tests"))?;
+    crate::run(&mut command(BUILD))?;
     let binary = target().join("debug/tidemark");
     let listing = output(
         std::process::Command::new(binary)
@@ -30,7 +32,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     environment.extend(validation.iter().flatten().cloned());
     let capture = tools::tracy_capture();
     environment.extend(capture.iter().flatten().cloned());
-    let python = tools::python_packages();
+    let python = python::available().and_then(|()| tools::python_packages());
     let library = install_library();
     environment.extend([&python, &library].into_iter().flatten().flatten().cloned());
     // WebAssembly takes minutes to build, so a run of a few tests leaves it out unless it is named.
@@ -82,12 +84,17 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     for (suite, _) in suites.iter().filter(|(_, ready)| ready.is_err()) {
         tests.args(["--skip", &format!("{suite}::")]);
     }
-    crate::run(tests.args(filters).envs(environment))?;
+    let in_rust = crate::run(tests.args(filters).envs(environment.clone()));
 
     let missed: Vec<_> = suites
         .iter()
         .filter_map(|(suite, ready)| Some((suite, ready.as_ref().err()?)))
         .collect();
+    let skipped = Vec::from_iter(missed.iter().map(|(suite, _)| **suite));
+    if is_wanted("python") && !skipped.contains(&"python") {
+        python::test(BUILD, &environment, &skipped)?;
+    }
+    in_rust?;
     for (suite, cause) in missed.iter() {
         println!("Could not run the {suite} suite: {cause:#}");
     }

@@ -34,7 +34,7 @@ pub(crate) fn conda(name: &str, packages: &str) -> Result<PathBuf> {
     })
 }
 
-fn pip(name: &str, packages: &str) -> Result<PathBuf> {
+pub(crate) fn pip(name: &str, packages: &str) -> Result<PathBuf> {
     tool(name, |folder| {
         run(command(&format!(
             "python3 -m pip install -q --only-binary :all: {packages} --target"
@@ -43,7 +43,7 @@ fn pip(name: &str, packages: &str) -> Result<PathBuf> {
     })
 }
 
-/// For the Python example, and for checking it.
+/// For the C library's example in Python, and for checking scripts.
 pub(crate) fn python_packages() -> Result<Environment> {
     Ok(vec![(
         "PYTHONPATH",

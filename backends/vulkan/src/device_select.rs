@@ -21,14 +21,20 @@ const LAYER_VARIABLES: [&str; 4] = [
 /// any thread is started: with more than one it does nothing, since the environment cannot then be
 /// changed safely.
 pub fn quiet_device_select() {
-    let has_runtime_folder =
-        var_os("XDG_RUNTIME_DIR").is_some_and(|folder| Path::new(&folder).is_absolute());
-    let is_wanted = LAYER_VARIABLES.iter().any(|name| var_os(name).is_some());
-    if cfg!(target_os = "linux") && !has_runtime_folder && !is_wanted && is_only_thread() {
+    if is_device_select_noisy() && is_only_thread() {
         // SAFETY: no other thread can be using the environment, and only this one could start
         // another.
         unsafe { set_var("NODEVICE_SELECT", "1") };
     }
+}
+
+/// Whether the layer would only complain. A host that has its own way to change the environment can
+/// then set `NODEVICE_SELECT` itself.
+pub fn is_device_select_noisy() -> bool {
+    let has_runtime_folder =
+        var_os("XDG_RUNTIME_DIR").is_some_and(|folder| Path::new(&folder).is_absolute());
+    let is_wanted = LAYER_VARIABLES.iter().any(|name| var_os(name).is_some());
+    cfg!(target_os = "linux") && !has_runtime_folder && !is_wanted
 }
 
 fn is_only_thread() -> bool {

@@ -24,7 +24,7 @@ pub use adapter::{VulkanAdapter, adapters};
 use ash::vk;
 use buffer::Buffer;
 use context::Context;
-pub use device_select::quiet_device_select;
+pub use device_select::{is_device_select_noisy, quiet_device_select};
 use frame::FrameSlot;
 use gpu_allocator::MemoryLocation;
 pub use instance::Validation;

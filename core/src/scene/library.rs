@@ -289,7 +289,8 @@ impl Library {
         Ok(self.beds[name].clone())
     }
 
-    pub(super) fn shape(
+    /// A shape's mesh, with a picture on it if one is named.
+    pub fn shape(
         &mut self,
         kind: ShapeKind,
         texture: Option<&str>,

@@ -27,7 +27,11 @@ struct Args {
     #[arg(long, value_delimiter = ',', default_value = "cpu,wgpu,vulkan", value_parser = backend)]
     backend: Vec<BackendKind>,
     /// Rust is always timed, since it decides how many frames the others draw
-    #[arg(long, value_delimiter = ',', default_value = "command,c,window,wasm")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "command,c,python,window,wasm"
+    )]
     interface: Vec<Interface>,
     #[arg(
         long,
@@ -51,6 +55,7 @@ enum Interface {
     Rust,
     Command,
     C,
+    Python,
     Window,
     Wasm,
 }
@@ -125,6 +130,7 @@ fn survey(args: &Args, subject: &str, backend: BackendKind) {
         _ = match interface {
             Interface::Command => print_row(&job, "command line", programs::command_line(&job)),
             Interface::C => print_row(&job, "C", programs::c(&job)),
+            Interface::Python => print_row(&job, "Python, read back", programs::python(&job)),
             Interface::Window => print_row(&job, "window", programs::window(&job)),
             Interface::Wasm if backend == BackendKind::Cpu => {
                 let alone = in_rust::time(&mut job, 1);

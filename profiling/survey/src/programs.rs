@@ -102,6 +102,12 @@ pub(crate) fn c(job: &Job<'_>) -> Result<Timings> {
     host(beside("survey-c")?, job)
 }
 
+pub(crate) fn python(job: &Job<'_>) -> Result<Timings> {
+    let mut python = beside("survey-python/venv/bin/python")?;
+    python.arg("profiling/survey/in_python.py");
+    host(python, job)
+}
+
 pub(crate) fn wasm(job: &Job<'_>) -> Result<Timings> {
     let mut node = Command::new("node");
     node.arg("profiling/survey/in_wasm.mjs");

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use tidemark_formats::ply::{ParameterSink, Parameters};
 use tidemark_graph::scan::{Splat, SplatSink, Traits};
 
 use super::Description;
@@ -41,9 +40,7 @@ pub(crate) fn take_unedited(
     let options = Options::default();
     let mut sink = Sink::new(&options, job);
     sink.begin(splats.sh_degree);
-    // Unlike `push`, this notes whether the centres need doubles.
-    let splat = |index| ((splats.splat)(index), Parameters::default());
-    let pushed = sink.push_parameters(splats.count, splat);
+    let pushed = sink.push(splats.count, None, splats.splat);
     pushed.map_err(|error| sink.failure.take().unwrap_or(error.into()))?;
     if sink.store.len() == 0 {
         return Err(Error::Empty("no splat can be drawn"));
@@ -53,7 +50,8 @@ pub(crate) fn take_unedited(
     }
     let description = Description {
         traits: splats.traits,
-        has_double_centres: sink.has_double_centres,
+        // Few programs read doubles, so only a scan that is far off gets them.
+        has_double_centres: false,
     };
     Ok((sink.store, description))
 }
