@@ -152,7 +152,7 @@ impl World {
     fn configure(&mut self, settings: &str) -> Result<()> {
         let scene: Scene = serde_json::from_str(settings).map_err(Failure::value)?;
         scene.check()?;
-        self.set_single(scene.light);
+        self.set_single(scene.light.light());
         if let Some(water) = scene.water {
             let id = self.set_single(water);
             _ = self.world.insert_one(id, scene.lens);
