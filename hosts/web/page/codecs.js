@@ -9,7 +9,8 @@ function load() {
   request.open("GET", new URL("codecs/decoders.wasm", import.meta.url), false);
   request.responseType = "arraybuffer";
   request.send();
-  if (request.status !== 200) throw new Error(`it needs codecs/decoders.wasm, and the server answers ${request.status}`);
+  if (request.status !== 200)
+    throw new Error(`it needs codecs/decoders.wasm, and the server answers ${request.status}`);
   initSync({ module: request.response });
   isLoaded = true;
 }

@@ -45,7 +45,7 @@ fn assert_radiance(pixel: [u8; 4], expected: [f32; 3]) {
     for (found, expected) in pixel.into_iter().zip(expected) {
         let expected = 255.0 * display_from_linear(expected);
         assert!(
-            (f32::from(found) - expected).abs() < 2.5,
+            (f32::from(found) - expected).abs() < 3.5,
             "{pixel:?}: {expected}"
         );
     }

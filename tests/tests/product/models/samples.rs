@@ -103,9 +103,10 @@ fn models_match_three_js(rig: &Rig) {
 }
 
 fn cases_match_their_twins(rig: &Rig) {
-    // The twin of specular-glossiness is a rough metal, so only its colours are the same.
+    // The twin of specular-glossiness is a rough metal, so only its colours are the same. That of
+    // the mask is cut to shape, so its edge is multisampled and has no filtered fringe.
     let cases = [
-        ("alpha-mask.glb", 45.0),
+        ("alpha-mask.glb", 33.0),
         ("custom-attribute.glb", 60.0),
         ("emissive-only.glb", 45.0),
         ("instanced.glb", 60.0),
@@ -113,8 +114,8 @@ fn cases_match_their_twins(rig: &Rig) {
         ("required-lights.glb", 60.0),
         ("shared-textures/models/card.glb", 60.0),
         ("skinned-rest-pose.glb", 60.0),
-        ("spec-gloss.glb", 30.0),
-        ("spec-gloss.optional.glb", 30.0),
+        ("spec-gloss.glb", 25.0),
+        ("spec-gloss.optional.glb", 25.0),
         ("webp-texture.glb", 60.0),
     ];
     let folder = samples().join("cases/models");
