@@ -348,6 +348,19 @@ impl Bins {
         }
     }
 
+    /// Adds an entry that lies within one block.
+    #[inline(always)]
+    pub(crate) fn add_in_block(&mut self, grid: &Grid, block: UVec2, key: u32, slot: usize) {
+        let part = block & LAST_PART;
+        let spans = span(part.y, part.y) << (2 * PART_BITS) | span(part.x, part.x);
+        let list = &mut self.lists[grid.list(0, block >> PART_BITS)];
+        push(
+            list,
+            Entry::new(key, spans, slot),
+            &mut self.is_out_of_memory,
+        );
+    }
+
     /// Adds a splat whose bounding box runs from the block `first` to the block `last`.
     #[inline(always)]
     pub(crate) fn add(

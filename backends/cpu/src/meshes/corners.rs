@@ -42,60 +42,61 @@ impl<S: Simd> Corners<S> {
         numbers: &[u32; LANES],
         cache: &'a mut Option<Self>,
     ) -> &'a Self {
-        if cache.as_ref().is_some_and(|it| it.numbers != *numbers) {
-            *cache = None;
+        let corners = cache.get_or_insert_with(|| Self::empty(simd));
+        if corners.numbers != *numbers {
+            corners.numbers = *numbers;
+            outlined(
+                simd,
+                #[inline(always)]
+                || corners.gather(simd, view, placed),
+            );
         }
-        cache.get_or_insert_with(|| Self::new(simd, view, placed, numbers))
+        corners
     }
 
-    #[inline(always)]
-    fn new(simd: S, view: &MeshView, placed: &Placed<'_>, numbers: &[u32; LANES]) -> Self {
-        outlined(
-            simd,
-            #[inline(always)]
-            || Self::gather(simd, view, placed, numbers),
-        )
+    #[inline(never)]
+    fn empty(simd: S) -> Self {
+        let zero = V3::simd_from(simd, 0.0);
+        Self {
+            numbers: [u32::MAX; LANES],
+            opposite: [zero; 3],
+            whole: zero,
+            side: zero.x,
+            positions: [zero; 3],
+            normals: [zero; 3],
+            uv_sets: [[zero.xz(); 3]; 2],
+            colours: [zero.x.bitcast(); 3],
+            tangents: [zero.x.bitcast(); 3],
+        }
     }
 
+    /// In place, since it is too large to move.
     #[inline(always)]
-    fn gather(simd: S, view: &MeshView, placed: &Placed<'_>, numbers: &[u32; LANES]) -> Self {
-        let mut positions = [V3::simd_from(simd, 0.0); 3];
-        let mut normals = positions;
-        let mut uv_sets = [[V2::simd_from(simd, 0.0); 3]; 2];
-        let mut colours = [Ints::splat(simd, 0); 3];
-        let mut tangents = colours;
-        for (corner, vertices) in placed.vertices(numbers).iter().enumerate() {
+    fn gather(&mut self, simd: S, view: &MeshView, placed: &Placed<'_>) {
+        for (corner, vertices) in placed.vertices(&self.numbers).iter().enumerate() {
             let [x, y, z, normal_x] = words(simd, vertices, 0);
-            positions[corner] = V3::new(x, y, z);
+            self.positions[corner] = V3::new(x, y, z);
             let [normal_y, normal_z, u, v] = words(simd, vertices, 1);
-            normals[corner] = V3::new(normal_x, normal_y, normal_z);
-            uv_sets[0][corner] = V2::new(u, v);
+            self.normals[corner] = V3::new(normal_x, normal_y, normal_z);
+            self.uv_sets[0][corner] = V2::new(u, v);
             let [u, v, colour, tangent] = words(simd, vertices, 2);
-            uv_sets[1][corner] = V2::new(u, v);
-            colours[corner] = colour.bitcast();
-            tangents[corner] = tangent.bitcast();
+            self.uv_sets[1][corner] = V2::new(u, v);
+            self.colours[corner] = colour.bitcast();
+            self.tangents[corner] = tangent.bitcast();
         }
 
-        let mut seen = placed.in_view(view, positions, Words::load_array(simd, *numbers));
-        let volume = seen[0].dot((seen[1] - seen[0]).cross(seen[2] - seen[0]));
+        let numbers = Words::load_array(simd, self.numbers);
+        let [mut a, mut b, mut c] = placed.in_view(view, &self.positions, numbers);
+        let volume = a.dot((b - a).cross(c - a));
+        self.side = Floats::splat(simd, 1.0).copysign(volume * -view.handedness);
         // An orthographic view has no perspective to correct.
         if view.far > 0.0 {
-            for corner in &mut seen {
-                *corner = *corner * (1.0 / corner.z);
-            }
+            a = a * (1.0 / a.z);
+            b = b * (1.0 / b.z);
+            c = c * (1.0 / c.z);
         }
-        let [a, b, c] = seen;
-        Self {
-            numbers: *numbers,
-            opposite: [b.cross(c - b), c.cross(a - c), a.cross(b - a)],
-            whole: (b - a).cross(c - a),
-            side: Floats::splat(simd, 1.0).copysign(volume * -view.handedness),
-            positions,
-            normals,
-            uv_sets,
-            colours,
-            tangents,
-        }
+        self.opposite = [b.cross(c - b), c.cross(a - c), a.cross(b - a)];
+        self.whole = (b - a).cross(c - a);
     }
 
     /// `at` is a pixel's offset from the view axis.

@@ -23,7 +23,6 @@ pub(crate) use shadows::ShadowMap;
 use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::mesh::Environment;
 use tidemark_graph::{Cascades, FrameGraph, MeshDraws, MeshesPass, RenderError, Size};
-use tidemark_layout::meshes::Triangle;
 
 use crate::bins::{Bins, Entry, Grid};
 use crate::layer::{MeshTile, TILE_BYTES, TILE_SIDE};
@@ -60,9 +59,8 @@ impl Default for Worker {
 /// Buffers reused across frames.
 #[derive(Default)]
 pub(crate) struct Renderer {
-    /// For each run, the triangles that survive culling. An entry's key gives the run, and its slot
-    /// the triangle.
-    triangles: Vec<Vec<Triangle>>,
+    /// For each run. An entry's key gives the run.
+    survivors: Vec<setup::Survivors>,
     bins: Vec<Bins>,
     workers: Vec<Worker>,
 }
@@ -151,7 +149,7 @@ impl Renderer {
             tile::take_transparent(&mut worker.entries, &mut worker.transparent);
             let job = raster::Job {
                 draws,
-                triangles: &self.triangles,
+                survivors: &self.survivors,
                 entries: &worker.entries,
                 origin: (at * TILE_SIDE as u32).as_vec2() + 0.5 - draws.seen.view.middle,
                 opaque: None,
@@ -177,21 +175,18 @@ impl Renderer {
             .div_ceil(RUNS_PER_THREAD * machine.runtime.threads() as u32)
             .clamp(MIN_RUN_TRIANGLES, 1 << 24);
         let runs = total.div_ceil(run_len) as usize;
-        let triangles = at_least(&mut self.triangles, runs);
-        let jobs = triangles
+        let survivors = at_least(&mut self.survivors, runs);
+        let jobs = survivors
             .iter_mut()
             .zip(at_least(&mut self.bins, runs))
             .zip(0..);
-        machine.runtime.for_each(jobs, |((triangles, bins), index)| {
-            triangles.clear();
+        machine.runtime.for_each(jobs, |((survivors, bins), index)| { survivors.triangles.clear(); survivors.specks.clear();
             bins.clear(grid);
             let numbers = index * run_len..total.min((index + 1).saturating_mul(run_len));
             let mut run = setup::Run {
                 index,
                 grid,
-                bins,
-                triangles,
-            };
+                bins, survivors, };
             dispatch!(machine.level, simd => setup::set_up_triangles(simd, draws, numbers, &mut run));
         });
         Ok(runs)

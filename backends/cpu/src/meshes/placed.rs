@@ -58,23 +58,34 @@ impl<'a> Placed<'a> {
         transform(&self.axes, point) + self.instance.origin
     }
 
+    #[inline(always)]
+    fn point_in_view<S: Simd>(&self, view: &MeshView, point: V3<S>) -> V3<S> {
+        let offset = self.in_world(point) - view.eye;
+        let seen = V3::new(
+            offset.dot(view.right),
+            offset.dot(view.down),
+            offset.dot(view.forward),
+        );
+        if view.far > 0.0 {
+            let scale = 1.0 / (1.0 - seen.z / view.far);
+            return V3::new(seen.x * scale, seen.y * scale, scale);
+        }
+        seen
+    }
+
     /// The triangles' corners in view space, with lines and points widened.
     #[inline(always)]
     pub(super) fn in_view<S: Simd>(
         &self,
         view: &MeshView,
-        mut corners: [V3<S>; 3],
+        local: &[V3<S>; 3],
         numbers: Words<S>,
     ) -> [V3<S>; 3] {
-        for corner in &mut corners {
-            let offset = self.in_world(*corner) - view.eye;
-            let depth = offset.dot(view.forward);
-            *corner = V3::new(offset.dot(view.right), offset.dot(view.down), depth);
-            if view.far > 0.0 {
-                let scale = 1.0 / (1.0 - depth / view.far);
-                *corner = V3::new(corner.x * scale, corner.y * scale, scale);
-            }
-        }
+        let mut corners = [
+            self.point_in_view(view, local[0]),
+            self.point_in_view(view, local[1]),
+            self.point_in_view(view, local[2]),
+        ];
         if self.flags & (LINES | POINTS) != 0 {
             let is_second = ((numbers - self.numbers.start) & 1).simd_eq(1);
             widen(&mut corners, is_second, self.flags, view.focal_px);

@@ -5,12 +5,14 @@
 use fearless_simd::prelude::*;
 use glam::{Vec2, Vec4};
 use tidemark_layout::materials::DECAL_BIAS;
-use tidemark_layout::meshes::{SAMPLES_X, SAMPLES_Y, Triangle};
+use tidemark_layout::meshes::Triangle;
 
 use super::Draws;
 use super::corners::Corners;
 use super::placed::{Placed, draw_of};
-use super::setup::{KEY_ALPHA_TESTED, KEY_RUN_SHIFT, KEY_SAMPLES};
+use super::setup::{
+    KEY_ALPHA_TESTED, KEY_PLACE, KEY_RUN_SHIFT, KEY_SPECK, Speck, Survivors, sample_offset,
+};
 use super::surface::passes_alpha_test;
 use crate::bins::Entry;
 use crate::layer::{BLOCK_PIXELS, BLOCK_SIDE, BLOCKS, POSITIONS};
@@ -31,6 +33,20 @@ pub(super) struct Samples {
 }
 
 impl Samples {
+    /// Specks are binned out of order, so at equal depths the lower index wins.
+    #[inline(always)]
+    fn add_speck(&mut self, entry: Entry, speck: Speck) {
+        let block = entry.parts().trailing_zeros() as usize % BLOCKS;
+        let place = (entry.key() & KEY_PLACE) as usize;
+        let best = &mut self.inverse_depth[block].as_flattened_mut()[place];
+        let number = &mut self.numbers[block].as_flattened_mut()[place];
+        let is_first = (speck.inverse_depth == *best) & (speck.number < *number);
+        let wins = (speck.inverse_depth > *best) | is_first;
+        *number = std::hint::select_unpredictable(wins, speck.number, *number);
+        *best = std::hint::select_unpredictable(wins, speck.inverse_depth, *best);
+        self.touched |= 1 << block;
+    }
+
     pub(super) fn by_pixel(&self) -> impl Iterator<Item = [f32; 4]> {
         self.inverse_depth.iter().flat_map(|[a, b, c, d]| {
             (0..BLOCK_PIXELS).map(|pixel| [a[pixel], b[pixel], c[pixel], d[pixel]])
@@ -43,7 +59,7 @@ impl Samples {
 pub(super) struct Job<'a> {
     pub(super) draws: &'a Draws<'a>,
     /// For each run.
-    pub(super) triangles: &'a [Vec<Triangle>],
+    pub(super) survivors: &'a [Survivors],
     pub(super) entries: &'a [Entry],
     /// The centre of the tile's first pixel, from the view axis.
     pub(super) origin: Vec2,
@@ -59,13 +75,17 @@ pub(super) fn rasterise<S: Simd>(simd: S, job: &Job<'_>, samples: &mut Samples) 
         samples.inverse_depth[block] = [[0.0; _]; _];
     }
     let open = job.peeled.map_or(u64::MAX, |peeled| peeled.touched);
-    let run_of = |entry: &Entry| &job.triangles[(entry.key() >> KEY_RUN_SHIFT) as usize];
+    let run_of = |entry: &Entry| &job.survivors[(entry.key() >> KEY_RUN_SHIFT) as usize];
     let mut corners = None;
     for (index, entry) in job.entries.iter().enumerate() {
-        if let Some(later) = job.entries.get(index + AHEAD) {
-            prefetch(run_of(later), later.slot());
+        if entry.key() & KEY_SPECK != 0 {
+            samples.add_speck(*entry, run_of(entry).specks[entry.slot()]);
+            continue;
         }
-        let triangle = &run_of(entry)[entry.slot()];
+        if let Some(later) = job.entries.get(index + AHEAD) {
+            prefetch(&run_of(later).triangles, later.slot());
+        }
+        let triangle = &run_of(entry).triangles[entry.slot()];
         // The edge functions' constant terms, plus the most that each can rise from a block's
         // centre.
         let rise = (triangle.edges_x.abs() + triangle.edges_y.abs()) * (BLOCK_SIDE as f32 / 2.0)
@@ -80,7 +100,7 @@ pub(super) fn rasterise<S: Simd>(simd: S, job: &Job<'_>, samples: &mut Samples) 
             let at = V2::new(Floats::load_array(simd, *x), Floats::load_array(simd, *y));
             let at = at + job.origin;
             let mut kept = None;
-            for sample in set_bits((entry.key() & KEY_SAMPLES).into()).map(|it| it % 4) {
+            for sample in set_bits((entry.key() & KEY_PLACE).into()).map(|it| it % 4) {
                 let (mut wins, inverse_depth) = test(job, triangle, at, (block, sample), samples);
                 if entry.key() & KEY_ALPHA_TESTED != 0 && wins.any_true() {
                     let number = triangle.number;
@@ -107,11 +127,7 @@ fn test<S: Simd>(
     samples: &Samples,
 ) -> (Mask<S>, Floats<S>) {
     let simd = at.x.simd;
-    let at = at
-        + Vec2::new(
-            SAMPLES_X[sample],
-            SAMPLES_Y[sample] * job.draws.seen.view.sample_sign,
-        );
+    let at = at + sample_offset(&job.draws.seen.view, sample);
     let edges = plane(it, 0, at).min(plane(it, 1, at));
     let edges = edges.min(plane(it, 2, at).min(plane(it, 3, at)));
     let by_row = at.y.mul_add(it.inverse_depth.y, it.inverse_depth.z);

@@ -1,10 +1,11 @@
 //! Triangle setup, sixteen at a time: edge functions in 2D homogeneous coordinates (Olano and Greer
-//! 1997), and the blocks that each covers. A triangle whose box holds no sample is dropped.
+//! 1997), and the blocks that each covers. A triangle whose box holds no sample is dropped, and one
+//! that is smaller than two pixels is rasterised here, into [`Speck`]s.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use glam::{UVec2, Vec3};
+use glam::{UVec2, Vec2, Vec3};
 use tidemark_layout::materials::{ALPHA_TESTED, CASTS_SHADOW, DOUBLE_SIDED, TRANSPARENT};
 use tidemark_layout::meshes::{MeshView, SAMPLE_SLACK, SAMPLES_X, SAMPLES_Y, Triangle};
 
@@ -14,19 +15,37 @@ use crate::bins::{Bins, Grid};
 use crate::layer::BLOCK_SIDE;
 use crate::simd::*;
 
-/// The fields of an entry's key, from the lowest bit: the samples that the triangle's box holds,
-/// two flags, and the index of its run.
-pub(super) const KEY_SAMPLES: u32 = 15;
-pub(super) const KEY_ALPHA_TESTED: u32 = 16;
-pub(super) const KEY_TRANSPARENT: u32 = 32;
-pub(super) const KEY_RUN_SHIFT: u32 = 6;
+/// The fields of an entry's key, from the lowest bit. A triangle has a bit for each sample that its
+/// box holds, and a speck its pixel of the block and then its sample. Flags and the run follow.
+pub(super) const KEY_PLACE: u32 = 63;
+pub(super) const KEY_ALPHA_TESTED: u32 = 64;
+pub(super) const KEY_TRANSPARENT: u32 = 128;
+pub(super) const KEY_SPECK: u32 = 256;
+pub(super) const KEY_RUN_SHIFT: u32 = 9;
+
+/// A box under two pixels wide has each sample in at most two columns. This leaves room for rounding.
+const SPECK_EXTENT: f32 = 1.99;
+
+/// One sample that a small triangle covers.
+#[derive(Clone, Copy)]
+pub(super) struct Speck {
+    pub(super) inverse_depth: f32,
+    pub(super) number: u32,
+}
+
+/// What one run of triangles leaves for the tiles. An entry's slot indexes one of the lists.
+#[derive(Default)]
+pub(super) struct Survivors {
+    pub(super) triangles: Vec<Triangle>,
+    pub(super) specks: Vec<Speck>,
+}
 
 /// Where one run of triangles goes.
 pub(super) struct Run<'a> {
     pub(super) index: u32,
     pub(super) grid: &'a Grid,
     pub(super) bins: &'a mut Bins,
-    pub(super) triangles: &'a mut Vec<Triangle>,
+    pub(super) survivors: &'a mut Survivors,
 }
 
 #[inline(always)]
@@ -60,7 +79,7 @@ pub(super) fn set_up_triangles<S: Simd>(
             for (corner, vertices) in corners.iter_mut().zip(&vertices) {
                 *corner = V3::rgb(words(simd, vertices, 0));
             }
-            let corners = placed.in_view(view, corners, batch);
+            let corners = placed.in_view(view, &corners, batch);
             set_up(view, &corners, front, lanes.simd_lt(end), (batch, key), run);
         }
     }
@@ -86,8 +105,12 @@ fn set_up<S: Simd>(
     if faces_us.all_false() {
         return;
     }
-    let (samples, [first, last]) = sampled_blocks(view, slopes(view, corners));
-    let kept = faces_us & samples.simd_gt(0);
+    let bounds = Bounds::new(view, slopes(view, corners));
+    let mut is_held = Mask::splat(volume.simd, false);
+    for sample in 0..4 {
+        is_held |= bounds.of_sample(view, sample).holds_any();
+    }
+    let kept = faces_us & is_held;
     if kept.all_false() {
         return;
     }
@@ -97,30 +120,140 @@ fn set_up<S: Simd>(
     let clip = inverse_depth.mul_add(view.clip_offset, view.clip_normal) * per_pixel;
     let inverse_depth = inverse_depth * per_pixel;
     let scale = V3::scaled(per_pixel, Floats::splat(volume.simd, 1.0).copysign(volume));
-    let sides = [edge(b, c) * scale, edge(c, a) * scale, edge(a, b) * scale];
-    let planes = [
-        [sides[0].x, sides[1].x, sides[2].x, clip.x],
-        [sides[0].y, sides[1].y, sides[2].y, clip.y],
-        [sides[0].z, sides[1].z, sides[2].z, clip.z],
-        [
-            inverse_depth.x,
-            inverse_depth.y,
-            inverse_depth.z,
-            numbers.bitcast(),
+    let planes = Planes {
+        edges: [
+            edge(b, c) * scale,
+            edge(c, a) * scale,
+            edge(a, b) * scale,
+            clip,
         ],
+        inverse_depth,
+        numbers,
+    };
+    let extent = bounds.high - bounds.low;
+    let may_be_specks = key & (KEY_ALPHA_TESTED | KEY_TRANSPARENT) == 0;
+    let is_small = extent
+        .x
+        .max(extent.y)
+        .simd_lt(if may_be_specks { SPECK_EXTENT } else { 0.0 });
+    if (kept & !is_small).any_true() {
+        outlined(
+            volume.simd,
+            #[inline(always)]
+            || bin_triangles(view, &planes, &bounds, kept & !is_small, key, run),
+        );
+    }
+    if (kept & is_small).any_true() {
+        outlined(
+            volume.simd,
+            #[inline(always)]
+            || bin_specks(view, &planes, &bounds, kept & is_small, key, run),
+        );
+    }
+}
+
+/// Sixteen of [`Triangle`].
+struct Planes<S: Simd> {
+    edges: [V3<S>; 4],
+    inverse_depth: V3<S>,
+    numbers: Words<S>,
+}
+
+#[inline(always)]
+fn bin_triangles<S: Simd>(
+    view: &MeshView,
+    it: &Planes<S>,
+    bounds: &Bounds<S>,
+    lanes: Mask<S>,
+    key: u32,
+    run: &mut Run<'_>,
+) {
+    let [a, b, c, clip] = it.edges;
+    let depth = it.inverse_depth;
+    let fields = [
+        [a.x, b.x, c.x, clip.x],
+        [a.y, b.y, c.y, clip.y],
+        [a.z, b.z, c.z, clip.z],
+        [depth.x, depth.y, depth.z, it.numbers.bitcast()],
     ];
     let mut records = [[[0.0; 4]; 4]; LANES];
-    for (field, planes) in planes.into_iter().enumerate() {
+    for (field, planes) in fields.into_iter().enumerate() {
         to_records(planes, |lane, record| records[lane][field] = record);
     }
-    for lane in set_bits(kept.to_bitmask()).map(|lane| lane % LANES) {
+    let (samples, [first, last]) = sampled_blocks(view, bounds);
+    let triangles = &mut run.survivors.triangles;
+    for lane in set_bits(lanes.to_bitmask()).map(|lane| lane % LANES) {
         let first = UVec2::new(first[0][lane] as u32, first[1][lane] as u32);
         let last = UVec2::new(last[0][lane] as u32, last[1][lane] as u32);
-        let key = key | samples[lane] as u32;
-        run.bins
-            .add(run.grid, first, last, key, run.triangles.len());
-        run.bins.store(run.triangles, bytemuck::cast(records[lane]));
+        run.bins.add(
+            run.grid,
+            first,
+            last,
+            key | samples[lane] as u32,
+            triangles.len(),
+        );
+        run.bins.store(triangles, bytemuck::cast(records[lane]));
     }
+}
+
+/// Tests each sample in the 2×2 pixels that may have it within a small triangle's bounds.
+#[inline(always)]
+fn bin_specks<S: Simd>(
+    view: &MeshView,
+    it: &Planes<S>,
+    bounds: &Bounds<S>,
+    lanes: Mask<S>,
+    key: u32,
+    run: &mut Run<'_>,
+) {
+    let specks = &mut run.survivors.specks;
+    for sample in 0..4 {
+        let pixels = bounds.of_sample(view, sample);
+        for step in [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE] {
+            let pixel = pixels.low + step;
+            let is_held = lanes & pixel.x.simd_le(pixels.high.x) & pixel.y.simd_le(pixels.high.y);
+            if is_held.all_false() {
+                continue;
+            }
+            let at = pixel + (0.5 - view.middle) + sample_offset(view, sample);
+            let inverse_depth = evaluate(it.inverse_depth, at);
+            let mut is_covered =
+                is_held & inverse_depth.simd_gt(0.0) & inverse_depth.simd_lt(view.near.recip());
+            for edge in it.edges {
+                is_covered &= evaluate(edge, at).simd_ge(0.0);
+            }
+            let columns = *pixel.x.to_int::<Ints<S>>();
+            let rows = *pixel.y.to_int::<Ints<S>>();
+            for lane in set_bits(is_covered.to_bitmask()).map(|lane| lane % LANES) {
+                const SIDE: u32 = BLOCK_SIDE as u32;
+                let pixel = UVec2::new(columns[lane] as u32, rows[lane] as u32);
+                let place = (sample as u32 * SIDE + pixel.y % SIDE) * SIDE + pixel.x % SIDE;
+                run.bins.add_in_block(
+                    run.grid,
+                    pixel / SIDE,
+                    key | KEY_SPECK | place,
+                    specks.len(),
+                );
+                let speck = Speck {
+                    inverse_depth: inverse_depth[lane],
+                    number: it.numbers[lane],
+                };
+                run.bins.store(specks, speck);
+            }
+        }
+    }
+}
+
+/// A plane equation, rounded as the rasteriser rounds it.
+#[inline(always)]
+fn evaluate<S: Simd>(plane: V3<S>, at: V2<S>) -> Floats<S> {
+    at.x.mul_add(plane.x, at.y.mul_add(plane.y, plane.z))
+}
+
+/// From a pixel's centre.
+#[inline(always)]
+pub(super) fn sample_offset(view: &MeshView, sample: usize) -> Vec2 {
+    Vec2::new(SAMPLES_X[sample], SAMPLES_Y[sample] * view.sample_sign)
 }
 
 /// The normal of the plane through the eye and an edge. Triangles that share an edge order its ends
@@ -160,32 +293,55 @@ fn include<S: Simd>([least, most]: &mut [V2<S>; 2], lanes: Mask<S>, slope: V3<S>
     most.y = lanes.select(most.y.max(slope.y), most.y);
 }
 
-/// A bit for each of a pixel's samples that falls within the slopes somewhere in the frame, and the
+/// A box on screen, in pixel indices.
+struct Bounds<S: Simd> {
+    low: V2<S>,
+    high: V2<S>,
+}
+
+impl<S: Simd> Bounds<S> {
+    #[inline(always)]
+    fn new(view: &MeshView, [least, most]: [V2<S>; 2]) -> Self {
+        Self {
+            low: least.mul_add(view.focal_px, view.middle - (0.5 + SAMPLE_SLACK)),
+            high: most.mul_add(view.focal_px, view.middle - (0.5 - SAMPLE_SLACK)),
+        }
+    }
+
+    /// The first and last pixel of the frame that have this sample within the box.
+    #[inline(always)]
+    fn of_sample(&self, view: &MeshView, sample: usize) -> Self {
+        let low = self.low - sample_offset(view, sample);
+        let high = (self.high - sample_offset(view, sample)).floor();
+        let edge = view.size.as_vec2() - 1.0;
+        Self {
+            low: V2::new(low.x.ceil().max(0.0), low.y.ceil().max(0.0)),
+            high: V2::new(high.x.min(edge.x), high.y.min(edge.y)),
+        }
+    }
+
+    #[inline(always)]
+    fn holds_any(&self) -> Mask<S> {
+        self.low.x.simd_le(self.high.x) & self.low.y.simd_le(self.high.y)
+    }
+}
+
+/// A bit for each of a pixel's samples that falls within the bounds somewhere in the frame, and the
 /// column and row of the first and the last block where one does.
 #[inline(always)]
-fn sampled_blocks<S: Simd>(view: &MeshView, slopes: [V2<S>; 2]) -> (Ints<S>, [[Ints<S>; 2]; 2]) {
-    let simd = slopes[0].x.simd;
-    let low = slopes[0].mul_add(view.focal_px, view.middle - (0.5 + SAMPLE_SLACK));
-    let high = slopes[1].mul_add(view.focal_px, view.middle - (0.5 - SAMPLE_SLACK));
-    let edge = view.size.as_vec2() - 1.0;
+fn sampled_blocks<S: Simd>(view: &MeshView, bounds: &Bounds<S>) -> (Ints<S>, [[Ints<S>; 2]; 2]) {
+    let simd = bounds.low.x.simd;
     let mut samples = Ints::splat(simd, 0);
-    let mut first = V2::simd_from(simd, edge);
+    let mut first = V2::simd_from(simd, view.size.as_vec2() - 1.0);
     let mut last = V2::simd_from(simd, 0.0);
     for sample in 0..4 {
-        let left = (low.x - SAMPLES_X[sample]).ceil().max(0.0);
-        let top = (low.y - SAMPLES_Y[sample] * view.sample_sign)
-            .ceil()
-            .max(0.0);
-        let right = (high.x - SAMPLES_X[sample]).floor().min(edge.x);
-        let bottom = (high.y - SAMPLES_Y[sample] * view.sample_sign)
-            .floor()
-            .min(edge.y);
-        let is_held = left.simd_le(right) & top.simd_le(bottom);
+        let pixels = bounds.of_sample(view, sample);
+        let is_held = pixels.holds_any();
         samples = is_held.select(samples | 1 << sample, samples);
-        first.x = is_held.select(first.x.min(left), first.x);
-        first.y = is_held.select(first.y.min(top), first.y);
-        last.x = is_held.select(last.x.max(right), last.x);
-        last.y = is_held.select(last.y.max(bottom), last.y);
+        first.x = is_held.select(first.x.min(pixels.low.x), first.x);
+        first.y = is_held.select(first.y.min(pixels.low.y), first.y);
+        last.x = is_held.select(last.x.max(pixels.high.x), last.x);
+        last.y = is_held.select(last.y.max(pixels.high.y), last.y);
     }
     let first = [block(first.x), block(first.y)];
     (samples, [first, [block(last.x), block(last.y)]])
