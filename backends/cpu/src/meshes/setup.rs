@@ -67,9 +67,13 @@ pub(super) fn set_up_triangles<S: Simd>(
             (false, true) => -view.handedness,
             (false, false) => view.handedness,
         };
-        let key = run.index << KEY_RUN_SHIFT
-            | u32::from(has(ALPHA_TESTED)) * KEY_ALPHA_TESTED
-            | u32::from(has(TRANSPARENT) && !draws.is_shadow) * KEY_TRANSPARENT;
+        let mut key = run.index << KEY_RUN_SHIFT;
+        if has(ALPHA_TESTED) {
+            key |= KEY_ALPHA_TESTED;
+        }
+        if has(TRANSPARENT) && !draws.is_shadow {
+            key |= KEY_TRANSPARENT;
+        }
         let end = placed.numbers.end.min(numbers.end);
         for first in (placed.numbers.start.max(numbers.start)..end).step_by(LANES) {
             let lanes = lane_indices(simd).to_int::<Ints<S>>().cast_unsigned() + first;

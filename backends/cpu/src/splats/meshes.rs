@@ -101,6 +101,12 @@ pub(super) fn start_tile(meshes: Option<&MeshTile>, kinds: DepthKinds, tile: &mu
 
 /// After the last splat, merges the meshes' transmittance and depth into the tile.
 pub(super) fn close_tile(meshes: &MeshTile, kinds: DepthKinds, tile: &mut Tile) {
+    if tile.blocks.is_empty() && kinds == DepthKinds::NONE {
+        tile.blocks.clone_from(&meshes.all.blocks);
+        tile.depths.clear();
+        tile.depth_sums.clear();
+        return;
+    }
     if tile.blocks.is_empty() {
         start_tile(Some(meshes), kinds, tile);
     }
