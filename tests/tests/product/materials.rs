@@ -264,8 +264,8 @@ fn random_map(random: &mut Random, kind: u32) -> Map {
     }
 }
 
-/// Overlapping spheres, which in small pages each take one of their own.
-fn assorted() -> World {
+/// Six that overlap, whose maps fill several small pages.
+fn assorted(mesh: &Mesh) -> World {
     let mut world = world_of(
         "camera = { eye = [0.3, 0.8, 3], target = [0, 0, 0], fov = 40 }
         light = { elevation = 40, azimuth = 150 }",
@@ -296,7 +296,7 @@ fn assorted() -> World {
             0.0,
         );
         world.spawn((
-            with_material(Mesh::sphere(), material),
+            with_material(mesh.clone(), material),
             Transform::from_position(place),
         ));
     }
@@ -304,10 +304,9 @@ fn assorted() -> World {
 }
 
 fn every_map_and_lobe_matches_the_cpu(rig: &Rig) {
-    let size = Size::new(160, 120).unwrap();
-    let expected = draw(assorted(), size, Box::new(CpuBackend::new(runtime())));
-    for (name, backend) in rig.variants() {
-        let found = draw(assorted(), size, backend);
+    let compare = |name: &str, mesh: &Mesh, size, backend| {
+        let expected = draw(assorted(mesh), size, Box::new(CpuBackend::new(runtime())));
+        let found = draw(assorted(mesh), size, backend);
         assert_psnr(
             &format!("materials-{name}"),
             size,
@@ -315,5 +314,15 @@ fn every_map_and_lobe_matches_the_cpu(rig: &Rig) {
             &expected.pixels,
             45.0,
         );
+    };
+    compare(
+        rig.kind.name(),
+        &Mesh::sphere(),
+        Size::new(160, 120).unwrap(),
+        rig.backend(),
+    );
+    // Dispatches multiply by bands, layers, pages and slices, of which a cramped variant has many.
+    for (name, backend) in rig.variants() {
+        compare(&name, &Mesh::cube(), Size::new(40, 30).unwrap(), backend);
     }
 }
