@@ -166,37 +166,33 @@ impl Ripples {
             return;
         }
         self.ticks_left -= 1;
-        for (speeds, rows) in self
-            .speeds
-            .chunks_mut(SIDE)
-            .skip(1)
-            .zip(self.heights.windows(3 * SIDE).step_by(SIDE))
-        {
-            for (speed, [here, west, east, north, south]) in
-                speeds[1..].iter_mut().zip(stencils(rows))
-            {
-                *speed = SPEED_KEPT
-                    * (*speed + STIFFNESS * (0.25 * ((west + east) + (north + south)) - here));
+        // Indices, since a build for size or with checks does not inline a chain of iterators.
+        let rows = self.heights.len() / SIDE;
+        for row in 1..rows.saturating_sub(1) {
+            let heights = &self.heights[(row - 1) * SIDE..][..3 * SIDE];
+            let speeds = &mut self.speeds[row * SIDE..][..SIDE];
+            for column in 1..SIDE - 1 {
+                let across = heights[SIDE + column - 1] + heights[SIDE + column + 1];
+                let along = heights[column] + heights[2 * SIDE + column];
+                let pull = 0.25 * (across + along) - heights[SIDE + column];
+                speeds[column] = SPEED_KEPT * (speeds[column] + STIFFNESS * pull);
             }
         }
         let rim: [f32; SIDE] = std::array::from_fn(|index| {
             let inside = (index.min(SIDE - 1 - index) as f32 / RIM).min(1.0);
             0.9 + 0.1 * inside * inside * (3.0 - 2.0 * inside)
         });
-        for ((heights, speeds), row_rim) in self
-            .heights
-            .chunks_mut(SIDE)
-            .zip(self.speeds.chunks_mut(SIDE))
-            .zip(rim)
-        {
-            for ((height, speed), column_rim) in heights.iter_mut().zip(speeds).zip(rim) {
-                let kept = if row_rim < column_rim {
+        for (row, &row_rim) in rim[..rows].iter().enumerate() {
+            let heights = &mut self.heights[row * SIDE..][..SIDE];
+            let speeds = &mut self.speeds[row * SIDE..][..SIDE];
+            for column in 0..SIDE {
+                let kept = if row_rim < rim[column] {
                     row_rim
                 } else {
-                    column_rim
+                    rim[column]
                 };
-                *height = HEIGHT_KEPT * (*height + *speed) * kept;
-                *speed *= kept;
+                heights[column] = HEIGHT_KEPT * (heights[column] + speeds[column]) * kept;
+                speeds[column] *= kept;
             }
         }
         let mut splashes = std::mem::take(&mut self.splashes);

@@ -73,6 +73,8 @@ fn open(file: &[u8], data: &[u8]) -> Result<tidemark_core::hecs::World, String> 
         .map_err(|error| error.to_string())?;
     scene.camera.eye = Some(glam::DVec3::Z);
     scene.camera.fov = Some(90.0);
+    // Prefiltering it would be most of each case of a property test.
+    scene.light.environment = None;
     scene
         .spawn(&mut library, true)
         .map_err(|error| error.to_string())
