@@ -13,11 +13,6 @@ pub(crate) fn run() -> Result<()> {
     // The scripts are checked against the types of the module.
     web::build()?;
     crate::run(web::cargo("clippy")?.args("-p tidemark-capi -- -D warnings".split(' ')))?;
-    // Tracy is C++, which would need each platform's own compiler.
-    for target in ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"] {
-        let hosts = "-p tidemark -p tidemark-capi --no-default-features -- -D warnings";
-        crate::run(toolchain::cargo_for("clippy", target, "target")?.args(hosts.split(' ')))?;
-    }
     let checkers = tools::dependency_checkers()?;
     crate::run(Command::new(checkers.join("cargo-deny")).args(["check", "licenses"]))?;
     crate::run(&mut Command::new(checkers.join("cargo-machete")))?;
@@ -46,4 +41,15 @@ pub(crate) fn run() -> Result<()> {
                 .env("RUSTDOCFLAGS", "-Dwarnings"),
         )
     })
+}
+
+/// The command and the C library, for Windows and macOS. Each takes minutes, so the release check
+/// runs it.
+pub(crate) fn other_platforms() -> Result<()> {
+    // Tracy is C++, which would need each platform's own compiler.
+    for target in ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"] {
+        let hosts = "-p tidemark -p tidemark-capi --no-default-features -- -D warnings";
+        crate::run(toolchain::cargo_for("clippy", target, "target")?.args(hosts.split(' ')))?;
+    }
+    Ok(())
 }
