@@ -295,6 +295,8 @@ fn assorted(mesh: &Mesh) -> World {
             f64::from(index / 3) * 0.7 - 0.35,
             0.0,
         );
+        // Coplanar faces would fight.
+        let place = place + dvec3(0.01, 0.02, -0.05) * f64::from(index);
         world.spawn((
             with_material(mesh.clone(), material),
             Transform::from_position(place),
