@@ -166,7 +166,7 @@ impl Ripples {
             return;
         }
         self.ticks_left -= 1;
-        // Indices, since a build for size or with checks does not inline a chain of iterators.
+        // Indices, since a build for size does not inline a chain of iterators.
         let rows = self.heights.len() / SIDE;
         for row in 1..rows.saturating_sub(1) {
             let heights = &self.heights[(row - 1) * SIDE..][..3 * SIDE];
