@@ -23,19 +23,37 @@ pub(super) struct Geometry {
     pub(super) last_joint: Option<u16>,
 }
 
+impl Geometry {
+    /// The same vertices in the material of another primitive, which has the same accessors.
+    pub(super) fn with_material(&self, primitive: &Value, material: Material) -> Self {
+        let mut mesh = Mesh::clone(&self.mesh);
+        mesh.material = for_primitive(primitive, material);
+        Self {
+            mesh: Versioned::new(mesh),
+            motion: Arc::clone(&self.motion),
+            last_joint: self.last_joint,
+        }
+    }
+}
+
+/// Lines and points that have no normals are not lit.
+fn for_primitive(json: &Value, mut material: Material) -> Material {
+    if !topology::is_surface(json) && json["attributes"].get("NORMAL").is_none() {
+        material.shading = Shading::Unlit;
+    }
+    material
+}
+
 pub(super) fn read(
     json: &Value,
-    material: &Material,
+    material: Material,
     uv_sets: [Option<u64>; 2],
     buffers: &Buffers<'_>,
 ) -> Result<Vec<Geometry>, Cause> {
     let allowance = &buffers.allowance;
     let mut decoded = Vec::new();
     let mut attributes = Attributes::read(json, uv_sets, buffers, &mut decoded)?;
-    let mut material = material.clone();
-    if !topology::is_surface(json) && attributes.normals.is_none() {
-        material.shading = Shading::Unlit;
-    }
+    let material = for_primitive(json, material);
     let indices = std::mem::take(&mut attributes.indices);
     let count = attributes.positions.len();
     let build = |piece: Piece| {

@@ -157,11 +157,38 @@ impl<'a> Primitives<'a> {
         } else {
             runtime
         };
-        let built = threads.map(self.unique.iter(), |primitive| {
-            let draft = &drafts[&material_of(primitive)];
-            geometry::read(primitive, &draft.finish(&bitmaps), draft.uv_sets, buffers)
+        let draft_of = |primitive: &Value| &drafts[&material_of(primitive)];
+        let sources = self.sources(|primitive| draft_of(primitive).uv_sets);
+        let read = threads.map(self.unique.iter().enumerate(), |(index, primitive)| {
+            if sources[index] != index {
+                return Ok(Vec::new());
+            }
+            let draft = draft_of(primitive);
+            geometry::read(primitive, draft.finish(&bitmaps), draft.uv_sets, buffers)
         });
-        built.into_iter().collect()
+        let mut built: Vec<_> = read.into_iter().collect::<Result<_, _>>()?;
+        for (index, (primitive, source)) in self.unique.iter().zip(sources).enumerate() {
+            if source != index {
+                let material = draft_of(primitive).finish(&bitmaps);
+                let pieces = built[source].iter();
+                let pieces = pieces.map(|it| it.with_material(primitive, material.clone()));
+                built[index] = pieces.collect();
+            }
+        }
+        Ok(built)
+    }
+
+    /// For each, the first that has the same vertices, whatever its material.
+    fn sources(&self, uv_sets: impl Fn(&Value) -> [Option<u64>; 2]) -> Vec<usize> {
+        let mut known = HashMap::new();
+        let source = |(index, &primitive): (usize, &&'a Value)| {
+            let keys = ["attributes", "indices", "mode", "targets"].map(|key| &primitive[key]);
+            let draco = &primitive["extensions"][DRACO];
+            *known
+                .entry((keys, draco, uv_sets(primitive)))
+                .or_insert(index)
+        };
+        self.unique.iter().enumerate().map(source).collect()
     }
 }
 

@@ -46,16 +46,17 @@ impl Default for Vertex {
     }
 }
 
-/// Triangles, lines or points of one material.
+/// Triangles, lines or points of one material. Clones share their geometry until one is deformed.
 #[derive(Clone)]
 pub struct Mesh {
     /// Their material.
     pub material: Material,
-    vertices: Vec<Vertex>,
+    vertices: Arc<Vec<Vertex>>,
     triangles: Arc<Vec<[u32; 3]>>,
     /// [`LINES`], [`POINTS`] or 0.
     topology: u32,
     bounds: [Vec3; 2],
+    has_colours: bool,
     is_deformed: bool,
 }
 
@@ -96,7 +97,8 @@ impl Mesh {
         Self {
             material,
             bounds: bounds_of(&vertices),
-            vertices,
+            has_colours: has_colours(&vertices),
+            vertices: Arc::new(vertices),
             triangles: Arc::new(triangles),
             topology: 0,
             is_deformed: false,
@@ -106,14 +108,21 @@ impl Mesh {
     /// Edits the vertices, as skinning and morphing do. A position that is left not finite moves to
     /// the origin.
     pub fn deform(&mut self, edit: impl FnOnce(&mut [Vertex])) {
-        edit(&mut self.vertices);
-        for vertex in &mut self.vertices {
+        let vertices = Arc::make_mut(&mut self.vertices);
+        edit(vertices);
+        for vertex in vertices {
             if !vertex.position.is_finite() {
                 vertex.position = Vec3::ZERO;
             }
         }
         self.bounds = bounds_of(&self.vertices);
+        self.has_colours = has_colours(&self.vertices);
         self.is_deformed = true;
+    }
+
+    /// Whether any vertex is not opaque white.
+    pub fn has_colours(&self) -> bool {
+        self.has_colours
     }
 
     /// Whether it has been [deformed](Self::deform), and so is likely to change in every frame.
@@ -145,6 +154,10 @@ impl Mesh {
     pub fn bounds(&self) -> [Vec3; 2] {
         self.bounds
     }
+}
+
+fn has_colours(vertices: &[Vertex]) -> bool {
+    vertices.iter().any(|vertex| vertex.colour != [255; 4])
 }
 
 fn bounds_of(vertices: &[Vertex]) -> [Vec3; 2] {

@@ -105,6 +105,22 @@ fn instances_share_one_mesh() {
 }
 
 #[test]
+fn primitives_that_differ_only_in_material_share_their_vertices() {
+    let mut model = Writer::triangle();
+    let colour =
+        |red: f32| json!({ "pbrMetallicRoughness": { "baseColorFactor": [red, 0, 0, 1] } });
+    model.json["materials"] = json!([colour(0.25), colour(0.5)]);
+    let primitive = |material| json!({ "attributes": { "POSITION": 0 }, "material": material });
+    model.json["meshes"][0]["primitives"] = json!([primitive(0), primitive(1)]);
+    let mut world = model.open("").unwrap();
+    let parts = Vec::from_iter(world.query_mut::<&MeshInstance>());
+    let [first, second] = [0, 1].map(|index| &parts[index].mesh);
+    assert!(std::ptr::eq(first.vertices(), second.vertices()));
+    let reds = [first, second].map(|mesh| mesh.material.factors.colour.x);
+    assert_eq!(reds, [0.25, 0.5]);
+}
+
+#[test]
 fn maps_keep_their_shape_and_share_one_decoding() {
     let mut webp = Vec::new();
     let encoder = image_webp::WebPEncoder::new(&mut webp);

@@ -70,9 +70,18 @@ struct Builder<'a> {
     texels: Contents<'a>,
     /// The first texel of each bitmap, by its generation and the first level that is uploaded.
     known: HashMap<(u64, usize), u32>,
+    /// The offset of each array of geometry, by its address. Meshes may share one.
+    arrays: HashMap<*const u8, u32>,
 }
 
 impl<'a> Builder<'a> {
+    /// The words of geometry that a mesh would add.
+    fn missing_geometry(&self, mesh: &Mesh) -> usize {
+        let is_missing = |it: &&[u8]| !self.arrays.contains_key(&it.as_ptr());
+        let missing = arrays(mesh).into_iter().filter(is_missing);
+        missing.map(|it| it.len() / 4).sum()
+    }
+
     /// The texels that a mesh would add.
     fn missing_texels(&self, mesh: &Mesh, skipped: usize) -> usize {
         let is_missing = |it: &&Versioned<Bitmap>| !self.known.contains_key(&key(it, skipped));
@@ -96,16 +105,15 @@ impl<'a> Builder<'a> {
     }
 
     fn add_mesh(&mut self, mesh: &'a Versioned<Mesh>, skipped: usize) -> MeshPlace {
-        let generation = mesh.generation();
+        let [vertices, indices] = arrays(mesh).map(|array| {
+            let offset = self.arrays.entry(array.as_ptr());
+            *offset.or_insert_with(|| self.geometry.add(mesh.generation(), array))
+        });
         let mut place = MeshPlace {
             factors: mesh.material.factors,
             flags: mesh.flags(),
-            vertices: self
-                .geometry
-                .add(generation, bytemuck::cast_slice(mesh.vertices())),
-            indices: self
-                .geometry
-                .add(generation, bytemuck::cast_slice(mesh.triangles())),
+            vertices,
+            indices,
             ..MeshPlace::default()
         };
         for (kind, map) in mesh.material.maps.iter().enumerate() {
@@ -116,6 +124,14 @@ impl<'a> Builder<'a> {
         }
         place
     }
+}
+
+/// A mesh's vertices and its indices.
+fn arrays(mesh: &Mesh) -> [&[u8]; 2] {
+    [
+        bytemuck::cast_slice(mesh.vertices()),
+        bytemuck::cast_slice(mesh.triangles()),
+    ]
 }
 
 /// Each of a mesh's bitmaps, once.
@@ -170,9 +186,9 @@ impl Pages {
                 .take_while(is_too_large)
                 .count();
             let last = &builders[builders.len() - 1];
-            let geometry_words = (size_of_val(mesh.vertices()) + size_of_val(mesh.triangles())) / 4;
+            let geometry_words = last.missing_geometry(mesh);
             let missing_texels = last.missing_texels(mesh, skipped);
-            let is_full = last.geometry.words + geometry_words > page_words
+            let is_full = (geometry_words > 0 && last.geometry.words + geometry_words > page_words)
                 || (missing_texels > 0 && last.texels.words + missing_texels > page_words);
             if !last.geometry.parts.is_empty() && (is_full || mesh.is_deformed() != was_deformed) {
                 builders.push(new_page());
