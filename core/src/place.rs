@@ -154,6 +154,9 @@ impl Place {
         let Some(samples) = &self.samples[leaf] else {
             return 1.0;
         };
+        if frustum.surrounds(bounds) {
+            return 1.0;
+        }
         let reach = CHUNK_DIAGONALS * bounds.min.distance(bounds.max);
         let is_seen = |&&centre: &&Vec3| {
             let chunk = Chunk {
@@ -161,7 +164,7 @@ impl Place {
                 max: centre,
                 reach,
             };
-            frustum.depths(&chunk).is_some()
+            frustum.sees(&chunk)
         };
         samples.iter().filter(is_seen).count() as f32 / LEAF_SAMPLES as f32
     }

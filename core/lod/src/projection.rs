@@ -44,7 +44,7 @@ impl Projection {
 
     /// Whether any splat of the node or its descendants may show.
     pub(crate) fn sees(&self, node: &Node) -> bool {
-        self.frustum.depths(&node.bounds).is_some()
+        self.frustum.sees(&node.bounds)
     }
 
     /// The squared error, summed over pixels, that the node's children remove.

@@ -4,7 +4,7 @@
 //! a node then weights its error. The estimate is the same on every backend, is continuous in the
 //! camera, and has a floor, so a wrong guess only blurs.
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{UVec4, Vec2, Vec2Swizzles, Vec3, Vec4, Vec4Swizzles};
 use tidemark_graph::scan::{Chunk, Plane, Scan};
 use tidemark_layout::splats::{
     BATCH_SPLATS, MAX_ALPHA, PLANE_CENTRE, PLANE_FACTOR, PLANE_OPACITY, ScanView, VisibleChunk,
@@ -135,7 +135,8 @@ impl Visibility {
     /// Blends one splat into the two slices nearest to its depth.
     fn rasterise(&mut self, view: &ScanView, batch: &[Plane], lane: usize, log2_gain: f32) {
         let float = |plane: u32| f32::from_bits(batch[plane as usize].0[lane]);
-        let centre = Vec3::from([0, 1, 2].map(|axis| float(PLANE_CENTRE + axis)));
+        let vector = |plane: u32| Vec3::new(float(plane), float(plane + 1), float(plane + 2));
+        let centre = vector(PLANE_CENTRE);
         let offset = centre - view.eye;
         let depth = view.forward.dot(offset);
         let slope = Vec2::new(view.right.dot(offset), view.down.dot(offset)) / depth;
@@ -147,7 +148,8 @@ impl Visibility {
             return;
         }
 
-        let [xx, yx, yy, zx, zy, zz] = [0, 1, 2, 3, 4, 5].map(|it| float(PLANE_FACTOR + it));
+        let [xx, yx, yy] = vector(PLANE_FACTOR).into();
+        let [zx, zy, zz] = vector(PLANE_FACTOR + 3).into();
         let cells_per_slope = cells_per_slope(view);
         let project = |axis: Vec3, slope: f32, scale: f32| {
             let Vec3 { x, y, z } = (axis - view.forward * slope) * (scale / depth);
@@ -236,7 +238,9 @@ impl VisibleFraction for Visibility {
 
         let slice = self.slice_at(front).max(0.0).min(SLICES as f32 - 1.0);
         let index = (slice as usize).min(SLICES - 2);
-        let [near, far] = [index, index + 1].map(|it| sum_over(&self.tables[it], first, last));
+        let rectangle = Rectangle::new(first, last);
+        let near = rectangle.sum(&self.tables[index]);
+        let far = rectangle.sum(&self.tables[index + 1]);
         let sum = near + (far - near) * (slice - index as f32);
         let mean = sum / (last - first).element_product();
         FLOOR + (1.0 - FLOOR) * mean.clamp(0.0, 1.0)
@@ -258,17 +262,40 @@ fn is_kept(view: &ScanView, centre: Vec3) -> bool {
         && (view.is_cropped == 0 || is_in_crop())
 }
 
-/// The integral of a slice over a rectangle whose corners need not be whole cells.
-fn sum_over(table: &Table, first: Vec2, last: Vec2) -> f32 {
-    let up_to = |x: f32, y: f32| {
-        let column = (x as usize).min(COLUMNS - 1);
-        let row = (y as usize).min(ROWS - 1);
-        let [above, below] = [row, row + 1].map(|row| {
-            let cells = &table[row];
-            cells[column] + (cells[column + 1] - cells[column]) * (x - column as f32)
-        });
-        above + (below - above) * (y - row as f32)
-    };
-    up_to(last.x, last.y) - up_to(first.x, last.y) - up_to(last.x, first.y)
-        + up_to(first.x, first.y)
+/// A rectangle whose corners need not be whole cells.
+struct Rectangle {
+    /// The cells of its left, top, right and bottom sides.
+    cells: UVec4,
+    /// How far into those cells its sides lie.
+    parts: Vec4,
+}
+
+impl Rectangle {
+    fn new(first: Vec2, last: Vec2) -> Self {
+        let sides = Vec4::from((first, last));
+        let cells = sides.min(SIDES.xyxy() - 1.0).as_uvec4();
+        Self {
+            cells,
+            parts: sides - cells.as_vec4(),
+        }
+    }
+
+    /// The integral of a slice over it.
+    fn sum(&self, table: &Table) -> f32 {
+        let [left, top, right, bottom] = self.cells.as_usizevec4().into();
+        let corners = |dx: usize, dy: usize| {
+            let upper = &table[top + dy];
+            let lower = &table[bottom + dy];
+            Vec4::new(
+                upper[left + dx],
+                upper[right + dx],
+                lower[left + dx],
+                lower[right + dx],
+            )
+        };
+        let above = corners(0, 0) + (corners(1, 0) - corners(0, 0)) * self.parts.xzxz();
+        let below = corners(0, 1) + (corners(1, 1) - corners(0, 1)) * self.parts.xzxz();
+        let up_to = above + (below - above) * self.parts.yyww();
+        up_to.w - up_to.z - up_to.y + up_to.x
+    }
 }

@@ -1,6 +1,6 @@
 //! Conservative bounds on where a chunk's splats can show, for frustum and occlusion culling.
 
-use glam::{UVec2, Vec2, Vec3, Vec4};
+use glam::{UVec2, Vec2, Vec2Swizzles, Vec3, Vec4};
 use tidemark_layout::optics::PROJECTION_PINHOLE;
 use tidemark_layout::splats::{DEPTH_KEY_BITS, ScanView};
 
@@ -14,8 +14,8 @@ const LOW_PASS_REACH_PX: f32 = 2.0;
 #[derive(Clone, Copy)]
 pub struct Frustum {
     view: ScanView,
-    /// For each edge of the frame, a normal that points inward.
-    sides: [Vec3; 4],
+    /// The x, y and z of a normal that points inward from each edge of the frame.
+    sides: [Vec4; 3],
     /// On each axis of the frame, the largest offset in camera space that a unit of reach makes.
     spread: Vec2,
     lens: LensBounds,
@@ -29,14 +29,15 @@ impl Frustum {
             let lean = view.forward * limit;
             (axis + lean).length().max((axis - lean).length())
         };
+        let sides = [
+            view.forward * edge.x - view.right,
+            view.forward * edge.x + view.right,
+            view.forward * edge.y - view.down,
+            view.forward * edge.y + view.down,
+        ];
         Self {
             view: *view,
-            sides: [
-                view.forward * edge.x - view.right,
-                view.forward * edge.x + view.right,
-                view.forward * edge.y - view.down,
-                view.forward * edge.y + view.down,
-            ],
+            sides: [0, 1, 2].map(|axis| Vec4::from(sides.map(|normal| normal[axis]))),
             spread: Vec2::new(
                 longest_row(view.right, view.slope_limit.x),
                 longest_row(view.down, view.slope_limit.y),
@@ -48,22 +49,50 @@ impl Frustum {
     /// The least and greatest depth of the chunk's centres, or their distance if the view sorts by
     /// that, if any of its splats may show.
     pub fn depths(&self, chunk: &Chunk) -> Option<(f32, f32)> {
-        let view = &self.view;
-        let bounds = Bounds::of(chunk, view);
-        let is_seen = (view.optics.is_spherical() || bounds.most(view.forward) > view.near)
-            && bounds.most(view.clip_normal) + view.clip_offset >= 0.0
-            && self.meets_frame(chunk, &bounds)
-            && (view.is_cropped == 0 || self.meets_crop(chunk));
-        is_seen.then(|| self.sort_range(chunk, &bounds))
+        let bounds = Bounds::of(chunk, &self.view);
+        self.meets(chunk, &bounds)
+            .then(|| self.sort_range(chunk, &bounds))
     }
 
+    /// Whether any of the chunk's splats may show.
+    pub fn sees(&self, chunk: &Chunk) -> bool {
+        self.meets(chunk, &Bounds::of(chunk, &self.view))
+    }
+
+    /// True only if every centre of the chunk is in view. It may be false even then.
+    pub fn surrounds(&self, chunk: &Chunk) -> bool {
+        // With a box turned inside out, each test looks at its worst corner instead of its best.
+        let inside_out = Chunk {
+            min: chunk.max,
+            max: chunk.min,
+            reach: 0.0,
+        };
+        let view = &self.view;
+        view.optics.projection == PROJECTION_PINHOLE
+            && view.is_cropped == 0
+            && self.sees(&inside_out)
+    }
+
+    #[inline(always)]
+    fn meets(&self, chunk: &Chunk, bounds: &Bounds) -> bool {
+        let view = &self.view;
+        self.meets_frame(chunk, bounds)
+            && (view.optics.is_spherical() || bounds.most(view.forward) > view.near)
+            && bounds.most(view.clip_normal) + view.clip_offset >= 0.0
+            && (view.is_cropped == 0 || self.meets_crop(chunk))
+    }
+
+    #[inline(always)]
     fn meets_frame(&self, chunk: &Chunk, bounds: &Bounds) -> bool {
         if self.view.optics.projection != PROJECTION_PINHOLE {
             return self.lens.pixels(self.ball(chunk, bounds)).is_some();
         }
-        let Vec2 { x, y } = self.spread * chunk.reach;
-        let is_inside = |(&normal, margin): (&Vec3, f32)| bounds.most(normal) + margin >= 0.0;
-        self.sides.iter().zip([x, x, y, y]).all(is_inside)
+        let [x, y, z] = self.sides;
+        let Bounds { middle, half } = bounds;
+        let at_middle = x * middle.x + y * middle.y + z * middle.z;
+        let rise = x.abs() * half.x + y.abs() * half.y + z.abs() * half.z;
+        let margins = self.spread.xxyy() * chunk.reach;
+        (at_middle + rise + margins).cmpge(Vec4::ZERO).all()
     }
 
     fn ball(&self, chunk: &Chunk, bounds: &Bounds) -> Ball {
@@ -71,6 +100,7 @@ impl Frustum {
     }
 
     /// The range of what the chunk's splats are sorted by.
+    #[inline]
     fn sort_range(&self, chunk: &Chunk, bounds: &Bounds) -> (f32, f32) {
         let view = &self.view;
         if view.optics.sorts_by_distance == 0 {
@@ -141,6 +171,7 @@ struct Bounds {
 }
 
 impl Bounds {
+    #[inline]
     fn of(chunk: &Chunk, view: &ScanView) -> Self {
         // The kernels subtract the eye first too. What they then round differently is a few units in
         // the last place.

@@ -102,7 +102,7 @@ impl Chooser {
             let frustum = Frustum::new(&subject.view);
             let leaves = place.leaves().iter().zip(&place.outer_bounds);
             for (index, (leaf, bounds)) in (0..).zip(leaves) {
-                if frustum.depths(bounds).is_some() {
+                if frustum.sees(bounds) {
                     splats += slots(leaf.levels[0].count) as u64;
                     let middle = bounds.min.midpoint(bounds.max);
                     let distance = middle.distance(subject.view.eye).max(bounds.reach / 4.0);
