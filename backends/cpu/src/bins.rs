@@ -93,15 +93,24 @@ pub(crate) struct Grid {
 }
 
 /// What one run of chunks put in each cell.
-#[derive(Default)]
-pub(crate) struct Bins {
-    lists: Vec<Vec<Entry>>,
+pub(crate) struct Bins<T = Entry> {
+    lists: Vec<Vec<T>>,
     /// A decaying peak of the entry count. The layers of a frame reuse the same bins.
     peak: usize,
     /// Entries that earlier waves held, since the bins were cleared.
     drained: usize,
-    /// Whether an allocation has failed, dropping entries, since the bins were cleared.
     is_out_of_memory: bool,
+}
+
+impl<T> Default for Bins<T> {
+    fn default() -> Self {
+        Self {
+            lists: Vec::new(),
+            peak: 0,
+            drained: 0,
+            is_out_of_memory: false,
+        }
+    }
 }
 
 impl Grid {
@@ -223,7 +232,7 @@ fn push<T>(items: &mut Vec<T>, item: T, is_out_of_memory: &mut bool) {
     }
 }
 
-impl Bins {
+impl<T: bytemuck::Zeroable> Bins<T> {
     /// Empties the lists for a frame of any size.
     pub(crate) fn clear(&mut self, grid: &Grid) {
         self.prepare(grid);
@@ -247,6 +256,34 @@ impl Bins {
         self.is_out_of_memory = false;
     }
 
+    /// Empties the lists for the next wave.
+    pub(crate) fn drain(&mut self, is_shared: bool) {
+        for list in &mut self.lists {
+            if is_shared {
+                claim(list);
+            }
+            self.drained += list.len();
+            list.clear();
+        }
+    }
+
+    /// Adds to a tile's own list.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, tile: usize, item: T) {
+        push(&mut self.lists[tile], item, &mut self.is_out_of_memory);
+    }
+
+    pub(crate) fn of_tile(&self, tile: usize) -> &[T] {
+        &self.lists[tile]
+    }
+
+    /// Whether an allocation has failed, dropping entries, since the bins were cleared.
+    pub(crate) fn is_out_of_memory(&self) -> bool {
+        self.is_out_of_memory
+    }
+}
+
+impl Bins {
     /// Ends a wave. The first of the bins is left with only the entries of all their coarse grids
     /// whose keys are from `end_key` up.
     pub(crate) fn carry_over(all: &mut [Self], grid: &Grid, end_key: u32) {
@@ -265,26 +302,10 @@ impl Bins {
         }
     }
 
-    /// Empties the lists for the next wave.
-    pub(crate) fn drain(&mut self, is_shared: bool) {
-        for list in &mut self.lists {
-            if is_shared {
-                claim(list);
-            }
-            self.drained += list.len();
-            list.clear();
-        }
-    }
-
     /// Adds to a list that entries point into. If there is no room, [`Grid::gather`] will fail.
     #[inline(always)]
     pub(crate) fn store<T>(&mut self, items: &mut Vec<T>, item: T) {
         push(items, item, &mut self.is_out_of_memory);
-    }
-
-    /// An estimate of a tile's cost, for scheduling.
-    pub(crate) fn weight(&self, tile: usize) -> usize {
-        self.lists[tile].len()
     }
 
     /// Adds the visible splats of a batch. Nearly all touch at most 2×2 tiles, and take no branch
@@ -346,19 +367,6 @@ impl Bins {
             let last = UVec2::new(right[lane] as u32, bottom[lane] as u32);
             self.add(grid, first, last, keys[lane] as u32, first_slot + lane);
         }
-    }
-
-    /// Adds an entry that lies within one block.
-    #[inline(always)]
-    pub(crate) fn add_in_block(&mut self, grid: &Grid, block: UVec2, key: u32, slot: usize) {
-        let part = block & LAST_PART;
-        let spans = span(part.y, part.y) << (2 * PART_BITS) | span(part.x, part.x);
-        let list = &mut self.lists[grid.list(0, block >> PART_BITS)];
-        push(
-            list,
-            Entry::new(key, spans, slot),
-            &mut self.is_out_of_memory,
-        );
     }
 
     /// Adds a splat whose bounding box runs from the block `first` to the block `last`.

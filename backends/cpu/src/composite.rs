@@ -23,10 +23,15 @@ fn band<S: Simd>(simd: S, tiles: &[Tile], backdrop: &Backdrop, rows: &mut [[u8; 
     let width = backdrop.width as usize;
     let clear = composite(simd, &Block::CLEAR, backdrop);
     let mut drawn = [clear; TILE_BLOCKS];
-    for (tile, left) in tiles.iter().zip((0..).step_by(TILE_SIDE)) {
+    let mut right = 0;
+    for run in tiles.chunk_by(|a, b| a.blocks.is_empty() && b.blocks.is_empty()) {
+        let tile = &run[0];
+        let left = right;
+        right = width.min(left + run.len() * TILE_SIDE);
         if tile.blocks.is_empty() {
-            rows.chunks_mut(width)
-                .for_each(|row| row[left..width.min(left + TILE_SIDE)].fill(clear[0][0]));
+            for row in rows.chunks_mut(width) {
+                row[left..right].fill(clear[0][0]);
+            }
         }
         for (blocks, rows) in tile
             .blocks
@@ -59,7 +64,10 @@ fn composite<S: Simd>(
     let transmittance = f32x16::load_array(simd, block.transmittance);
     let alpha = transmittance.mul_add(-(backdrop.transparent as f32), 1.0);
     let mut packed = alpha.mul_add(255.0, 0.5).to_int::<i32x16<S>>() << 24;
-    let scale = 1.0 / alpha.max(1.0 / 255.0);
+    let mut scale = alpha;
+    if backdrop.transparent != 0 {
+        scale = 1.0 / alpha.max(1.0 / 255.0);
+    }
     for channel in 0..3 {
         let colour = transmittance.mul_add(
             backdrop.colour[channel],

@@ -8,7 +8,7 @@ use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::{DepthKinds, Size};
 use tidemark_layout::splats::{DEPTH_TRANSMITTANCE, STOP_TRANSMITTANCE};
 
-use crate::simd::{Floats, LANES, V3, join};
+use crate::simd::{Floats, Ints, LANES, V3, join};
 
 pub(crate) const BLOCK_SIDE: usize = 4;
 pub(crate) const BLOCK_PIXELS: usize = BLOCK_SIDE * BLOCK_SIDE;
@@ -113,6 +113,12 @@ pub(crate) fn locate(pixel: UVec2, width: u32) -> (usize, usize, usize) {
         block,
         y % BLOCK_SIDE * BLOCK_SIDE + x % BLOCK_SIDE,
     )
+}
+
+/// The column or the row of the block that holds each pixel.
+#[inline(always)]
+pub(crate) fn block<S: Simd>(pixel: Floats<S>) -> Ints<S> {
+    pixel.to_int::<Ints<S>>() >> BLOCK_SIDE.ilog2()
 }
 
 /// A batch of pixels in a row.

@@ -260,6 +260,12 @@ impl CpuBackend {
                 read_and_write(images, *source, *out),
                 &mut frame.expected_depth,
             ),
+            Pass::Splats(pass) if let Some(meshes) = splats::lone_meshes(pass, graph) => {
+                let layer = &mut layers[pass.layer.index()];
+                splats::take_tiles(&mut opaque_targets[meshes.index()], layer).map_err(no_room)?;
+                frame.stages.add(pass.stage("blend"), stopwatch.lap());
+                return Ok(());
+            }
             // This pass times its own stages.
             Pass::Splats(pass) => {
                 let layer = pass.layer.index();

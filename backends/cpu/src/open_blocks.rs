@@ -12,6 +12,8 @@ const SIDE: u32 = TILE_BLOCKS as u32;
 pub(crate) struct OpenBlocks {
     tiles: Vec<u64>,
     columns: u32,
+    /// The blocks in the frame.
+    total: u32,
 }
 
 impl OpenBlocks {
@@ -20,6 +22,7 @@ impl OpenBlocks {
         let tiles = tiles_in(size);
         let last = (size.sides() - 1) / BLOCK_SIDE as u32;
         self.columns = tiles.x;
+        self.total = (last + 1).element_product();
         self.tiles.clear();
         for y in 0..tiles.y {
             let row = (0..tiles.x).map(|x| blocks_between(UVec2::new(x, y), UVec2::ZERO, last));
@@ -33,6 +36,11 @@ impl OpenBlocks {
 
     pub(crate) fn set(&mut self, tile: usize, open: u64) {
         self.tiles[tile] = open;
+    }
+
+    pub(crate) fn closed_fraction(&self) -> f32 {
+        let open: u32 = self.tiles.iter().map(|tile| tile.count_ones()).sum();
+        1.0 - open as f32 / self.total as f32
     }
 
     /// Whether any is open in the rectangle from the block `first` to the block `last`.

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use tidemark_layout::meshes::MeshView;
 
-use super::placed::{Placed, words};
+use super::placed::{Placed, splat_words, words};
 use crate::simd::*;
 
 /// Each array has an element for each corner.
@@ -18,6 +18,7 @@ pub(super) struct Corners<S: Simd> {
     /// In the mesh's space, as are the normals.
     pub(super) positions: [V3<S>; 3],
     pub(super) normals: [V3<S>; 3],
+    /// The second set, the colours and the tangents are loaded only if the draw reads them.
     pub(super) uv_sets: [[V2<S>; 3]; 2],
     pub(super) colours: [Ints<S>; 3],
     pub(super) tangents: [Ints<S>; 3],
@@ -43,7 +44,8 @@ impl<S: Simd> Corners<S> {
         cache: &'a mut Option<Self>,
     ) -> &'a Self {
         let corners = cache.get_or_insert_with(|| Self::empty(simd));
-        if corners.numbers != *numbers {
+        let held = Words::load_array(simd, corners.numbers);
+        if held.simd_ne(Words::load_array(simd, *numbers)).any_true() {
             corners.numbers = *numbers;
             outlined(
                 simd,
@@ -73,19 +75,28 @@ impl<S: Simd> Corners<S> {
     /// In place, since it is too large to move.
     #[inline(always)]
     fn gather(&mut self, simd: S, view: &MeshView, placed: &Placed<'_>) {
-        for (corner, vertices) in placed.vertices(&self.numbers).iter().enumerate() {
-            let [x, y, z, normal_x] = words(simd, vertices, 0);
-            self.positions[corner] = V3::new(x, y, z);
-            let [normal_y, normal_z, u, v] = words(simd, vertices, 1);
-            self.normals[corner] = V3::new(normal_x, normal_y, normal_z);
-            self.uv_sets[0][corner] = V2::new(u, v);
-            let [u, v, colour, tangent] = words(simd, vertices, 2);
-            self.uv_sets[1][corner] = V2::new(u, v);
-            self.colours[corner] = colour.bitcast();
-            self.tangents[corner] = tangent.bitcast();
+        let numbers = Words::load_array(simd, self.numbers);
+        let last = numbers.reduce_max();
+        if numbers.simd_eq(last).all_true() {
+            for (corner, vertex) in placed.corners(last).into_iter().enumerate() {
+                self.fill(
+                    corner,
+                    placed,
+                    #[inline(always)]
+                    |index| splat_words(simd, vertex, index),
+                );
+            }
+        } else {
+            for (corner, vertices) in placed.vertices(&self.numbers).iter().enumerate() {
+                self.fill(
+                    corner,
+                    placed,
+                    #[inline(always)]
+                    |index| words(simd, vertices, index),
+                );
+            }
         }
 
-        let numbers = Words::load_array(simd, self.numbers);
         let [mut a, mut b, mut c] = placed.in_view(view, &self.positions, numbers);
         let volume = a.dot((b - a).cross(c - a));
         self.side = Floats::splat(simd, 1.0).copysign(volume * -view.handedness);
@@ -97,6 +108,27 @@ impl<S: Simd> Corners<S> {
         }
         self.opposite = [b.cross(c - b), c.cross(a - c), a.cross(b - a)];
         self.whole = (b - a).cross(c - a);
+    }
+
+    /// `words` gives a corner's vertices, four words at a time.
+    #[inline(always)]
+    fn fill(
+        &mut self,
+        corner: usize,
+        placed: &Placed<'_>,
+        words: impl Fn(usize) -> [Floats<S>; 4],
+    ) {
+        let [x, y, z, normal_x] = words(0);
+        self.positions[corner] = V3::new(x, y, z);
+        let [normal_y, normal_z, u, v] = words(1);
+        self.normals[corner] = V3::new(normal_x, normal_y, normal_z);
+        self.uv_sets[0][corner] = V2::new(u, v);
+        if placed.reads_whole_vertices {
+            let [u, v, colour, tangent] = words(2);
+            self.uv_sets[1][corner] = V2::new(u, v);
+            self.colours[corner] = colour.bitcast();
+            self.tangents[corner] = tangent.bitcast();
+        }
     }
 
     /// `at` is a pixel's offset from the view axis.

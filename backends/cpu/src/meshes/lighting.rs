@@ -228,7 +228,7 @@ pub(super) fn radiance_toward<S: Simd>(
             let flat = direction.xz().rotate(light.turn);
             let u = atan2(flat.y, flat.x).mul_add(TAU.recip(), 0.5);
             let v = atan2(flat.dot(flat).sqrt(), direction.y) * FRAC_1_PI;
-            V3::rgb(trilinear(map, &map.sampler(), &V2::new(u, v), level)) * light.gain
+            V3::rgb(trilinear(map, &map.sampler(), &V2::new(u, v), level, 0..3)) * light.gain
         },
     )
 }

@@ -12,6 +12,7 @@ mod sampler;
 mod setup;
 mod shade;
 mod shadows;
+mod specks;
 mod surface;
 mod tile;
 mod tone;
@@ -19,6 +20,7 @@ mod tone;
 use fearless_simd::dispatch;
 use glam::UVec2;
 pub(crate) use panorama::draw_panorama;
+use setup::{Survivors, set_up_triangles};
 pub(crate) use shadows::ShadowMap;
 use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::mesh::Environment;
@@ -60,7 +62,7 @@ impl Default for Worker {
 #[derive(Default)]
 pub(crate) struct Renderer {
     /// For each run. An entry's key gives the run.
-    survivors: Vec<setup::Survivors>,
+    survivors: Vec<Survivors>,
     bins: Vec<Bins>,
     workers: Vec<Worker>,
 }
@@ -149,9 +151,11 @@ impl Renderer {
             tile::take_transparent(&mut worker.entries, &mut worker.transparent);
             let job = raster::Job {
                 draws,
-                survivors: &self.survivors,
+                survivors: &self.survivors[..runs],
+                tile: index as usize,
                 entries: &worker.entries,
-                origin: (at * TILE_SIDE as u32).as_vec2() + 0.5 - draws.seen.view.middle,
+                corner: (at * TILE_SIDE as u32).as_vec2(),
+                inverse_near: draws.seen.view.near.recip(),
                 opaque: None,
                 peeled: None,
             };
@@ -173,22 +177,31 @@ impl Renderer {
         let total = draws.seen.numbered()?;
         let run_len = total
             .div_ceil(RUNS_PER_THREAD * machine.runtime.threads() as u32)
-            .clamp(MIN_RUN_TRIANGLES, 1 << 24);
+            .clamp(MIN_RUN_TRIANGLES, specks::MAX_RUN_TRIANGLES);
         let runs = total.div_ceil(run_len) as usize;
         let survivors = at_least(&mut self.survivors, runs);
         let jobs = survivors
             .iter_mut()
             .zip(at_least(&mut self.bins, runs))
             .zip(0..);
-        machine.runtime.for_each(jobs, |((survivors, bins), index)| { survivors.triangles.clear(); survivors.specks.clear();
+        let set_up_run = |((survivors, bins), index): ((&mut Survivors, &mut Bins), u32)| {
+            survivors.triangles.clear();
+            survivors.specks.clear(grid);
+            survivors.first_number = index * run_len;
             bins.clear(grid);
             let numbers = index * run_len..total.min((index + 1).saturating_mul(run_len));
             let mut run = setup::Run {
                 index,
                 grid,
-                bins, survivors, };
-            dispatch!(machine.level, simd => setup::set_up_triangles(simd, draws, numbers, &mut run));
-        });
+                bins,
+                survivors,
+            };
+            dispatch!(machine.level, simd => set_up_triangles(simd, draws, numbers, &mut run));
+        };
+        machine.runtime.for_each(jobs, set_up_run);
+        if survivors.iter().any(|run| run.specks.is_out_of_memory()) {
+            return Err(RenderError::OutOfMemory);
+        }
         Ok(runs)
     }
 }

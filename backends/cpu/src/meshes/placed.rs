@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use glam::{Mat3, Vec3};
 use tidemark_graph::mesh::{Mesh, Vertex};
 use tidemark_graph::{FrameGraph, MeshDraws};
-use tidemark_layout::materials::{LINES, POINTS};
+use tidemark_layout::materials::{LINES, MAP_NORMAL, POINTS};
 use tidemark_layout::meshes::{Instance, MeshView};
 
 use crate::simd::*;
@@ -18,8 +18,14 @@ pub(super) type Vertices<'a> = [[&'a Vertex; LANES]; 3];
 pub(super) struct Placed<'a> {
     pub(super) instance: &'a Instance,
     pub(super) mesh: &'a Mesh,
+    all_vertices: &'a [Vertex],
+    triangles: &'a [[u32; 3]],
     pub(super) flags: u32,
     pub(super) axes: Mat3,
+    /// Takes normals to the world, at any scale.
+    pub(super) normal_axes: Mat3,
+    /// Whether shading needs vertices' colours, tangents or second texture coordinates.
+    pub(super) reads_whole_vertices: bool,
     /// The indices of its triangles in the view.
     pub(super) numbers: Range<u32>,
 }
@@ -29,24 +35,41 @@ impl<'a> Placed<'a> {
         let draw = seen.draws[draw];
         let instance = &graph.instances[draw.instance as usize];
         let mesh = &graph.meshes[instance.mesh as usize];
+        let axes = Mat3::from_cols(instance.x_axis, instance.y_axis, instance.z_axis);
+        let cofactors = Mat3::from_cols(
+            axes.y_axis.cross(axes.z_axis),
+            axes.z_axis.cross(axes.x_axis),
+            axes.x_axis.cross(axes.y_axis),
+        );
+        let maps = &mesh.material.maps;
         Self {
             instance,
             mesh,
+            all_vertices: mesh.vertices(),
+            triangles: mesh.triangles(),
             flags: mesh.flags(),
-            axes: Mat3::from_cols(instance.x_axis, instance.y_axis, instance.z_axis),
+            axes,
+            normal_axes: cofactors * (cofactors.abs() * Vec3::ONE).max_element().recip(),
+            reads_whole_vertices: mesh.has_colours()
+                || maps[MAP_NORMAL as usize].is_some()
+                || maps.iter().flatten().any(|map| map.uses_second_uv),
             numbers: draw.first_triangle..draw.first_triangle + mesh.triangles().len() as u32,
         }
     }
 
     #[inline(always)]
+    pub(super) fn corners(&self, number: u32) -> [&'a Vertex; 3] {
+        let all = self.all_vertices;
+        let [a, b, c] = self.triangles[(number - self.numbers.start) as usize];
+        [&all[a as usize], &all[b as usize], &all[c as usize]]
+    }
+
+    #[inline(always)]
     pub(super) fn vertices(&self, numbers: &[u32; LANES]) -> Vertices<'a> {
-        let all = self.mesh.vertices();
-        let triangles = self.mesh.triangles();
-        let mut vertices = [[&all[0]; LANES]; 3];
-        for (lane, number) in numbers.iter().enumerate() {
-            let indices = triangles[(number - self.numbers.start) as usize];
-            for (corner, index) in vertices.iter_mut().zip(indices) {
-                corner[lane] = &all[index as usize];
+        let mut vertices = [[&self.all_vertices[0]; LANES]; 3];
+        for (lane, &number) in numbers.iter().enumerate() {
+            for (corner, vertex) in vertices.iter_mut().zip(self.corners(number)) {
+                corner[lane] = vertex;
             }
         }
         vertices
@@ -108,6 +131,17 @@ pub(super) fn words<S: Simd>(simd: S, vertices: &[&Vertex; LANES], index: usize)
         #[inline(always)]
         |lane| bytemuck::cast_ref::<_, [[f32; 4]; 3]>(vertices[lane])[index],
     )
+}
+
+/// As [`words`], with one vertex in every lane.
+#[inline(always)]
+pub(super) fn splat_words<S: Simd>(simd: S, vertex: &Vertex, index: usize) -> [Floats<S>; 4] {
+    let own = bytemuck::cast_ref::<_, [[f32; 4]; 3]>(vertex)[index];
+    let mut words = [Floats::splat(simd, 0.0); 4];
+    for (lanes, word) in words.iter_mut().zip(own) {
+        *lanes = Floats::splat(simd, word);
+    }
+    words
 }
 
 #[inline(always)]

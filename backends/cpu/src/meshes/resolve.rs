@@ -1,15 +1,17 @@
 //! Deferred shading from the visibility buffer, and the MSAA resolve.
 //!
 //! Each triangle of a pixel is one fragment, shaded at the pixel's centre, and the samples are
-//! averaged as display colour. A block that one triangle fills is shaded at once. Other fragments
-//! are queued and shaded sixteen at a time, so that small triangles waste no lanes.
+//! averaged as display colour. Where one draw has the first sample of all a block's pixels, those
+//! fragments are shaded in place. Others are queued and shaded sixteen at a time, so that small
+//! triangles waste no lanes.
+
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use glam::Vec2;
 
 use super::corners::Corners;
 use super::placed::{Placed, draw_of};
-use super::raster::Samples;
+use super::raster::{Job, Samples};
 use super::shade::{Scene, shade};
 use super::surface::Fragments;
 use crate::layer::{BLOCK_PIXELS, BLOCKS, Block, POSITIONS};
@@ -36,27 +38,45 @@ pub(super) struct Queue {
 /// Shades a tile's fragments, and remembers the last draw and triangles that it loaded.
 struct Shader<'a, S: Simd> {
     scene: &'a Scene<'a>,
-    draw: usize,
+    /// The draw that was last looked up, and its triangles.
+    found: usize,
+    found_numbers: Range<u32>,
     placed: Placed<'a>,
     corners: Option<Corners<S>>,
 }
 
 impl<S: Simd> Shader<'_, S> {
-    /// Moves to the draw that holds a triangle.
+    /// The draw that holds a triangle.
     #[inline(always)]
     fn find(&mut self, number: u32) -> usize {
-        if !self.placed.numbers.contains(&number) {
-            let seen = &self.scene.pass.seen;
-            self.draw = draw_of(seen, number);
-            self.placed = Placed::new(self.scene.graph, seen, self.draw);
+        if !self.found_numbers.contains(&number) {
+            let draws = &self.scene.pass.seen.draws;
+            self.found = draw_of(&self.scene.pass.seen, number);
+            let next = draws.get(self.found + 1);
+            let end = next.map_or(NO_TRIANGLE, |it| it.first_triangle);
+            self.found_numbers = draws[self.found].first_triangle..end;
         }
-        self.draw
+        self.found
+    }
+
+    /// Whether every lane has a triangle, and all are of one draw.
+    #[inline(always)]
+    fn is_one_draw(&mut self, numbers: Words<S>) -> bool {
+        let last = numbers.reduce_max();
+        if last == NO_TRIANGLE {
+            return false;
+        }
+        self.find(last);
+        numbers.simd_ge(self.found_numbers.start).all_true()
     }
 
     /// The triangles must be of one draw.
     #[inline(never)]
     fn shade(&mut self, numbers: &[u32; LANES], at: &V2<S>) -> (V3<S>, Floats<S>) {
-        self.find(numbers[0]);
+        if !self.placed.numbers.contains(&numbers[0]) {
+            let draw = self.find(numbers[0]);
+            self.placed = Placed::new(self.scene.graph, &self.scene.pass.seen, draw);
+        }
         let simd = at.x.simd;
         let view = &self.scene.pass.seen.view;
         let corners = Corners::load(simd, view, &self.placed, numbers, &mut self.corners);
@@ -73,19 +93,20 @@ impl<S: Simd> Shader<'_, S> {
     }
 }
 
-/// Writes the blocks that the samples touch. `origin` is the centre of the tile's first pixel.
+/// Writes the blocks that the samples touch.
 #[inline(always)]
 pub(super) fn resolve<S: Simd>(
     simd: S,
     scene: &Scene<'_>,
+    job: &Job<'_>,
     samples: &Samples,
-    origin: Vec2,
     queue: &mut Queue,
     blocks: &mut [Block],
 ) {
     let mut shader = Shader {
         scene,
-        draw: 0,
+        found: 0,
+        found_numbers: 0..0,
         placed: Placed::new(scene.graph, &scene.pass.seen, 0),
         corners: None,
     };
@@ -100,19 +121,24 @@ pub(super) fn resolve<S: Simd>(
                 *numbers,
             );
         }
-        let [a, b, c, d] = numbers;
-        let first = a[0];
-        if (a.simd_eq(first) & b.simd_eq(first) & c.simd_eq(first) & d.simd_eq(first)).all_true() {
-            let [x, y] = POSITIONS.0[block];
-            let at = V2::new(Floats::load_array(simd, x), Floats::load_array(simd, y)) + origin;
-            let (colour, alpha) = shader.shade(&a, &at);
-            blocks[block] = Block {
-                colour: [*colour.x, *colour.y, *colour.z],
-                transmittance: *(1.0 - alpha),
-            };
-        } else {
+        let [first, b, c, d] = numbers;
+        if !shader.is_one_draw(first) {
             blocks[block] = Block::CLEAR;
-            queue.add_block(block, &numbers, &mut shader);
+            queue.add_block(block, &numbers, 0, &mut shader);
+            continue;
+        }
+        let (colour, alpha) = shader.shade(&first, &job.centres(simd, block));
+        let mut share = Floats::splat(simd, 0.25);
+        for other in [b, c, d] {
+            share = other.simd_eq(first).select(share + 0.25, share);
+        }
+        let colour = colour * share;
+        blocks[block] = Block {
+            colour: [*colour.x, *colour.y, *colour.z],
+            transmittance: *(1.0 - alpha * share),
+        };
+        if share.simd_lt(1.0).any_true() {
+            queue.add_block(block, &numbers, 1, &mut shader);
         }
     }
 
@@ -120,21 +146,26 @@ pub(super) fn resolve<S: Simd>(
     fragments.sort_unstable_by_key(|fragment| fragment.draw);
     for of_draw in fragments.chunk_by(|a, b| a.draw == b.draw) {
         for batch in of_draw.chunks(LANES) {
-            shade_batch(simd, &mut shader, batch, origin, blocks);
+            shade_batch(simd, &mut shader, batch, job, blocks);
         }
     }
 }
 
 impl Queue {
-    /// Adds each triangle of each pixel once, for the first sample that it has there.
+    /// Adds each triangle of each pixel once, for the first sample that it has there, unless that
+    /// is one of the `shaded` first.
     #[inline(always)]
     fn add_block<S: Simd>(
         &mut self,
         block: usize,
         numbers: &[Words<S>; 4],
+        shaded: usize,
         shader: &mut Shader<'_, S>,
     ) {
         for (sample, &own) in numbers.iter().enumerate() {
+            if sample < shaded {
+                continue;
+            }
             let mut is_first = own.simd_ne(NO_TRIANGLE);
             for &earlier in &numbers[..sample] {
                 is_first &= own.simd_ne(earlier);
@@ -163,7 +194,7 @@ fn shade_batch<S: Simd>(
     simd: S,
     shader: &mut Shader<'_, S>,
     batch: &[Fragment],
-    origin: Vec2,
+    job: &Job<'_>,
     blocks: &mut [Block],
 ) {
     let mut numbers = [0; LANES];
@@ -179,7 +210,8 @@ fn shade_batch<S: Simd>(
         }
     }
     let [x, y] = places;
-    let at = V2::new(Floats::load_array(simd, x), Floats::load_array(simd, y)) + origin;
+    let in_tile = V2::new(Floats::load_array(simd, x), Floats::load_array(simd, y));
+    let at = in_tile + job.corner + job.to_centre();
     let (colour, alpha) = shader.shade(&numbers, &at);
     let colour = [*colour.x, *colour.y, *colour.z];
     for (lane, fragment) in (0..LANES).zip(batch) {

@@ -1,5 +1,7 @@
 //! Samples a material's maps and the environment, with a mip level for each lane.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use glam::Vec2;
 use tidemark_graph::mesh::{Map, MipLevel};
@@ -8,7 +10,7 @@ use tidemark_layout::texture::{ANISOTROPIC_TAP_OFFSET, ANISOTROPIC_TAP_WIDTH, MI
 
 use super::corners::{Barycentrics, Corners, blend_uv};
 use crate::simd::*;
-use crate::texture::{Channels, indices, pair};
+use crate::texture::{Channels, indices};
 
 /// A map at a point of each triangle, filtered over a pixel.
 #[inline(always)]
@@ -17,6 +19,7 @@ pub(super) fn sample_map<S: Simd>(
     corners: &Corners<S>,
     weights: &V3<S>,
     barycentrics: &Barycentrics<S>,
+    channels: Range<usize>,
 ) -> Channels<S> {
     outlined(
         weights.x.simd,
@@ -28,7 +31,7 @@ pub(super) fn sample_map<S: Simd>(
             let centre = in_map(&sampler, blend_uv(uvs, *weights)) + offset;
             let across = in_map(&sampler, blend_uv(uvs, barycentrics.steps[0]));
             let down = in_map(&sampler, blend_uv(uvs, barycentrics.steps[1]));
-            filtered(map, &sampler, centre, [across, down])
+            filtered(map, &sampler, centre, [across, down], channels)
         },
     )
 }
@@ -49,13 +52,14 @@ fn filtered<S: Simd>(
     sampler: &MapSampler,
     centre: V2<S>,
     [across, down]: [V2<S>; 2],
+    channels: Range<usize>,
 ) -> Channels<S> {
     let size = sampler.size.as_vec2();
     let across_squared = (across * size).dot(across * size);
     let down_squared = (down * size).dot(down * size);
     let length_squared = across_squared.max(down_squared).max(1e-12);
     if sampler.flags & ANISOTROPIC == 0 {
-        return trilinear(map, sampler, &centre, &level_for(length_squared));
+        return trilinear(map, sampler, &centre, &level_for(length_squared), channels);
     }
 
     let width_squared = across_squared.min(down_squared);
@@ -66,8 +70,8 @@ fn filtered<S: Simd>(
         is_wide.select(across.y, down.y),
     );
     let apart = axis * (ANISOTROPIC_TAP_OFFSET * (1.0 - (width_squared / length_squared).sqrt()));
-    let mut mean = trilinear(map, sampler, &(centre - apart), &level);
-    let other = trilinear(map, sampler, &(centre + apart), &level);
+    let mut mean = trilinear(map, sampler, &(centre - apart), &level, channels.clone());
+    let other = trilinear(map, sampler, &(centre + apart), &level, channels);
     for (mean, other) in mean.iter_mut().zip(other) {
         *mean = (*mean + other) * 0.5;
     }
@@ -82,13 +86,15 @@ fn level_for<S: Simd>(width_squared: Floats<S>) -> Floats<S> {
     exact.floor() + saturate((exact - exact.floor() - 0.5).mul_add(MIP_BLEND.recip(), 0.5))
 }
 
-/// Reads each mip level that any lane needs. Neighbouring pixels seldom need more than two.
+/// Reads each mip level that any lane needs. Neighbouring pixels seldom need more than two. The
+/// other channels are zero.
 #[inline(always)]
 pub(super) fn trilinear<S: Simd>(
     map: &Map,
     sampler: &MapSampler,
     uv: &V2<S>,
     level: &Floats<S>,
+    channels: Range<usize>,
 ) -> Channels<S> {
     outlined(
         level.simd,
@@ -111,15 +117,11 @@ pub(super) fn trilinear<S: Simd>(
                 let weight = (1.0 - (level - index as f32).abs()).max(0.0);
                 if weight.simd_gt(0.0).any_true() {
                     let level = map.bitmap.levels()[index];
-                    add_bilinear(
-                        map.bitmap.texels(),
-                        level,
-                        sampler.flags,
-                        is_nearest,
-                        uv,
-                        weight,
-                        &mut sums,
-                    );
+                    let texels = map.bitmap.texels();
+                    let taps = Taps::new(texels, level, sampler.flags, is_nearest, uv, weight);
+                    for channel in channels.clone() {
+                        sums[channel] += taps.sum(channel as u32, sampler.flags);
+                    }
                 }
             }
             sums
@@ -152,55 +154,71 @@ fn texel_pair<S: Simd>(coordinate: Floats<S>, side: u32, flags: u32) -> (Ints<S>
     (wrapped.to_int(), at - first)
 }
 
-#[inline(always)]
-fn add_bilinear<S: Simd>(
-    texels: &[[u8; 4]],
-    level: MipLevel,
-    flags: u32,
-    is_nearest: Mask<S>,
-    uv: V2<S>,
-    weight: Floats<S>,
-    sums: &mut Channels<S>,
-) {
-    let (column, mut right) = texel_pair(uv.x, level.size.x, flags);
-    let (row, mut below) = texel_pair(uv.y, level.size.y, flags >> 1);
-    if flags & (NEAREST | NEAREST_MINIFIED) != 0 {
-        right = is_nearest.select((right + 0.5).floor(), right);
-        below = is_nearest.select((below + 0.5).floor(), below);
-    }
-    let upper = row * level.stride() as i32 + column;
-    let upper = indices(&upper);
-    let upper_texels = &texels[level.start..];
-    let lower_texels = &upper_texels[level.stride()..];
-    let corners = from_records(
-        weight.simd,
-        #[inline(always)]
-        |lane| {
-            bytemuck::cast([
-                *pair(upper_texels, upper[lane]),
-                *pair(lower_texels, upper[lane]),
-            ])
-        },
-    );
+/// The four texels of a bilinear sample, and their weights.
+struct Taps<S: Simd> {
+    texels: [Floats<S>; 4],
+    shares: [Floats<S>; 4],
+}
 
-    let is_squared = flags & SQUARE_ROOTS != 0;
-    let weight = weight * 255f32.powi(if is_squared { -2 } else { -1 });
-    let lower = weight * below;
-    let upper = weight - lower;
-    let shares = [
-        upper - upper * right,
-        upper * right,
-        lower - lower * right,
-        lower * right,
-    ];
-    for (corner, mut share) in corners.into_iter().zip(shares) {
-        let bytes = corner.bitcast::<Ints<S>>();
+impl<S: Simd> Taps<S> {
+    #[inline(always)]
+    fn new(
+        texels: &[[u8; 4]],
+        level: MipLevel,
+        flags: u32,
+        is_nearest: Mask<S>,
+        uv: V2<S>,
+        weight: Floats<S>,
+    ) -> Self {
+        let (column, mut right) = texel_pair(uv.x, level.size.x, flags);
+        let (row, mut below) = texel_pair(uv.y, level.size.y, flags >> 1);
+        if flags & (NEAREST | NEAREST_MINIFIED) != 0 {
+            right = is_nearest.select((right + 0.5).floor(), right);
+            below = is_nearest.select((below + 0.5).floor(), below);
+        }
+        let upper = row * level.stride() as i32 + column;
+        let upper = indices(&upper);
+        let own = &texels[level.start..];
+        let stride = level.stride() as u32 as usize;
+        let texels = from_records(
+            weight.simd,
+            #[inline(always)]
+            |lane| {
+                // One bounds check serves all four.
+                let first = upper[lane] as usize;
+                let span = &own[first..first + stride + 2];
+                bytemuck::cast([span[0], span[1], span[stride], span[stride + 1]])
+            },
+        );
+
+        let is_squared = flags & SQUARE_ROOTS != 0;
+        let weight = weight * 255f32.powi(if is_squared { -2 } else { -1 });
+        let lower = weight * below;
+        let upper = weight - lower;
+        let mut shares = [
+            upper - upper * right,
+            upper * right,
+            lower - lower * right,
+            lower * right,
+        ];
         if flags & SHARED_EXPONENT != 0 {
-            share *= (bytes >> 1 & 255 << 23).bitcast::<Floats<S>>();
+            for (share, texel) in shares.iter_mut().zip(texels) {
+                *share *= (texel.bitcast::<Ints<S>>() >> 1 & 255 << 23).bitcast::<Floats<S>>();
+            }
         }
-        for (channel, sum) in (0..).zip(sums.iter_mut()) {
-            let value = byte(bytes, channel);
-            *sum = value.mul_add(if is_squared { value * share } else { share }, *sum);
+        Self { texels, shares }
+    }
+
+    #[inline(always)]
+    fn sum(&self, channel: u32, flags: u32) -> Floats<S> {
+        let mut sum = Floats::splat(self.shares[0].simd, 0.0);
+        for (texel, &share) in self.texels.iter().zip(&self.shares) {
+            let mut value = byte(texel.bitcast(), channel);
+            if flags & SQUARE_ROOTS != 0 {
+                value *= value;
+            }
+            sum = value.mul_add(share, sum);
         }
+        sum
     }
 }

@@ -5,39 +5,33 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use glam::{UVec2, Vec2, Vec3};
+use glam::{UVec2, Vec3};
 use tidemark_layout::materials::{ALPHA_TESTED, CASTS_SHADOW, DOUBLE_SIDED, TRANSPARENT};
-use tidemark_layout::meshes::{MeshView, SAMPLE_SLACK, SAMPLES_X, SAMPLES_Y, Triangle};
+use tidemark_layout::meshes::{MeshView, SAMPLE_SLACK, SAMPLES_X, Triangle};
 
 use super::Draws;
 use super::placed::{Placed, draw_of, words};
+use super::raster::sample_offset;
+use super::specks::{Speck, bin_specks, is_small};
 use crate::bins::{Bins, Grid};
-use crate::layer::BLOCK_SIDE;
+use crate::layer::block;
 use crate::simd::*;
 
-/// The fields of an entry's key, from the lowest bit. A triangle has a bit for each sample that its
-/// box holds, and a speck its pixel of the block and then its sample. Flags and the run follow.
-pub(super) const KEY_PLACE: u32 = 63;
-pub(super) const KEY_ALPHA_TESTED: u32 = 64;
-pub(super) const KEY_TRANSPARENT: u32 = 128;
-pub(super) const KEY_SPECK: u32 = 256;
-pub(super) const KEY_RUN_SHIFT: u32 = 9;
+/// The fields of an entry's key, from the lowest bit: two flags, and the run.
+pub(super) const KEY_ALPHA_TESTED: u32 = 1;
+pub(super) const KEY_TRANSPARENT: u32 = 2;
+pub(super) const KEY_RUN_SHIFT: u32 = 2;
 
-/// A box under two pixels wide has each sample in at most two columns. This leaves room for rounding.
-const SPECK_EXTENT: f32 = 1.99;
-
-/// One sample that a small triangle covers.
-#[derive(Clone, Copy)]
-pub(super) struct Speck {
-    pub(super) inverse_depth: f32,
-    pub(super) number: u32,
-}
-
-/// What one run of triangles leaves for the tiles. An entry's slot indexes one of the lists.
+/// What one run of triangles leaves for the tiles. The alignment keeps threads from sharing a cache
+/// line.
+#[repr(align(128))]
 #[derive(Default)]
 pub(super) struct Survivors {
+    /// The index of the run's first triangle in the view.
+    pub(super) first_number: u32,
+    /// An entry's slot indexes these.
     pub(super) triangles: Vec<Triangle>,
-    pub(super) specks: Vec<Speck>,
+    pub(super) specks: Bins<Speck>,
 }
 
 /// Where one run of triangles goes.
@@ -102,14 +96,31 @@ fn set_up<S: Simd>(
     let [a, b, c] = *corners;
     let normal = (b - a).cross(c - a);
     let volume = a.dot(normal);
-    let faces_us = is_present
+    let mut faces_us = is_present
         & volume.abs().simd_ge(f32::MIN_POSITIVE)
         & volume.abs().simd_le(f32::MAX)
         & (volume * front).simd_le(0.0);
     if faces_us.all_false() {
         return;
     }
-    let bounds = Bounds::new(view, slopes(view, corners));
+    let is_beyond_near = a.z.min(b.z).min(c.z).simd_gt(view.near);
+    let mut is_whole = is_beyond_near;
+    if view.clip_normal != Vec3::ZERO || view.clip_offset != 0.0 {
+        let normal = view.clip_normal;
+        let heights = V3::new(a.dot(normal), b.dot(normal), c.dot(normal)) + view.clip_offset;
+        faces_us &= heights.max_element().simd_ge(0.0);
+        is_whole &= (-heights).max_element().simd_le(0.0);
+    }
+    let slopes = if (is_beyond_near | !faces_us).all_true() {
+        slopes(corners)
+    } else {
+        outlined(
+            volume.simd,
+            #[inline(always)]
+            || clipped_slopes(view, corners),
+        )
+    };
+    let bounds = Bounds::new(view, slopes);
     let mut is_held = Mask::splat(volume.simd, false);
     for sample in 0..4 {
         is_held |= bounds.of_sample(view, sample).holds_any();
@@ -134,12 +145,8 @@ fn set_up<S: Simd>(
         inverse_depth,
         numbers,
     };
-    let extent = bounds.high - bounds.low;
     let may_be_specks = key & (KEY_ALPHA_TESTED | KEY_TRANSPARENT) == 0;
-    let is_small = extent
-        .x
-        .max(extent.y)
-        .simd_lt(if may_be_specks { SPECK_EXTENT } else { 0.0 });
+    let is_small = is_whole & is_small(view, &bounds) & Mask::splat(volume.simd, may_be_specks);
     if (kept & !is_small).any_true() {
         outlined(
             volume.simd,
@@ -151,16 +158,16 @@ fn set_up<S: Simd>(
         outlined(
             volume.simd,
             #[inline(always)]
-            || bin_specks(view, &planes, &bounds, kept & is_small, key, run),
+            || bin_specks(view, &planes, &bounds, kept & is_small, run),
         );
     }
 }
 
 /// Sixteen of [`Triangle`].
-struct Planes<S: Simd> {
-    edges: [V3<S>; 4],
-    inverse_depth: V3<S>,
-    numbers: Words<S>,
+pub(super) struct Planes<S: Simd> {
+    pub(super) edges: [V3<S>; 4],
+    pub(super) inverse_depth: V3<S>,
+    pub(super) numbers: Words<S>,
 }
 
 #[inline(always)]
@@ -184,80 +191,14 @@ fn bin_triangles<S: Simd>(
     for (field, planes) in fields.into_iter().enumerate() {
         to_records(planes, |lane, record| records[lane][field] = record);
     }
-    let (samples, [first, last]) = sampled_blocks(view, bounds);
+    let [first, last] = bounds.blocks(view);
     let triangles = &mut run.survivors.triangles;
     for lane in set_bits(lanes.to_bitmask()).map(|lane| lane % LANES) {
         let first = UVec2::new(first[0][lane] as u32, first[1][lane] as u32);
         let last = UVec2::new(last[0][lane] as u32, last[1][lane] as u32);
-        run.bins.add(
-            run.grid,
-            first,
-            last,
-            key | samples[lane] as u32,
-            triangles.len(),
-        );
+        run.bins.add(run.grid, first, last, key, triangles.len());
         run.bins.store(triangles, bytemuck::cast(records[lane]));
     }
-}
-
-/// Tests each sample in the 2×2 pixels that may have it within a small triangle's bounds.
-#[inline(always)]
-fn bin_specks<S: Simd>(
-    view: &MeshView,
-    it: &Planes<S>,
-    bounds: &Bounds<S>,
-    lanes: Mask<S>,
-    key: u32,
-    run: &mut Run<'_>,
-) {
-    let specks = &mut run.survivors.specks;
-    for sample in 0..4 {
-        let pixels = bounds.of_sample(view, sample);
-        for step in [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE] {
-            let pixel = pixels.low + step;
-            let is_held = lanes & pixel.x.simd_le(pixels.high.x) & pixel.y.simd_le(pixels.high.y);
-            if is_held.all_false() {
-                continue;
-            }
-            let at = pixel + (0.5 - view.middle) + sample_offset(view, sample);
-            let inverse_depth = evaluate(it.inverse_depth, at);
-            let mut is_covered =
-                is_held & inverse_depth.simd_gt(0.0) & inverse_depth.simd_lt(view.near.recip());
-            for edge in it.edges {
-                is_covered &= evaluate(edge, at).simd_ge(0.0);
-            }
-            let columns = *pixel.x.to_int::<Ints<S>>();
-            let rows = *pixel.y.to_int::<Ints<S>>();
-            for lane in set_bits(is_covered.to_bitmask()).map(|lane| lane % LANES) {
-                const SIDE: u32 = BLOCK_SIDE as u32;
-                let pixel = UVec2::new(columns[lane] as u32, rows[lane] as u32);
-                let place = (sample as u32 * SIDE + pixel.y % SIDE) * SIDE + pixel.x % SIDE;
-                run.bins.add_in_block(
-                    run.grid,
-                    pixel / SIDE,
-                    key | KEY_SPECK | place,
-                    specks.len(),
-                );
-                let speck = Speck {
-                    inverse_depth: inverse_depth[lane],
-                    number: it.numbers[lane],
-                };
-                run.bins.store(specks, speck);
-            }
-        }
-    }
-}
-
-/// A plane equation, rounded as the rasteriser rounds it.
-#[inline(always)]
-fn evaluate<S: Simd>(plane: V3<S>, at: V2<S>) -> Floats<S> {
-    at.x.mul_add(plane.x, at.y.mul_add(plane.y, plane.z))
-}
-
-/// From a pixel's centre.
-#[inline(always)]
-pub(super) fn sample_offset(view: &MeshView, sample: usize) -> Vec2 {
-    Vec2::new(SAMPLES_X[sample], SAMPLES_Y[sample] * view.sample_sign)
 }
 
 /// The normal of the plane through the eye and an edge. Triangles that share an edge order its ends
@@ -270,9 +211,21 @@ fn edge<S: Simd>(start: V3<S>, end: V3<S>) -> V3<S> {
     V3::select(is_swapped, end, start).cross(end - start)
 }
 
-/// The least and greatest (x/z, y/z) of what lies beyond the near plane.
+/// The least and greatest (x/z, y/z).
 #[inline(always)]
-fn slopes<S: Simd>(view: &MeshView, corners: &[V3<S>; 3]) -> [V2<S>; 2] {
+fn slopes<S: Simd>(&[a, b, c]: &[V3<S>; 3]) -> [V2<S>; 2] {
+    let a = a * (1.0 / a.z);
+    let b = b * (1.0 / b.z);
+    let c = c * (1.0 / c.z);
+    [
+        V2::new(a.x.min(b.x).min(c.x), a.y.min(b.y).min(c.y)),
+        V2::new(a.x.max(b.x).max(c.x), a.y.max(b.y).max(c.y)),
+    ]
+}
+
+/// The same, of what lies beyond the near plane.
+#[inline(always)]
+fn clipped_slopes<S: Simd>(view: &MeshView, corners: &[V3<S>; 3]) -> [V2<S>; 2] {
     let simd = corners[0].x.simd;
     let mut bounds = [V2::simd_from(simd, 1e30), V2::simd_from(simd, -1e30)];
     for (start, end) in [(0, 1), (1, 2), (2, 0)] {
@@ -298,9 +251,9 @@ fn include<S: Simd>([least, most]: &mut [V2<S>; 2], lanes: Mask<S>, slope: V3<S>
 }
 
 /// A box on screen, in pixel indices.
-struct Bounds<S: Simd> {
-    low: V2<S>,
-    high: V2<S>,
+pub(super) struct Bounds<S: Simd> {
+    pub(super) low: V2<S>,
+    pub(super) high: V2<S>,
 }
 
 impl<S: Simd> Bounds<S> {
@@ -315,8 +268,21 @@ impl<S: Simd> Bounds<S> {
     /// The first and last pixel of the frame that have this sample within the box.
     #[inline(always)]
     fn of_sample(&self, view: &MeshView, sample: usize) -> Self {
-        let low = self.low - sample_offset(view, sample);
-        let high = (self.high - sample_offset(view, sample)).floor();
+        let offset = sample_offset(view, sample);
+        Self::pixels(view, self.low - offset, self.high - offset)
+    }
+
+    /// The column and row of the first and the last block that may have a sample within the box.
+    #[inline(always)]
+    fn blocks(&self, view: &MeshView) -> [[Ints<S>; 2]; 2] {
+        let reach = SAMPLES_X.max_element();
+        let Self { low, high } = Self::pixels(view, self.low - reach, self.high + reach);
+        [[block(low.x), block(low.y)], [block(high.x), block(high.y)]]
+    }
+
+    #[inline(always)]
+    fn pixels(view: &MeshView, low: V2<S>, high: V2<S>) -> Self {
+        let high = high.floor();
         let edge = view.size.as_vec2() - 1.0;
         Self {
             low: V2::new(low.x.ceil().max(0.0), low.y.ceil().max(0.0)),
@@ -328,30 +294,4 @@ impl<S: Simd> Bounds<S> {
     fn holds_any(&self) -> Mask<S> {
         self.low.x.simd_le(self.high.x) & self.low.y.simd_le(self.high.y)
     }
-}
-
-/// A bit for each of a pixel's samples that falls within the bounds somewhere in the frame, and the
-/// column and row of the first and the last block where one does.
-#[inline(always)]
-fn sampled_blocks<S: Simd>(view: &MeshView, bounds: &Bounds<S>) -> (Ints<S>, [[Ints<S>; 2]; 2]) {
-    let simd = bounds.low.x.simd;
-    let mut samples = Ints::splat(simd, 0);
-    let mut first = V2::simd_from(simd, view.size.as_vec2() - 1.0);
-    let mut last = V2::simd_from(simd, 0.0);
-    for sample in 0..4 {
-        let pixels = bounds.of_sample(view, sample);
-        let is_held = pixels.holds_any();
-        samples = is_held.select(samples | 1 << sample, samples);
-        first.x = is_held.select(first.x.min(pixels.low.x), first.x);
-        first.y = is_held.select(first.y.min(pixels.low.y), first.y);
-        last.x = is_held.select(last.x.max(pixels.high.x), last.x);
-        last.y = is_held.select(last.y.max(pixels.high.y), last.y);
-    }
-    let first = [block(first.x), block(first.y)];
-    (samples, [first, [block(last.x), block(last.y)]])
-}
-
-#[inline(always)]
-fn block<S: Simd>(pixel: Floats<S>) -> Ints<S> {
-    pixel.to_int::<Ints<S>>() >> BLOCK_SIDE.ilog2()
 }

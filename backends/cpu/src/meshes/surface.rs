@@ -1,7 +1,9 @@
 //! Evaluates a material at a pixel: its factors, its maps and the vertices' attributes.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
-use glam::{Mat3, Vec3};
+use glam::Vec3;
 use tidemark_layout::materials::*;
 
 use super::Draws;
@@ -75,16 +77,45 @@ impl<'a, S: Simd> Fragments<'a, S> {
         }
     }
 
-    /// All ones if the material has no such map.
+    /// All ones if the material has no such map. Only these channels are filtered.
     #[inline(always)]
-    fn map(&self, kind: u32) -> Channels<S> {
+    fn map(&self, kind: u32, channels: Range<usize>) -> Channels<S> {
         match &self.placed.mesh.material.maps[kind as usize] {
-            Some(map) => sample_map(map, self.corners, &self.weights, &self.barycentrics),
+            Some(map) => sample_map(
+                map,
+                self.corners,
+                &self.weights,
+                &self.barycentrics,
+                channels,
+            ),
             None => [Floats::splat(self.weights.x.simd, 1.0); 4],
         }
     }
 
-    /// Linear red, green and blue, and alpha.
+    /// A factor, times one channel of its map.
+    #[inline(always)]
+    fn scalar(&self, factor: f32, kind: u32, channel: usize) -> Floats<S> {
+        if !self.has_map(kind) {
+            return Floats::splat(self.weights.x.simd, factor);
+        }
+        self.map(kind, channel..channel + 1)[channel] * factor
+    }
+
+    /// A colour, times its map.
+    #[inline(always)]
+    fn colour(&self, factor: Vec3, kind: u32) -> V3<S> {
+        if !self.has_map(kind) {
+            return V3::simd_from(self.weights.x.simd, factor);
+        }
+        V3::rgb(self.map(kind, 0..3)) * factor
+    }
+
+    #[inline(always)]
+    fn has_map(&self, kind: u32) -> bool {
+        self.placed.mesh.material.maps[kind as usize].is_some()
+    }
+
+    /// Linear red, green and blue, and alpha unless the material ignores it.
     #[inline(always)]
     pub(super) fn base_colour(&self) -> Channels<S> {
         outlined(
@@ -95,11 +126,11 @@ impl<'a, S: Simd> Fragments<'a, S> {
                 let tint = Vec3::new(instance.red, instance.green, instance.blue).extend(1.0);
                 let factor = self.placed.mesh.material.factors.colour * tint;
                 let [a, b, c] = self.corners.colours;
-                let is_white = (a & b & c).simd_eq(-1).all_true();
-                let mut colour = self.map(MAP_COLOUR);
+                let has_alpha = self.placed.flags & ALPHA_TESTED != 0;
+                let mut colour = self.map(MAP_COLOUR, 0..3 + usize::from(has_alpha));
                 for (channel, value) in (0..).zip(&mut colour) {
                     *value *= factor[channel as usize];
-                    if !is_white {
+                    if self.placed.mesh.has_colours() {
                         let roots = V3::new(byte(a, channel), byte(b, channel), byte(c, channel));
                         *value *= (roots * roots).dot(self.weights) * 255f32.powi(-2);
                     }
@@ -112,7 +143,7 @@ impl<'a, S: Simd> Fragments<'a, S> {
     /// The emitted radiance.
     #[inline(always)]
     pub(super) fn emission(&self) -> V3<S> {
-        V3::rgb(self.map(MAP_EMISSION)) * self.placed.mesh.material.factors.emission
+        self.colour(self.placed.mesh.material.factors.emission, MAP_EMISSION)
     }
 
     /// Relative to the anchor.
@@ -142,20 +173,7 @@ impl<'a, S: Simd> Fragments<'a, S> {
     /// A normal in the mesh's space, as a unit vector in the world on the side that is seen.
     #[inline(always)]
     pub(super) fn in_world(&self, normal: V3<S>) -> V3<S> {
-        outlined(
-            self.weights.x.simd,
-            #[inline(always)]
-            || {
-                let axes = self.placed.axes;
-                let cofactors = Mat3::from_cols(
-                    axes.y_axis.cross(axes.z_axis),
-                    axes.z_axis.cross(axes.x_axis),
-                    axes.x_axis.cross(axes.y_axis),
-                );
-                let unit = (cofactors.abs() * Vec3::ONE).max_element().recip();
-                transform(&(cofactors * unit), normal).normalize() * self.corners.side
-            },
-        )
+        transform(&self.placed.normal_axes, normal).normalize() * self.corners.side
     }
 
     /// Tilts a unit normal in the mesh's space by the normal map. `None` without one.
@@ -176,7 +194,7 @@ impl<'a, S: Simd> Fragments<'a, S> {
             tangent = V3::select(is_missing, along_u, tangent);
             bitangent = V3::select(is_missing, -along_v, bitangent);
         }
-        let texel = V3::rgb(self.map(MAP_NORMAL)).mul_add(2.0, -1.0);
+        let texel = V3::rgb(self.map(MAP_NORMAL, 0..3)).mul_add(2.0, -1.0);
         let tilt = tangent.mul_add(texel.x, bitangent * texel.y);
         Some(tilt.mul_add(material.factors.normal_scale, normal * texel.z))
     }
@@ -213,13 +231,13 @@ impl<'a, S: Simd> Fragments<'a, S> {
                 let across = blend(&self.corners.normals, self.barycentrics.steps[0]);
                 let down = blend(&self.corners.normals, self.barycentrics.steps[1]);
                 let curvature = across.dot(across).max(down.dot(down)).sqrt() * CURVATURE_ROUGHNESS;
-                let [_, roughness, metallic, _] = self.map(MAP_METAL_ROUGH);
+                let [_, roughness, metallic, _] = self.map(MAP_METAL_ROUGH, 1..3);
                 let metallic = metallic * factors.metallic;
-                let dielectric = V3::rgb(self.map(MAP_SPECULAR_COLOUR)) * factors.specular_colour;
+                let dielectric = self.colour(factors.specular_colour, MAP_SPECULAR_COLOUR);
                 let dielectric = dielectric.saturate() * factors.specular;
 
                 let entering = colour * (1.0 - metallic);
-                let transmission = self.map(MAP_TRANSMISSION)[0] * factors.transmission;
+                let transmission = self.scalar(factors.transmission, MAP_TRANSMISSION, 0);
                 let tint = entering + (-entering).max_element();
                 let coat_roughness = factors.clear_coat_roughness.max(MIN_ROUGHNESS);
                 Surface {
@@ -229,13 +247,13 @@ impl<'a, S: Simd> Fragments<'a, S> {
                     grazing: mix(factors.specular, 1.0, metallic),
                     roughness: ((roughness * factors.roughness).max(MIN_ROUGHNESS) + curvature)
                         .min(1.0),
-                    occlusion: (self.map(MAP_OCCLUSION)[0] - 1.0)
+                    occlusion: (self.scalar(1.0, MAP_OCCLUSION, 0) - 1.0)
                         .mul_add(factors.occlusion_strength, 1.0),
 
                     transmittance: entering.dot(1.0 / 3.0) * transmission,
-                    coat: self.map(MAP_CLEAR_COAT)[0] * factors.clear_coat,
+                    coat: self.scalar(factors.clear_coat, MAP_CLEAR_COAT, 0),
                     coat_roughness: (curvature + coat_roughness).min(1.0),
-                    sheen: V3::rgb(self.map(MAP_SHEEN_COLOUR)) * factors.sheen_colour,
+                    sheen: self.colour(factors.sheen_colour, MAP_SHEEN_COLOUR),
                 }
             },
         )

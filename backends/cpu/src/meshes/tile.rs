@@ -13,6 +13,8 @@ use crate::bins::Entry;
 use crate::layer::{BLOCK_PIXELS, BLOCKS, Block, MeshTile, Tile};
 use crate::simd::*;
 
+const FAR: [f32; BLOCK_PIXELS] = [f32::INFINITY; _];
+
 /// One thread's buffers.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Scratch {
@@ -36,7 +38,7 @@ fn resolve_at(
     queue: &mut Queue,
     blocks: &mut [Block],
 ) {
-    dispatch!(level, simd => resolve(simd, scene, samples, job.origin, queue, blocks));
+    dispatch!(level, simd => resolve(simd, scene, job, samples, queue, blocks));
 }
 
 /// Moves the entries of transparent triangles to a list of their own.
@@ -52,12 +54,13 @@ pub(super) fn draw(
     scratch: &mut Scratch,
     out: &mut MeshTile,
 ) {
-    out.all.blocks.clear();
     out.transparent.blocks.clear();
     let view = &scene.pass.seen.view;
     let opaque = &mut scratch.opaque;
     rasterise_at(level, job, opaque);
-    if opaque.touched != 0 {
+    if opaque.touched == 0 {
+        out.all.blocks.clear();
+    } else {
         dispatch!(level, simd => start(simd, view, opaque, &mut out.all));
         resolve_at(
             level,
@@ -101,10 +104,15 @@ pub(super) fn draw(
     cover(&out.transparent, &mut out.all);
 }
 
-/// Clears a tile's colour, and gives each pixel the depth of its nearest sample.
+/// Clears the blocks that will not be shaded, and gives each pixel the depth of its nearest sample.
 #[inline(always)]
 fn start<S: Simd>(simd: S, view: &MeshView, samples: &Samples, tile: &mut Tile) {
-    clear(tile);
+    tile.blocks.resize(BLOCKS, Block::CLEAR);
+    tile.depths.resize(BLOCKS, FAR);
+    for block in set_bits(!samples.touched) {
+        tile.blocks[block] = Block::CLEAR;
+        tile.depths[block] = FAR;
+    }
     for block in set_bits(samples.touched) {
         let mut nearest = Floats::splat(simd, 0.0);
         for inverse_depth in samples.inverse_depth[block] {
@@ -118,12 +126,6 @@ fn start<S: Simd>(simd: S, view: &MeshView, samples: &Samples, tile: &mut Tile) 
         }
         tile.depths[block] = *depth;
     }
-}
-
-fn clear(tile: &mut Tile) {
-    tile.blocks.resize(BLOCKS, Block::CLEAR);
-    tile.depths.clear();
-    tile.depths.resize(BLOCKS, [f32::INFINITY; BLOCK_PIXELS]);
 }
 
 fn over(front: &Block, back: &Block) -> Block {
@@ -141,7 +143,9 @@ fn over(front: &Block, back: &Block) -> Block {
 /// Lays the transparent surfaces over the opaque ones.
 fn cover(transparent: &Tile, all: &mut Tile) {
     if all.blocks.is_empty() && !transparent.blocks.is_empty() {
-        clear(all);
+        all.blocks.resize(BLOCKS, Block::CLEAR);
+        all.depths.clear();
+        all.depths.resize(BLOCKS, FAR);
     }
     for (block, front) in transparent.blocks.iter().enumerate() {
         all.blocks[block] = over(front, &all.blocks[block]);

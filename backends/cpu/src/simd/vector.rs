@@ -37,8 +37,8 @@ macro_rules! vector {
 
             #[inline(always)]
             pub(crate) fn mul_add(self, factor: impl SimdInto<Self, S>, term: impl SimdInto<Self, S>) -> Self {
-let factor = factor.simd_into(self.x.simd);
-let term = term.simd_into(self.x.simd);
+                let factor = factor.simd_into(self.x.simd);
+                let term = term.simd_into(self.x.simd);
                 let $first = self.$first.mul_add(factor.$first, term.$first);
                 Self::new($first, $(self.$rest.mul_add(factor.$rest, term.$rest)),*)
             }

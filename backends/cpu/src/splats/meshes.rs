@@ -6,10 +6,11 @@
 //! expected depth is blended as a fourth channel of colour.
 
 use fearless_simd::prelude::*;
-use tidemark_graph::DepthKinds;
+use tidemark_graph::memory::OutOfMemory;
+use tidemark_graph::{DepthKinds, FrameGraph, Handle, OpaqueTarget, Pass, SplatsPass};
 use tidemark_layout::splats::{DEPTH_TRANSMITTANCE, STOP_TRANSMITTANCE};
 
-use crate::layer::{BLOCK_PIXELS, BLOCKS, Block, MeshTile, Tile};
+use crate::layer::{BLOCK_PIXELS, BLOCKS, Block, Layer, MeshTile, Tile};
 
 pub(super) const DEPTH_CHANNEL: usize = 3;
 
@@ -77,6 +78,34 @@ impl MeshBlock {
             .simd_lt(depth)
             .select(behind, in_front)
     }
+}
+
+/// A pass's meshes, if its layer is only their colour and no other pass reads them.
+pub(crate) fn lone_meshes(pass: &SplatsPass, graph: &FrameGraph) -> Option<Handle<OpaqueTarget>> {
+    let meshes = pass.opaque?;
+    let is_reader = |other: &&Pass| match other {
+        Pass::Splats(other) => other.opaque.is_some_and(|it| it.index() == meshes.index()),
+        _ => false,
+    };
+    let readers = graph.passes.iter().filter(is_reader).count();
+    let is_only_colour = pass.slots() == 0 && pass.depths == DepthKinds::NONE;
+    (is_only_colour && readers == 1).then_some(meshes)
+}
+
+/// Moves such meshes into the layer, without a copy.
+pub(crate) fn take_tiles(meshes: &mut [MeshTile], layer: &mut Layer) -> Result<(), OutOfMemory> {
+    layer.tiles.resize_with(meshes.len(), Tile::default);
+    for (tile, meshes) in layer.tiles.iter_mut().zip(meshes) {
+        tile.depths.clear();
+        tile.depth_sums.clear();
+        if meshes.all.blocks.is_empty() {
+            tile.blocks.clear();
+        } else {
+            tile.reserve(DepthKinds::NONE)?;
+            std::mem::swap(&mut tile.blocks, &mut meshes.all.blocks);
+        }
+    }
+    Ok(())
 }
 
 /// Before the first splat, gives the tile the meshes' colour and depth.

@@ -17,6 +17,7 @@ mod waves;
 use std::time::Duration;
 
 use fearless_simd::dispatch;
+pub(crate) use meshes::{lone_meshes, take_tiles};
 use tidemark_graph::memory::{self, OutOfMemory};
 use tidemark_graph::{RenderError, Size, SplatsPass, Stages};
 use tidemark_layout::splats::{CHUNK_SPLATS, Footprint};
@@ -31,6 +32,8 @@ use crate::{Machine, at_least, claim, no_room};
 const CHUNK_SLOTS: usize = CHUNK_SPLATS as usize;
 /// Runs of chunks for each thread: enough that they finish together.
 const RUNS_PER_THREAD: usize = 4;
+/// Beyond this many chunks, a wave's footprints have left every cache before the next frame.
+const CACHED_CHUNKS: usize = 2048;
 /// Entries that the tiles may keep room for between passes, besides one for each splat in view.
 const SPARE_WAITING: usize = 1 << 20;
 
@@ -156,6 +159,7 @@ impl Renderer {
             .zip(runs)
             .zip(&mut self.bins[1..]);
         let is_shared = machine.runtime.threads() > 1;
+        let may_be_cached = is_shared && chunks.len() <= CACHED_CHUNKS;
         let open = (!self.waves.is_first()).then_some(&self.open);
         machine
             .runtime
@@ -164,7 +168,7 @@ impl Renderer {
                 bins.drain(is_shared);
                 for chunk in run {
                     let out = &mut slots[chunk.first_slot - first_slot..][..CHUNK_SLOTS];
-                    if is_shared {
+                    if may_be_cached {
                         claim(out);
                     }
                     let (draw, visible) = chunk.id.find(pass);
@@ -221,7 +225,11 @@ fn sort_and_blend(
     workers: &mut Vec<Worker>,
 ) -> Result<(), OutOfMemory> {
     for state in tiles.iter_mut().filter(|state| state.open != 0) {
-        let binned: usize = wave.bins.iter().map(|it| it.weight(state.index)).sum();
+        let binned: usize = wave
+            .bins
+            .iter()
+            .map(|it| it.of_tile(state.index).len())
+            .sum();
         state.cost = binned + state.waiting.len();
     }
     tiles.sort_unstable_by_key(|state| std::cmp::Reverse(state.cost));

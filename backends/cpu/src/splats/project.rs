@@ -11,7 +11,7 @@ use tidemark_layout::splats::*;
 use super::Slot;
 use super::optics::{Gaussians, Projected, in_camera};
 use crate::bins::{Bins, Grid, Placed};
-use crate::layer::BLOCK_SIDE;
+use crate::layer::block;
 use crate::open_blocks::OpenBlocks;
 use crate::simd::{Floats, Ints, LANES, Mask, V2, V3, Words, log2, prefetch, to_records};
 
@@ -226,11 +226,6 @@ fn pixels<S: Simd>(centre: Floats<S>, reach_squared: Floats<S>, last: f32) -> [F
         (centre - reach).ceil().max_precise(0.0),
         (centre + reach).floor().min_precise(last),
     ]
-}
-
-#[inline(always)]
-fn block<S: Simd>(pixel: Floats<S>) -> Ints<S> {
-    pixel.to_int::<Ints<S>>() >> BLOCK_SIDE.ilog2()
 }
 
 /// Each splat's view-dependent colour, from its spherical harmonics.

@@ -119,9 +119,7 @@ impl Order {
         let fetch = |entry: &Entry| prefetch(wave.footprints, entry.slot());
         let sorter = &mut self.sorter;
         let sorted = dispatch!(wave.machine.level, _simd => Sorter::sort(sorter, entries, fetch))?;
-        if !(wave.waves.is_only() && self.coarse.is_empty()) {
-            wave.waves.settle_ties(sorted);
-        }
+        dispatch!(wave.machine.level, _simd => wave.waves.settle_ties(sorted));
         Ok(sorted)
     }
 
@@ -138,8 +136,8 @@ impl Order {
         let own_len: usize = own.clone().map(<[_]>::len).sum();
         let partition = &mut self.partition;
         partition.reset(state.waiting.len() + own_len + self.coarse.len())?;
-        if wave.waves.is_only() {
-            for list in own.chain([&*self.coarse]) {
+        if wave.waves.is_last() && state.open == u64::MAX || wave.waves.is_only() {
+            for list in own.chain([&*self.coarse, &state.waiting]) {
                 partition.add_due(list);
             }
             return Ok(());

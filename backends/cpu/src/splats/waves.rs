@@ -24,8 +24,10 @@ const MIN_WAVE_CHUNKS: usize = 384;
 const MIN_RUN_CHUNKS: usize = 32;
 /// The footprints of this many chunks, 8 MiB, stay in the last-level cache.
 const MAX_WAVE_CHUNKS: usize = 1024;
-/// A shallow scene of up to this many chunks is drawn in one wave.
+/// Up to this many chunks are drawn in one wave, where few of them seem to be hidden.
 const SHALLOW_CHUNKS: usize = 4096;
+/// A first wave that closes less of the frame than this is a sign of open country.
+const LEAST_CLOSED: f32 = 0.04;
 /// Chunks that a thread measures at a time.
 const MEASURED_CHUNKS: usize = 512;
 /// The end of the last wave.
@@ -72,6 +74,8 @@ pub(super) struct Waves {
     /// Chunks skipped so far.
     pub(super) occluded: usize,
     wave_chunks: usize,
+    /// Whether the second wave may take all that is left.
+    may_merge: bool,
     started: usize,
 }
 
@@ -95,6 +99,7 @@ impl Waves {
         self.queue
             .sort_unstable_by_key(|chunk| Reverse(chunk.near_key));
         let depth_shift = pass.scans.first().map_or(0, |draw| draw.view.depth_shift);
+        self.may_merge = wave_chunks.is_none() && chunks <= SHALLOW_CHUNKS;
         self.wave_chunks = match wave_chunks {
             Some(wave_chunks) => wave_chunks.min(chunks),
             None if chunks <= SHALLOW_CHUNKS && self.is_shallow(depth_shift) => chunks,
@@ -163,6 +168,9 @@ impl Waves {
     /// Moves on to the next wave.
     pub(super) fn advance(&mut self, open: &OpenBlocks) -> Result<(), OutOfMemory> {
         let first_key = std::mem::replace(&mut self.end_key, NO_END);
+        if self.is_first() && self.may_merge && open.closed_fraction() < LEAST_CLOSED {
+            self.wave_chunks = self.queue.len();
+        }
         self.started += 1;
         self.chunks.clear();
         memory::reserve(&mut self.chunks, self.wave_chunks)?;
@@ -207,21 +215,39 @@ impl Waves {
 
     /// Puts the splats of equal depth in a sorted list in the pass's own order, whichever waves and
     /// bins they came from.
+    #[inline(always)]
     pub(super) fn settle_ties(&self, entries: &mut [Entry]) {
-        let rank = |entry: &Entry| {
-            let slot = entry.slot();
-            (self.holders[slot / CHUNK_SLOTS].id, slot)
-        };
         let mut rest = entries;
-        while let Some(first) = rest.windows(2).position(|it| it[0].key() == it[1].key()) {
+        while let Some(first) = first_tie(rest) {
             let key = rest[first].key();
             let len = rest[first..]
                 .iter()
                 .take_while(|it| it.key() == key)
                 .count();
             let (ties, after) = rest[first..].split_at_mut(len);
-            ties.sort_unstable_by_key(rank);
+            self.sort_ties(ties);
             rest = after;
         }
     }
+
+    fn sort_ties(&self, ties: &mut [Entry]) {
+        ties.sort_unstable_by_key(|entry| {
+            let slot = entry.slot();
+            (self.holders[slot / CHUNK_SLOTS].id, slot)
+        });
+    }
+}
+
+/// The first entry whose key is that of the next. Ties are rare, so it looks at many at once.
+#[inline(always)]
+fn first_tie(entries: &[Entry]) -> Option<usize> {
+    const STEP: usize = 16;
+    let is_tie = |pair: &[Entry]| pair[0].key() == pair[1].key();
+    let mut start = 0;
+    while let Some(some) = entries[start..].first_chunk::<{ STEP + 1 }>()
+        && !some.windows(2).fold(false, |any, pair| any | is_tie(pair))
+    {
+        start += STEP;
+    }
+    Some(start + entries[start..].windows(2).position(is_tie)?)
 }

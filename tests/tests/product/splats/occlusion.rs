@@ -83,6 +83,12 @@ fn on_the_cpu_every_size_of_wave_gives_the_same_bits() {
             splat.scale *= 20.0;
         }
     }
+    // With no splat in a coarse bin, and many of one batch at one depth.
+    let mut sheet = cloud(4, 20_000, 0.02, 0);
+    for splat in &mut sheet {
+        splat.centre.z = 0.0;
+    }
+    let sheet = Stage::new(sheet, 0, DVec3::Z * 2.5);
     let with_cube = |mut world: World| {
         let place = Transform {
             position: flat::EYE + dvec3(2.5, -0.5, 1.2),
@@ -93,9 +99,12 @@ fn on_the_cpu_every_size_of_wave_gives_the_same_bits() {
     };
     let layers = Stage::new(layers, 1, DVec3::Z * 1.6);
     let flat = indoors(100_000);
-    let worlds: [&dyn Fn() -> World; 3] = [&|| layers.world(), &|| flat.world(), &|| {
-        with_cube(flat.world())
-    }];
+    let worlds: [&dyn Fn() -> World; 4] = [
+        &|| layers.world(),
+        &|| sheet.world(),
+        &|| flat.world(),
+        &|| with_cube(flat.world()),
+    ];
     let size = Size::new(331, 207).unwrap();
     for level in simd_levels() {
         for world in worlds {
