@@ -142,7 +142,13 @@ impl Shape {
             }
         }
         vertex.position = axes * vertex.position + Vec3::from(origin);
-        vertex.normal = axes * vertex.normal;
+        // The inverse transpose, at any scale: a joint may be stretched.
+        let cofactors = Mat3A::from_cols(
+            axes.y_axis.cross(axes.z_axis),
+            axes.z_axis.cross(axes.x_axis),
+            axes.x_axis.cross(axes.y_axis),
+        );
+        vertex.normal = cofactors * vertex.normal * cofactors.x_axis.dot(axes.x_axis).signum();
         edit_tangent(vertex, |tangent| axes * tangent);
     }
 }

@@ -9,6 +9,9 @@ use crate::mesh::Environment;
 /// Its edges are soft, so half of the width that an environment keeps will do.
 const SIZE: UVec2 = UVec2::new(Environment::MIN_WIDTH / 2, Environment::MIN_WIDTH / 4);
 
+/// Keeps a white model under the tone curve's shoulder, where it would lose its shading.
+const BRIGHTNESS: f32 = 0.68;
+
 /// The room's radiance.
 const FLOOR: f32 = 0.22;
 const WALLS: f32 = 0.4;
@@ -62,7 +65,7 @@ fn radiance(direction: Vec3) -> Vec3 {
     let lights = SOFT_BOXES
         .iter()
         .map(|it| it.radiance * it.coverage(direction));
-    lights.sum::<Vec3>() + room
+    (lights.sum::<Vec3>() + room) * BRIGHTNESS
 }
 
 pub(crate) fn studio(runtime: &Runtime) -> Result<Environment, OutOfMemory> {

@@ -202,6 +202,9 @@ impl Column {
         }
         if let Some(sparse) = &accessor.sparse {
             column.sparse_indices = sparse.read_indices(views)?;
+            if column.sparse_indices.last() >= Some(&accessor.count) {
+                return Err(wrong("has a sparse index past its elements"));
+            }
             column.sparse_values = sparse.read(&sparse.values, column.element_bytes(), views)?;
         }
         Ok(column)

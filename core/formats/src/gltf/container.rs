@@ -118,10 +118,24 @@ impl Container {
                     bad(error)
                 }
             })?;
-        Ok(Self {
-            json: Value::Object(json),
-            own_buffer,
-        })
+        let mut json = Value::Object(json);
+        make_integers(&mut json);
+        Ok(Self { json, own_buffer })
+    }
+}
+
+/// The specification lets an integer be written as `1.0` or `1e2`.
+fn make_integers(json: &mut Value) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(make_integers),
+        Value::Object(members) => members.values_mut().for_each(make_integers),
+        Value::Number(number) if number.is_f64() => {
+            let value = number.as_f64().unwrap_or_default();
+            if value.is_sign_positive() && value as u64 as f64 == value {
+                *json = (value as u64).into();
+            }
+        }
+        _ => {}
     }
 }
 

@@ -88,6 +88,12 @@ pub(super) fn check_model(json: &Value) -> Result<LeftOut, Cause> {
     if let Some(Ok(major @ (0 | 1 | 3..))) = version.split('.').next().map(str::parse) {
         return Err(Cause::Version("glTF", major));
     }
+    let least = json["asset"]["minVersion"].as_str();
+    if let Some(least) = least.filter(|it| it.parse().is_ok_and(|it: f64| it > 2.0)) {
+        return Err(corrupt(format!(
+            "it needs glTF {least}, and only 2.0 is supported"
+        )));
+    }
     refuse_required(json, |name| !is_read(name) && !is_dispensable(name))?;
     let listed = names(&json["extensionsUsed"]).chain(names(&json["extensionsRequired"]));
     Ok(listed.filter(|it| !is_read(it)).map(String::from).collect())

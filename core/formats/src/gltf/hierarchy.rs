@@ -54,6 +54,10 @@ impl<'a> Hierarchy<'a> {
             Some(scene) => Option::<Vec<usize>>::deserialize(&scene["nodes"])
                 .map_err(bad)?
                 .unwrap_or_default(),
+            // Some writers name scene 0, and list none.
+            None if items(&json["scenes"]).next().is_some() => {
+                return Err(corrupt("its default scene is not there"));
+            }
             None => all_roots.clone().collect(),
         };
 

@@ -178,6 +178,17 @@ fn colour_and_alpha(json: &Value) -> Vec4 {
     colour(json, 1.0).extend(fraction(&json[3], 1.0))
 }
 
+/// A tint that stands for what a volume absorbs, so that thick glass does not vanish. The path is
+/// at most the attenuation distance, since a thickness is that of the thickest part.
+fn attenuation(extensions: &Value) -> Vec3 {
+    let volume = &extensions["KHR_materials_volume"];
+    let distance = number(&volume["attenuationDistance"], f32::MAX).max(f32::MIN_POSITIVE);
+    let path = (number(&volume["thicknessFactor"], 0.0) / distance).clamp(0.0, 1.0);
+    let transmission = fraction(&extensions[TRANSMISSION]["transmissionFactor"], 0.0);
+    let passing = colour(&volume["attenuationColor"], 1.0).min(Vec3::ONE);
+    Vec3::ONE.lerp(passing.powf(path), transmission)
+}
+
 fn factors(json: &Value) -> Factors {
     /// Keeps emitted radiance finite.
     const MAX_STRENGTH: f32 = 1e9;
@@ -189,7 +200,7 @@ fn factors(json: &Value) -> Factors {
     let reflectance = ((ior - 1.0) / (ior + 1.0)).powi(2);
     let specular_tint = colour(&extensions[SPECULAR]["specularColorFactor"], 1.0);
     Factors {
-        colour: colour_and_alpha(&base["baseColorFactor"]),
+        colour: colour_and_alpha(&base["baseColorFactor"]) * attenuation(extensions).extend(1.0),
         emission: emission.min(Vec3::splat(MAX_STRENGTH)),
         metallic: fraction(&base["metallicFactor"], 1.0),
         specular_colour: (specular_tint * reflectance).min(Vec3::ONE),

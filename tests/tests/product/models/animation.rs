@@ -54,6 +54,23 @@ pub(super) fn skinned() -> Writer {
 }
 
 #[test]
+fn a_stretched_joint_tilts_normals_the_other_way() {
+    let mut model = skinned();
+    let normals = model.floats("VEC3", &[[0.6, 0.8, 0.0]; 3].concat());
+    model.primitive()["attributes"]["NORMAL"] = normals.into();
+    model.json["nodes"][1]["scale"] = json!([1, 0.5, 1]);
+    let mut world = model.open("animation = false").unwrap();
+    let parts = world.query_mut::<(
+        &tidemark_core::components::MeshInstance,
+        &tidemark_core::components::GlobalTransform,
+    )>();
+    let (instance, global) = parts.into_iter().next().unwrap();
+    let normal = global.axes.inverse().transpose() * instance.mesh.vertices()[0].normal;
+    let expected = Vec3::new(0.6, 1.6, 0.0).normalize();
+    assert!(normal.normalize().abs_diff_eq(expected, 1e-5), "{normal}");
+}
+
+#[test]
 fn each_interpolation_follows_its_formula() {
     let mut linear = sliding().open("").unwrap();
     for (seconds, z) in [(0.5, 2.0), (1.5, 11.5), (4.5, 11.5)] {

@@ -207,6 +207,25 @@ fn a_picture_may_leave_the_folder_only_for_the_hosts_root() {
 }
 
 #[track_caller]
+#[test]
+fn an_integer_may_be_written_with_a_fraction() {
+    let mut model = Writer::triangle();
+    model.json["accessors"][0]["count"] = 3.0.into();
+    model.json["nodes"][0]["mesh"] = 0.0.into();
+    model.primitive()["mode"] = 0.0.into();
+    // Three points, each of two triangles.
+    assert_eq!(mesh_of(&model).triangles().len(), 6);
+}
+
+#[test]
+fn a_missing_scene_or_a_later_version_is_refused() {
+    let mut model = Writer::triangle();
+    model.json["scene"] = 1.into();
+    assert_refused(&model, "default scene");
+    model.json["asset"]["minVersion"] = "2.1".into();
+    assert_refused(&model, "glTF 2.1");
+}
+
 fn assert_refused(model: &Writer, cause: &str) {
     let message = model.open("").err().unwrap();
     assert!(
