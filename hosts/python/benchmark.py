@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 import tidemark
 
-ROUNDS = 7
+ROUNDS = 11
 
 
 def orbit(path: str, count: int, seconds: float) -> tuple[NDArray[np.float64], tidemark.Camera]:
@@ -48,8 +48,9 @@ def against_bench(path: str, command: str) -> None:
         views.append(wall / 100)
         report = subprocess.check_output([command, "bench", path, "--backend=cpu", "--frames=100", "--json"])
         frames.append(json.loads(report)["runs"][0]["frame_ms"]["mean"])
+    ratio = statistics.median(view / frame for view, frame in zip(views, frames, strict=True))
     view, frame = statistics.median(views), statistics.median(frames)
-    print(f"100 views of {camera.width}x{camera.height}: {view:.2f} ms each, {view / frame:.2f} of bench's {frame:.2f}")
+    print(f"100 views of {camera.width}x{camera.height}: {view:.2f} ms each, {ratio:.2f} of bench's {frame:.2f}")
 
 
 def small_views(path: str) -> None:

@@ -85,7 +85,18 @@ impl Scan {
             tidemark_convert::save(&splats, &path, &worker::runtime(0)?, &Observer(monitor))
                 .map_err(|error| Failure::converting(&path.to_string_lossy(), error))
         })?;
-        Ok(convert::warnings(&report))
+        let mut warnings = convert::warnings(&report);
+        let is_turned = |format: &OutputFormat| {
+            *format != OutputFormat::Ply && traits.upright != format.up_axis().upright()
+        };
+        if self.knows_up && OutputFormat::of(&path).is_some_and(|it| is_turned(&it)) {
+            warnings.push(format!(
+                "{}: the coordinates are kept, and this format has another up axis, so viewers \
+                 will show the scan turned; tidemark.convert keeps it upright instead",
+                path.display()
+            ));
+        }
+        Ok(warnings)
     }
 
     #[getter]

@@ -38,6 +38,19 @@ def test_ply_keeps_the_order_and_the_precision(tmp_path: Path) -> None:
     assert_close(scan.to_arrays(), reference.splats(), 1e-6)
 
 
+def test_a_save_that_viewers_will_turn_warns(tmp_path: Path) -> None:
+    scan = tidemark.Scan.from_arrays(**reference.splats(), up_axis="-y")
+    assert scan.up_axis == "-y"
+    with pytest.warns(tidemark.TidemarkWarning, match="another up axis"):
+        scan.save(tmp_path / "a.glb")
+
+
+def test_bytes_are_colours_up_to_255() -> None:
+    arrays = reference.splats()
+    arrays.update(colors=np.full((300, 3), 51, np.uint8), sh_degree=None)
+    np.testing.assert_allclose(tidemark.Scan.from_arrays(**arrays).to_arrays()["colors"], 0.2)
+
+
 def test_a_georeferenced_scan_keeps_its_doubles(tmp_path: Path) -> None:
     arrays = reference.splats()
     arrays["means"] = arrays["means"].astype(np.float64) + 5e6

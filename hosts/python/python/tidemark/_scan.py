@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ._native import Arrays
 
 _MAX_SH_DEGREE = 3
+_AXES: tuple[UpAxis, ...] = ("y", "z", "-y", "-z")
 
 
 class SplatArrays(TypedDict):
@@ -109,7 +110,7 @@ class Scan:
             quats: (N, 4), with w first. They need not be normalised.
             scales: (N, 3) standard deviations, not their logarithms.
             opacities: (N,) or (N, 1), from 0 to 1, not their logits.
-            colors: (N, 3) colours, or (N, K, 3) SH coefficients with band 0 first.
+            colors: (N, 3) colours, from 0 to 1 or as uint8, or (N, K, 3) SH coefficients with band 0 first.
             sh_degree: The highest band to keep, up to 3. By default it follows from K.
             up_axis: The axis that a world turns upward, and that a saved PLY states. By default a world does not
                 turn the scan.
@@ -137,7 +138,8 @@ class Scan:
         """The splats as new float32 arrays in gsplat's layout, in their first order.
 
         A scan from arrays gives back the very values that it was given. A scan from a file reads that file again, so
-        it loses nothing to packing, and gives (N, K, 3) SH coefficients.
+        it loses nothing to packing, and gives (N, K, 3) SH coefficients. `up_axis` and `antialiased` are not among
+        them, so pass those to `from_arrays` too.
 
         Args:
             double_means: Gives `means` as float64, which a georeferenced scan needs.
@@ -160,7 +162,8 @@ class Scan:
         """Writes the splats at their full precision, in the format that the name gives, as for `convert`.
 
         Coordinates stay as they are, so the same cameras fit the file. `convert` instead turns a scan to each
-        format's up axis. After an error, whatever was at `path` is as it was.
+        format's up axis. A warning says when viewers will take another axis for up. After an error, whatever was at
+        `path` is as it was.
         """
         output = _arguments.path("path", path)
         warn(self._native.save(self._source.read(), output))
@@ -184,6 +187,11 @@ class Scan:
     def up(self) -> NDArray[np.float64]:
         """The direction that its file states to be up, or that its format usually has."""
         return np.array(self._native.up)
+
+    @property
+    def up_axis(self) -> UpAxis:
+        """The axis that is nearest to `up`, as `from_arrays` takes it."""
+        return _AXES[int(np.argmax([*self.up[1:], *-self.up[1:]]))]
 
     @property
     def bounds(self) -> NDArray[np.float64]:
@@ -242,7 +250,8 @@ def _colours(colors: ArrayLike, sh_degree: int | None, count: int) -> tuple[NDAr
     if given.ndim == 2:
         if sh_degree is not None:
             raise ValueError(f"colors must have the shape ({count}, K, 3) if sh_degree is given")
-        return _floats(given), None
+        # Bytes are colours from 0 to 255, as in an image.
+        return _floats(given / 255 if given.dtype == np.uint8 else given), None
     coefficients = given.shape[1]
     if sh_degree is None:
         if coefficients not in (1, 4, 9, 16):
