@@ -24,7 +24,7 @@ pub use gltf::{is_gltf, load_model, model_contents};
 pub use image::{load_bed, load_colour_map, picture_size, png_bytes};
 pub use model::ModelPart;
 pub use radiance::load_environment;
-pub use sog::{Home, Leaf, Level, SOG_FILES, StreamedSog};
+pub use sog::{Home, Leaf, Level, SOG_FILES, StreamedSog, sog_generator};
 pub use tidemark_codecs as codecs;
 use tidemark_graph::Runtime;
 use tidemark_graph::memory::{self, OutOfMemory};

@@ -127,12 +127,43 @@ fn configured_dataset(run: &Path) -> Option<PathBuf> {
     let mut lines = config.lines().map(str::trim);
     while lines.any(|line| line.starts_with("data:") && line.contains("pathlib")) {
         let parts = lines.clone().map_while(|line| line.strip_prefix("- "));
-        let path = PathBuf::from_iter(parts.map(|part| part.trim_matches(['\'', '"'])));
+        let path = PathBuf::from_iter(parts.map(yaml_string));
         if path.file_name().is_some() {
             return Some(path);
         }
     }
     None
+}
+
+/// PyYAML quotes a name that is not plain ASCII, and escapes its other characters.
+fn yaml_string(text: &str) -> String {
+    if let Some(quoted) = text.strip_prefix('\'') {
+        let inner = quoted.strip_suffix('\'').unwrap_or(quoted);
+        return inner.replace("''", "'");
+    }
+    if !text.starts_with('"') {
+        return text.into();
+    }
+    let mut decoded = String::new();
+    let mut characters = text.trim_matches('"').chars();
+    while let Some(character) = characters.next() {
+        if character != '\\' {
+            decoded.push(character);
+            continue;
+        }
+        let digits = match characters.next() {
+            Some('x') => 2,
+            Some('u') => 4,
+            Some('U') => 8,
+            other => {
+                decoded.extend(other);
+                continue;
+            }
+        };
+        let hex = String::from_iter(characters.by_ref().take(digits));
+        decoded.extend(u32::from_str_radix(&hex, 16).ok().and_then(char::from_u32));
+    }
+    decoded
 }
 
 /// A relative path in the settings starts where training did, which is above the run.
@@ -177,4 +208,14 @@ pub(super) fn run_of(cameras: &Path, scan: Option<&Path>) -> Option<PathBuf> {
             .max_by_key(rank)
     });
     Some(newest?.join(RUN_FILE))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_are_read_as_pyyaml_writes_them() {
+        let written = ["plain", "'it''s'", r#""caf\xE9""#, r#""\u6559\U0001F600""#];
+        let read = written.map(super::yaml_string);
+        assert_eq!(read, ["plain", "it's", "café", "教😀"]);
+    }
 }

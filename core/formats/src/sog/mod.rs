@@ -43,6 +43,14 @@ pub(super) fn read_zip(
     )
 }
 
+/// The program that wrote a zipped SOG, if the file is one and says so.
+pub fn sog_generator(file: impl Read + std::io::Seek) -> Option<String> {
+    let mut bundle = Bundle::open(file).ok()?;
+    let text = bundle.read(bundle.index, meta::MAX_BYTES).ok()?;
+    let json = meta::parse(&text).ok()?;
+    Some(json["asset"]["generator"].as_str()?.into())
+}
+
 pub(super) fn read_folder(
     index: &mut dyn Read,
     siblings: Siblings<'_>,

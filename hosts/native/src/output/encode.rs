@@ -10,6 +10,14 @@ use tidemark_core::{Frame, Size};
 
 use super::formats::{self, Format};
 
+/// The keyword and the text by which a PNG of depth or alpha, which carries no scene, is known as
+/// ours.
+pub(crate) const SIGNATURE: (&str, &str) = ("Software", "Tidemark");
+
+fn signature() -> [(&'static str, String); 1] {
+    [(SIGNATURE.0, SIGNATURE.1.into())]
+}
+
 /// `texts` go only into a PNG.
 pub(super) fn colour(
     frame: &Frame,
@@ -77,7 +85,7 @@ pub(super) fn alpha(frame: &Frame, format: Format) -> io::Result<Vec<u8>> {
         ColorType::Grayscale,
         BitDepth::Eight,
         &bytes,
-        &[],
+        &signature(),
     )
 }
 
@@ -100,7 +108,13 @@ pub(super) fn depth(size: Size, depths: &[f32], format: Format, scale: f64) -> i
         };
         samples.extend(sample.to_be_bytes());
     }
-    formats::png(size, ColorType::Grayscale, BitDepth::Sixteen, &samples, &[])
+    formats::png(
+        size,
+        ColorType::Grayscale,
+        BitDepth::Sixteen,
+        &samples,
+        &signature(),
+    )
 }
 
 fn warn_of_range(scale: f64) {

@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 pub(crate) use args::OutputArgs;
+pub(crate) use encode::SIGNATURE;
 use formats::Format;
 use tidemark_core::scene::{Library, Scene};
 use tidemark_core::{DepthKinds, Frame, Readback, Runtime, memory};

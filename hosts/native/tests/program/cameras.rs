@@ -189,6 +189,51 @@ fn outputs_stay_in_their_folder_and_off_the_photos() {
 }
 
 #[test]
+fn a_sensors_depth_maps_are_spared_and_our_own_are_replaced() {
+    let shell = Shell::new();
+    let mut views = random_views(18, 1);
+    views[0].photo = "a.png".into();
+    write_model(&shell, "model", &views);
+    let line = "render scan.ply --cameras model -o out/{name}.png --depth depths/{name}.png";
+    for _ in 0..2 {
+        shell.ok(line);
+    }
+    let mut sensed = Vec::new();
+    let mut writer = png::Encoder::new(&mut sensed, 1, 1).write_header().unwrap();
+    writer.write_image_data(&[9]).unwrap();
+    drop(writer);
+    shell.write("depths/a.png", &sensed);
+    assert!(shell.fails(line, 1).contains("its depth map"));
+    assert_eq!(shell.read("depths/a.png"), sensed);
+}
+
+#[test]
+fn poses_follow_lichtfeld_studios_half_turn() {
+    let shell = Shell::new();
+    let views = random_views(19, 2);
+    let turned = views.iter().cloned().map(|mut view| {
+        view.transform(DAffine3::from_rotation_y(std::f64::consts::PI));
+        view
+    });
+    let file = nerfstudio(&Vec::from_iter(turned), DAffine3::IDENTITY);
+    shell.write("transforms.json", file.to_string());
+    let scan = shell.read("scan.ply");
+    let second_line = scan.iter().position(|&it| it == b'\n').unwrap() + 1;
+    let (start, rest) = scan.split_at(second_line);
+    shell.write(
+        "scan.ply",
+        [start, b"comment LichtFeld Studio\n", rest].concat(),
+    );
+    let line = "render scan.ply --cameras transforms.json -o seen/{name}.png";
+    assert!(
+        shell
+            .fails(&format!("{line} {BACKGROUND}"), 0)
+            .contains("half turn")
+    );
+    assert_exact(&shell, "seen", &views);
+}
+
+#[test]
 fn cameras_that_see_nothing_are_blamed_on_the_missing_transform() {
     let shell = Shell::new();
     let views = random_views(16, 5);

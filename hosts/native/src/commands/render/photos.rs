@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use tidemark_core::cameras::Cameras;
 
+use crate::output::SIGNATURE;
+
 /// Where the tools keep photos, from a dataset's folder.
 const FOLDERS: [&str; 6] = ["", "images", "images_2", "images_4", "images_8", "input"];
 /// How many folders above a camera file its dataset may be, as for `colmap/sparse/0`.
@@ -34,7 +36,7 @@ pub(super) fn check_spared(cameras: &Cameras, outputs: &[PathBuf]) -> Result<()>
         let in_dataset = in_dataset.get_or_insert_with(|| find(&cameras.files[0], &photos));
         if in_dataset.contains(&real) || is_foreign_png(&real) {
             bail!(
-                "{}: the output would replace a photo; write to another folder, or give --overwrite",
+                "{}: the output would replace a photo, or its depth map or mask; write to another folder, or give --overwrite",
                 output.display()
             );
         }
@@ -65,9 +67,10 @@ fn is_foreign_png(path: &Path) -> bool {
     let Ok(Ok(reader)) = reader else {
         return false;
     };
-    let info = reader.info();
-    let mut keywords = info.utf8_text.iter().map(|chunk| &chunk.keyword);
-    // Depth and alpha are grey, and carry no scene.
-    info.color_type != png::ColorType::Grayscale
-        && !keywords.any(|keyword| keyword == tidemark_core::scene::PNG_KEYWORD)
+    let is_ours = |chunk: &png::text_metadata::ITXtChunk| {
+        let is_signature =
+            chunk.keyword == SIGNATURE.0 && chunk.get_text().is_ok_and(|it| it == SIGNATURE.1);
+        is_signature || chunk.keyword == tidemark_core::scene::PNG_KEYWORD
+    };
+    !reader.info().utf8_text.iter().any(is_ours)
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tidemark_core::cameras::{self, Format, NEAR, View};
+use tidemark_core::colour::Srgb;
 use tidemark_core::components::{Camera, check_camera, single};
 use tidemark_core::hecs::World;
 use tidemark_core::scene::Scene;
@@ -31,8 +32,12 @@ pub(super) fn render(
 ) -> Result<()> {
     // All that can be wrong with the cameras or the outputs shows before a large scan is loaded.
     let common = &args.still.common;
-    let setup = Setup::new(&args.subject, &args.still, files)?;
-    let scene = &setup.subject.scene;
+    let mut setup = Setup::new(&args.subject, &args.still, files)?;
+    let scene = &mut setup.subject.scene;
+    if !scene.transparent {
+        // Trainers draw over black.
+        scene.background.get_or_insert(Srgb([0; 3]));
+    }
     outputs.set_transparent(scene.transparent)?;
     let photo_size = common.size.map(Size::sides);
     let cameras = (args.still.views).read(path, scene.first_scan(), photo_size, files)?;
