@@ -305,7 +305,9 @@ impl CpuBackend {
                 let (surface, caustics) = read_and_write(textures, *surface, *caustics);
                 self.caustics.draw(machine, surface, focus, caustics);
             }
-            Pass::Radiance(pass) => self.radiance.draw_radiance(machine, pass, textures, images),
+            Pass::Radiance(pass) => self
+                .radiance
+                .draw_radiance(machine, pass, textures, images, layers),
             Pass::Downsample {
                 source,
                 params,

@@ -126,8 +126,13 @@ pub struct RadiancePass {
     pub bed: Versioned<Texture>,
     /// The lattice of value noise that varies the bed and the sky.
     pub noise: Versioned<Vec<[u8; 4]>>,
+    /// The sky's picture, if the view has one.
+    pub sky: Option<Versioned<Texture>>,
     /// Read: what [`Pass::Surround`] wrote.
     pub surroundings: Option<Handle<Image>>,
+    /// Changed: the camera's layer, with expected depths. It is cut at the waterline, and what the
+    /// eye sees of it through water moves into the radiance.
+    pub layer: Option<Handle<Layer>>,
     /// Written.
     pub radiance: Handle<Image>,
 }

@@ -104,7 +104,9 @@ impl Pass {
                 .read(Input("bed"))
                 .read(Input("noise"))
                 .read_if(pass.ripples.as_ref().map(|_| Input("ripples")))
-                .read_if(pass.surroundings),
+                .read_if(pass.sky.as_ref().map(|_| Input("sky")))
+                .read_if(pass.surroundings)
+                .read_if(pass.layer),
             Self::Downsample { source, out, .. } => {
                 Uses::writing(*out, "downsampled light").read(*source)
             }

@@ -130,18 +130,16 @@ shared! {
         pub light_count: u32,
         /// The radiance of a white surface that faces the sun.
         pub direct: Vec3,
+        /// Multiplies radiance before it is tone-mapped.
+        pub exposure: f32,
         /// The radiance of any white surface.
-        pub ambient: f32,
+        pub ambient: Vec3,
+        /// [`TONE_CLIP`](crate::materials::TONE_CLIP), or one of the constants after it.
+        pub tone_mapping: u32,
         /// The punctual lights.
         pub lights: [PunctualLight; MAX_LIGHTS as usize],
         /// The image-based light.
         pub environment: EnvironmentLight,
-        /// Multiplies radiance before it is tone-mapped.
-        pub exposure: f32,
-        /// [`TONE_CLIP`](crate::materials::TONE_CLIP), or one of the constants after it.
-        pub tone_mapping: u32,
-        /// Makes the size a multiple of 16 bytes, as WGSL does.
-        pub padding: UVec2,
     }
 
     /// A screen-space triangle, as plane equations in a pixel's offset (x, y, 1) from the frame's

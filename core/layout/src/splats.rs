@@ -134,8 +134,8 @@ shared! {
         pub grey_ramp: Vec2,
         /// [`COLOUR_OWN`], [`COLOUR_BY_DEPTH`] or [`COLOUR_BY_LEVEL`].
         pub colouring: u32,
-        /// Makes the size a multiple of 16 bytes, as WGSL does.
-        pub padding: u32,
+        /// Multiplies display colours: a byte each for red, green and blue, from the lowest.
+        pub tint: u32,
         /// The camera's model. Unless it is a pinhole, it replaces `right`, `down` and `slope_limit`.
         pub optics: Optics,
     }

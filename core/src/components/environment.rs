@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::mesh::Environment;
 
 /// A picture of the surroundings that lights meshes, beside the world's [`Light`](super::Light).
+/// Over water it is the sky.
 #[derive(Clone, Debug)]
 pub struct EnvironmentMap {
     /// The prefiltered picture.

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::within;
 use crate::colour::Srgb;
 
-/// The sun, and ambient light. The water takes only the sun's direction; scans carry their own
-/// light.
+/// The sun, and ambient light. Over water, the sky follows the sun's elevation, and tints both.
+/// Scans carry their own light.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Light {
@@ -29,8 +29,8 @@ pub struct Light {
 }
 
 impl Light {
-    /// The range of the sun's elevation, which suits a daytime sky.
-    pub const ELEVATIONS: RangeInclusive<f32> = 5.0..=90.0;
+    /// The range of the sun's elevation: from sunset to overhead.
+    pub const ELEVATIONS: RangeInclusive<f32> = 0.0..=90.0;
     /// The range of the sun's and the ambient irradiance.
     pub const IRRADIANCES: RangeInclusive<f32> = 0.0..=100.0;
 

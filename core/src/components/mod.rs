@@ -90,6 +90,8 @@ pub struct Splats {
     pub upright: DMat3,
     /// The part that is drawn.
     pub crop: Crop,
+    /// Multiplies its colours.
+    pub tint: Srgb,
     /// The levels of detail in its file, if that is a streamed SOG.
     pub place: Option<Arc<Place>>,
 }
@@ -101,6 +103,7 @@ impl Splats {
             sh_degree: scan.sh_degree(),
             upright: scan.traits.upright,
             crop: Crop::default(),
+            tint: Srgb([255; 3]),
             place: None,
             scan,
         }

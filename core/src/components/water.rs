@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::within;
 use crate::{Texture, Versioned};
 
-/// Shallow water whose still surface is y = 0. A setting outside its range is clamped.
+/// Water whose still surface is y = 0. A setting outside its range is clamped.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Water {
-    /// In metres a second. Wavelengths grow in proportion.
+    /// In metres a second. Up to 5, wavelengths grow in proportion. Beyond that, long waves rise as
+    /// far as the depth allows, and break.
     pub wind_speed: f32,
     /// Where the wind blows to, in degrees from +x toward +z.
     pub wind_direction: f32,
@@ -22,14 +23,16 @@ pub struct Water {
     pub depth: f32,
     /// Scales the distance that light travels in the water.
     pub clarity: f32,
+    /// Whether there is a bed of stones. Without one it is deep blue water, unless a scan or a mesh
+    /// lies under it.
+    pub seabed: bool,
+    /// Whether land stands on the horizon.
+    pub headland: bool,
 }
 
 impl Water {
-    /// The camera is held this far above the still surface.
-    pub const MIN_EYE_HEIGHT: f64 = 0.05;
-
-    /// The winds whose waves fit the ocean's tile.
-    pub const WIND_SPEEDS: RangeInclusive<f32> = 0.5..=5.0;
+    /// From light air to a gale.
+    pub const WIND_SPEEDS: RangeInclusive<f32> = 0.5..=20.0;
     /// Higher waves would break.
     pub const WAVE_HEIGHTS: RangeInclusive<f32> = 0.0..=3.0;
     /// In metres.
@@ -44,6 +47,7 @@ impl Water {
             wave_height: within(self.wave_height, Self::WAVE_HEIGHTS),
             depth: within(self.depth, Self::DEPTHS),
             clarity: within(self.clarity, Self::CLARITIES),
+            ..self
         }
     }
 }
@@ -56,6 +60,8 @@ impl Default for Water {
             wave_height: 1.0,
             depth: 1.6,
             clarity: 1.0,
+            seabed: true,
+            headland: true,
         }
     }
 }

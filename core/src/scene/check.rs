@@ -69,20 +69,11 @@ impl Table {
         self.within("fov", degrees.map(|it| it as f32), range)
     }
 
-    fn view(
-        &self,
-        eye: Option<DVec3>,
-        target: Option<DVec3>,
-        has_water: bool,
-    ) -> Result<(), Mistake> {
+    fn view(&self, eye: Option<DVec3>, target: Option<DVec3>) -> Result<(), Mistake> {
         self.finite("eye", eye)?;
         self.finite("target", target)?;
         self.require(eye.is_none() || eye != target, "target", || {
             "the eye and the target are the same point".into()
-        })?;
-        let is_dry = !has_water || eye.is_none_or(|eye| eye.y > 0.0);
-        self.require(is_dry, "eye", || {
-            "the eye must be above the water, whose surface is y = 0".into()
         })
     }
 }
@@ -145,7 +136,7 @@ pub(super) fn check(scene: &Scene) -> Result<(), Mistake> {
 
 fn camera(camera: &CameraSettings, has_water: bool, has_meshes: bool) -> Result<(), Mistake> {
     let table = Table("camera.".into());
-    table.view(camera.eye, camera.target, has_water)?;
+    table.view(camera.eye, camera.target)?;
     roll(&table, camera)?;
     projection(&table, camera, has_water, has_meshes)?;
     focal_length(&table, camera)?;
@@ -158,7 +149,7 @@ fn camera(camera: &CameraSettings, has_water: bool, has_meshes: bool) -> Result<
     table.within("turn", camera.turn, 0.01..=LARGEST)?;
     for (index, key) in camera.path.iter().enumerate() {
         let table = Table(format!("camera.path.{index}."));
-        table.view(Some(key.eye), Some(key.target), has_water)?;
+        table.view(Some(key.eye), Some(key.target))?;
         table.fov(key.fov, camera.model())?;
         let may_zoom = camera.intrinsics.is_none()
             && matches!(
@@ -331,8 +322,8 @@ fn entity(table: &Table, entity: &Entity, has_water: bool) -> Result<(), Mistake
         (
             "colour",
             entity.colour.is_some(),
-            shape || model,
-            "a shape or a model",
+            shape || model || scan,
+            "a shape, a model or a scan",
         ),
         ("texture", entity.texture.is_some(), shape, "a shape"),
         (

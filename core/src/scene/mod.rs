@@ -154,7 +154,7 @@ pub struct Entity {
     pub spin: Option<Vec3>,
     /// If it floats, its density relative to the water's.
     pub float: Option<f32>,
-    /// Multiplies the colour of a shape or a model.
+    /// Multiplies the colour of a shape, a model or a scan.
     #[serde(alias = "color")]
     pub colour: Option<Srgb>,
     /// A picture on a shape.

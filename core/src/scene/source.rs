@@ -3,6 +3,7 @@
 use glam::{DMat3, Vec3};
 
 use super::Entity;
+use crate::colour::Srgb;
 use crate::components::{MeshInstance, Model, Parent, Spin, Splats};
 use crate::scan::Crop;
 
@@ -29,7 +30,7 @@ pub fn named_entities(world: &hecs::World) -> Vec<(String, hecs::Entity)> {
 /// go by their generations.
 #[derive(PartialEq)]
 pub(crate) struct Content {
-    scan: Option<(u64, u32, DMat3, Crop)>,
+    scan: Option<(u64, u32, DMat3, Crop, Srgb)>,
     model: Option<u64>,
     mesh: Option<(u64, Vec3)>,
     spin: Option<(Vec3, f64)>,
@@ -48,7 +49,15 @@ impl Content {
         )>(entity);
         let (splats, model, instance, spin, parent) = query.get().unwrap_or_default();
         Self {
-            scan: splats.map(|it| (it.scan.generation(), it.sh_degree, it.upright, it.crop)),
+            scan: splats.map(|it| {
+                (
+                    it.scan.generation(),
+                    it.sh_degree,
+                    it.upright,
+                    it.crop,
+                    it.tint,
+                )
+            }),
             model: model.map(|it| it.parts.generation()),
             mesh: instance.map(|it| (it.mesh.generation(), it.colour)),
             spin: spin.map(|it| (it.axis, it.turns_per_second)),

@@ -174,6 +174,7 @@ impl Entity {
             splats.sh_degree = self.sh_degree.unwrap_or(splats.sh_degree);
             splats.upright = upright.unwrap_or(splats.upright);
             splats.crop = Crop::new(self.crop, self.crop_sphere);
+            splats.tint = self.colour.unwrap_or(splats.tint);
             builder.add(splats);
         } else if let Some(kind) = self.shape {
             builder.add(MeshInstance {

@@ -18,11 +18,12 @@ use super::animate::{Posed, offset};
 use crate::Runtime;
 use crate::boxes::{around, moved};
 use crate::components::{
-    Bed, BedFile, Budget, Clock, Float, GlobalTransform, MeshInstance, Model, Offset, Parent, Spin,
-    Splats, Transform, Water,
+    Bed, BedFile, Budget, Clock, EnvironmentMap, Float, GlobalTransform, MeshInstance, Model,
+    Offset, Parent, Spin, Splats, Transform, Water, single,
 };
 use crate::lens::Diffraction;
 use crate::streaming::Streaming;
+use crate::water::sky_picture::SkyPicture;
 use crate::water::{Noise, Ocean, Ripples};
 
 /// On an entity whose model's parts have been spawned: that model's generation.
@@ -49,6 +50,7 @@ pub fn derive(world: &mut World, runtime: &Runtime) -> bool {
     {
         Streaming::of(world, runtime);
     }
+    follow_environment(world, runtime);
     let changes = [
         needs_clock,
         add_missing::<&Water, _>(world, Ocean::default),
@@ -118,6 +120,23 @@ fn add_beds(world: &mut World, runtime: &Runtime) -> bool {
         _ = world.insert(entity, (BedFile::new(None, &bed), bed));
     }
     !lacking.is_empty()
+}
+
+/// Gives water the environment as its sky.
+fn follow_environment(world: &mut World, runtime: &Runtime) {
+    let map = single::<EnvironmentMap>(world);
+    let wanted = map.as_ref().map(|it| it.picture.radiance.generation());
+    let waters = world.query_mut::<With<(Entity, Option<&SkyPicture>), &Water>>();
+    let outdated = waters
+        .into_iter()
+        .find(|(_, sky)| sky.map(|it| it.generation) != wanted);
+    let Some((entity, _)) = outdated else {
+        return;
+    };
+    match map {
+        Some(map) => _ = world.insert_one(entity, SkyPicture::new(&map.picture, runtime)),
+        None => _ = world.remove_one::<SkyPicture>(entity),
+    }
 }
 
 fn spawn_parts(world: &mut World) -> bool {

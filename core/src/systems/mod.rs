@@ -6,6 +6,7 @@ mod derive;
 mod glare;
 mod inputs;
 mod pack;
+mod sea;
 mod sort;
 mod step;
 mod stream;

@@ -2,18 +2,24 @@
 //!
 //! The model is Clearwater's, by Aurélien Gimazane.
 
+pub(crate) mod bed;
+pub(crate) mod daylight;
+pub(crate) mod long_waves;
 mod noise;
 mod ocean;
 mod ripples;
+pub(crate) mod sky_picture;
+mod surface;
 mod swell;
 
 pub use noise::Noise;
 pub use ocean::Ocean;
 pub use ripples::{MAX_METRES, Ripples};
+pub use surface::{Surface, SurfacePoint};
 pub use swell::Swell;
 
 /// The surface's height at a point (x, z): the long waves that floating bodies ride, and any
-/// ripples. `None` for a world with no water.
+/// ripples. `None` for a world with no water. [`Surface`] has the short waves too.
 pub fn height_at(world: &hecs::World, point: glam::DVec2) -> Option<f32> {
     let clock = crate::components::single::<crate::components::Clock>(world)
         .unwrap_or_default()

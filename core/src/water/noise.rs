@@ -1,6 +1,7 @@
 //! The lattice of the value noise that places sand, weed and trees. It is tabulated, so every
 //! backend has the same.
 
+use glam::{DVec2, FloatExt};
 use tidemark_layout::water::NOISE_SIDE;
 
 use crate::{Runtime, Versioned};
@@ -32,6 +33,16 @@ impl Noise {
             );
         }
         Self(Versioned::new(cells))
+    }
+
+    /// From 0 to 1, at a point of the lattice.
+    pub(super) fn at(&self, point: DVec2) -> f32 {
+        let cell = point.floor().as_i64vec2() & i64::from(NOISE_SIDE - 1);
+        let index = cell.y * i64::from(NOISE_SIDE) + cell.x;
+        let [a, b, c, d] = self.0[index as usize].map(f32::from);
+        let part = point.fract_gl().as_vec2();
+        let eased = part * part * (3.0 - 2.0 * part);
+        a.lerp(b, eased.x).lerp(c.lerp(d, eased.x), eased.y) / 255.0
     }
 }
 

@@ -8,16 +8,22 @@
 use std::f64::consts::TAU;
 use std::time::Duration;
 
-use glam::DVec2;
+use glam::{DVec2, Vec2};
 use tidemark_layout::water::{Mode, OCEAN_SIDE, OceanTime, TILE_METRES, waves_in_tile};
 
+use super::long_waves::Spectrum;
 use crate::Versioned;
 use crate::components::Water;
 use crate::random::Random;
+use crate::turns::circle;
 
 const SEED: u32 = 7;
 const RMS_SLOPE: f64 = 0.078;
-const GRAVITY: f64 = 9.81;
+pub(super) const GRAVITY: f64 = 9.81;
+/// The strongest wind whose waves fit the tile, in m/s.
+pub(super) const MAX_TILE_WIND: f32 = 5.0;
+/// The tile's heights hardly ever pass this many standard deviations.
+const REACH_DEVIATIONS: f32 = 4.0;
 /// Surface tension over density.
 const CAPILLARITY: f64 = 7.4e-5;
 /// Every frequency is a harmonic of this period, in wave time, so the ocean loops.
@@ -30,8 +36,10 @@ const LOOP_THIRDS_OF_NS: u128 = 200_000_000_000;
 #[derive(Clone, Debug, Default)]
 pub struct Ocean {
     modes: Versioned<Vec<Mode>>,
-    /// Wind speed, wind direction and wave height.
-    generated_for: Option<[f32; 3]>,
+    /// The standard deviation of the tile's height.
+    pub(crate) tile_deviation: f32,
+    pub(crate) long_waves: Spectrum,
+    generated_for: Option<Water>,
 }
 
 impl Ocean {
@@ -48,11 +56,38 @@ impl Ocean {
         }
     }
 
+    /// The tile stays within this height of the long waves.
+    pub(crate) fn tile_reach(&self) -> f32 {
+        REACH_DEVIATIONS * self.tile_deviation
+    }
+
+    /// The complex amplitude, at one moment, of the mode with these signed numbers of waves across
+    /// the tile; and its angular frequency on the clock. The height is twice the real part.
+    pub(super) fn mode_at(&self, [x, z]: [i32; 2], time: OceanTime) -> (Vec2, f32) {
+        let index = |waves: i32| waves.rem_euclid(OCEAN_SIDE as i32) as usize;
+        let mode = self.modes.get(index(x) * OCEAN_SIDE as usize + index(z));
+        let mode = mode.copied().unwrap_or_default();
+        let turns = f64::from(mode.harmonic.wrapping_mul(time.phase)) / (1u64 << 32) as f64;
+        let frequency = f64::from(mode.harmonic) * TAU * 3e9 / LOOP_THIRDS_OF_NS as f64;
+        let amplitude = Vec2::new(mode.real, mode.imaginary);
+        (amplitude.rotate(circle(turns)), frequency as f32)
+    }
+
     pub(crate) fn follow(&mut self, water: &Water) {
         let water = water.within_ranges();
-        let cause = Some([water.wind_speed, water.wind_direction, water.wave_height]);
-        if std::mem::replace(&mut self.generated_for, cause) != cause {
+        let before = self.generated_for.replace(water);
+        if before == Some(water) {
+            return;
+        }
+        self.long_waves = Spectrum::new(&water);
+        let of_tile = |it: Water| {
+            let speed = it.wind_speed.min(MAX_TILE_WIND);
+            [speed, it.wind_direction, it.wave_height]
+        };
+        if before.map(of_tile) != Some(of_tile(water)) {
             self.modes = Versioned::new(generate_spectrum(&water));
+            let power = |it: &Mode| it.real * it.real + it.imaginary * it.imaginary;
+            self.tile_deviation = (2.0 * self.modes.iter().map(power).sum::<f32>()).sqrt();
         }
     }
 }
@@ -64,7 +99,7 @@ fn generate_spectrum(water: &Water) -> Vec<Mode> {
     // decides whether they count as upwind. Rounding here makes that the same on every platform.
     let rounded = |value: f64| (value * 1e5).round() / 1e5;
     let wind = DVec2::from_angle(f64::from(water.wind_direction).to_radians()).map(rounded);
-    let stretch = f64::from(water.wind_speed / Water::default().wind_speed);
+    let stretch = f64::from(water.wind_speed.min(MAX_TILE_WIND) / Water::default().wind_speed);
     let mut waves = vec![(DVec2::ZERO, 0.0); side * side];
     let mut slope_variance = 0.0;
     for (z, x) in (0..side).flat_map(|z| (0..side).map(move |x| (z, x))) {

@@ -3,10 +3,11 @@
 use std::f32::consts::TAU;
 use std::time::Duration;
 
-use glam::{DVec2, Vec2};
-use tidemark_layout::water::{OCEAN_SIDE, TILE_METRES};
+use glam::{DVec2, Vec2, Vec3};
+use tidemark_layout::water::TILE_METRES;
 
 use super::Ocean;
+use super::long_waves::Spectrum;
 use crate::turns::circle;
 
 /// The highest wave number that is kept, in waves per tile. Those up to it hold nearly all of the
@@ -15,24 +16,27 @@ const REACH: i32 = 12;
 const SIDE: usize = 2 * REACH as usize + 1;
 
 /// The long waves at one moment.
-pub struct Swell([[Vec2; SIDE]; SIDE]);
+pub struct Swell {
+    tile: [[Vec2; SIDE]; SIDE],
+    long_waves: Spectrum,
+    clock: Duration,
+}
 
 impl Swell {
     /// Flat, if `step` has not yet generated the ocean's spectrum.
     pub fn new(ocean: &Ocean, clock: Duration) -> Self {
-        let phase = Ocean::time(clock).phase;
-        let index = |at: usize| (at as i32 - REACH).rem_euclid(OCEAN_SIDE as i32) as usize;
-        let wave = |x, z| {
-            let mode = ocean
-                .modes()
-                .get(index(x) * OCEAN_SIDE as usize + index(z))
-                .copied()
-                .unwrap_or_default();
-            Vec2::new(mode.real, mode.imaginary).rotate(circle(
-                f64::from(mode.harmonic.wrapping_mul(phase)) / (1u64 << 32) as f64,
-            ))
-        };
-        Self(std::array::from_fn(|x| std::array::from_fn(|z| wave(x, z))))
+        let time = Ocean::time(clock);
+        let wave = |x, z| ocean.mode_at([x as i32 - REACH, z as i32 - REACH], time).0;
+        Self {
+            tile: std::array::from_fn(|x| std::array::from_fn(|z| wave(x, z))),
+            long_waves: ocean.long_waves,
+            clock,
+        }
+    }
+
+    /// The velocity with which the waves of open water carry a body of this radius.
+    pub(crate) fn velocity(&self, point: DVec2, radius: f32) -> Vec3 {
+        self.long_waves.at(point, self.clock, radius).velocity
     }
 
     /// The height and the slopes at a point (x, z), as a body of this radius feels them.
@@ -50,13 +54,15 @@ impl Swell {
         let along_z = phasors(point.y);
         let mut height = 0.0;
         let mut slope = Vec2::ZERO;
-        for (x, column) in self.0.iter().enumerate() {
+        for (x, column) in self.tile.iter().enumerate() {
             for (z, wave) in column.iter().enumerate() {
                 let wave = wave.rotate(along_x[x]).rotate(along_z[z]);
                 height += 2.0 * wave.x;
                 slope -= Vec2::new(waves(x), waves(z)) * wave.y;
             }
         }
-        (height, slope * (2.0 * TAU / TILE_METRES))
+        let long = self.long_waves.at(point, self.clock, radius);
+        let slope = slope * (2.0 * TAU / TILE_METRES);
+        (height + long.height, slope + long.slope)
     }
 }

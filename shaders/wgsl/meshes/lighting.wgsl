@@ -116,7 +116,7 @@ fn irradiance_at(normal: vec3f) -> vec3f {
 // The mean radiance in a specular lobe, from the ambient light and the environment.
 fn mirrored(normal: vec3f, to_eye: vec3f, roughness: f32) -> vec3f {
     if run.environment.levels == 0 {
-        return vec3(run.lighting.ambient);
+        return run.lighting.ambient;
     }
     // A rough lobe leans toward the normal.
     let alpha = roughness * roughness;

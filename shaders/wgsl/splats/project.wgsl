@@ -99,7 +99,7 @@ fn project(view: ScanView, chunk: VisibleChunk, slot: u32) -> u32 {
 
     let falloff = sqrt(variance.y * HALF_LOG2_E / full_determinant);
     let shear = -dot(across, down) / variance.y * falloff;
-    var shaded = shade(offset, view.sh_degree);
+    var shaded = shade(offset, view.sh_degree) * unpack4x8unorm(view.tint).rgb;
     if view.colouring != COLOUR_OWN {
         shaded = inspect(shaded, depth, view, chunk.level);
     }

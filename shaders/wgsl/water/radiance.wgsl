@@ -3,37 +3,19 @@
 // The exact Fresnel reflectance of a dielectric blends reflection with upwelling light. The sun's glint is a microfacet
 // BRDF: a Beckmann distribution with height-correlated Smith masking. Exponential haze covers the result.
 
-#include "common/image.wgsl"
-#include "water/sky.wgsl"
-#include "water/surface.wgsl"
-#include "water/underwater.wgsl"
+#include "water/dive.wgsl"
+#include "water/foam.wgsl"
+#include "water/scene.wgsl"
 
-@group(0) @binding(0) var<uniform> view: WaterView;
-@group(0) @binding(1) var<storage> surface: array<vec4f>;
-@group(0) @binding(2) var<storage> ripple_field: array<vec4f>;
-@group(0) @binding(3) var<storage> caustic_tile: array<vec2u>;
-@group(0) @binding(4) var<storage> stone_tile: array<vec2u>;
-@group(0) @binding(5) var<storage> lattice: array<u32>;
-@group(0) @binding(6) var<storage, read_write> image: array<vec2u>;
-@group(0) @binding(7) var<storage, read_write> depths: array<u32>;
-@group(0) @binding(8) var<storage> surroundings: array<vec2u>;
-
-const OCEAN = 0u;
-const RIPPLES = 1u;
-const CAUSTICS = 2u;
-const STONES = 3u;
+// The stones, and after them the sky's picture.
+@group(0) @binding(8) var<storage> pictures: array<vec2u>;
 
 fn texel(texture: u32, index: u32) -> vec4f {
     switch texture {
-        case OCEAN { return surface[index]; }
-        case RIPPLES { return ripple_field[index]; }
-        case CAUSTICS { return unpack_channels(caustic_tile[index]); }
-        default { return unpack_channels(stone_tile[index]); }
+        case STONES { return unpack_channels(pictures[index]); }
+        case SKY { return unpack_channels(pictures[texel_index(view.bed_level + 1, vec2(0)) + index]); }
+        default { return wave_texel(texture, index); }
     }
-}
-
-fn image_texel(image: u32, index: u32) -> vec4f {
-    return unpack_channels(surroundings[index]);
 }
 
 @compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
@@ -49,18 +31,25 @@ fn draw_radiance(@builtin(global_invocation_id) id: vec3u) {
 
 // A pixel's radiance, and its view depth, which is zero for the sky.
 fn radiance(pixel: vec2f) -> vec4f {
-    let offset = pixel - (vec2f(view.size) / 2 + view.shift_px);
-    let through = view.right / view.focal_ratio * offset.x + view.down * offset.y + view.forward * view.focal_px;
-    let angle = 1 / length(through);
-    let ray = through * angle;
-    let sky_part = ease_over(HORIZON_BLEND, ray.y);
+    let through = ray_through(pixel);
+    let clearance = dome_clearance(through.xyz);
+    var light: vec4f;
+    if clearance < 0 {
+        light = dive(pixel, through.xyz, through.w);
+    } else {
+        light = from_air(through.xyz, through.w);
+    }
+    return vec4(light.rgb * (1 - ease(MENISCUS_HEIGHT, 0, abs(clearance)) * MENISCUS_DARKENING), light.a);
+}
 
+fn from_air(ray: vec3f, angle: f32) -> vec4f {
+    let coming = approach(ray, angle, 1);
+    let sky_part = coming.missing;
     var light = vec3f(0);
     var depth = 0.0;
     if sky_part < 1 {
-        let down = normalize(vec3(ray.x, min(ray.y, -MIN_RAY_DESCENT), ray.z));
-        let hit = meet_surface(down, angle);
-        light = water(down, hit, angle);
+        let hit = meet_surface(coming, angle, 1);
+        light = water(coming, hit, angle);
         depth = select(0, hit.depth, sky_part < 0.5);
     }
     if sky_part > 0 {
@@ -69,7 +58,8 @@ fn radiance(pixel: vec2f) -> vec4f {
     return vec4(light, depth);
 }
 
-fn water(ray: vec3f, hit: Hit, angle: f32) -> vec3f {
+fn water(coming: Approach, hit: Hit, angle: f32) -> vec3f {
+    let ray = coming.ray;
     let facing = -dot(ray, hit.normal);
     // At grazing angles the visible microfacets mostly face the eye, so slope variance raises the effective cosine.
     let seen_facing = sqrt(min(facing * facing + hit.variance * FACING_BIAS, 1));
@@ -79,22 +69,20 @@ fn water(ray: vec3f, hit: Hit, angle: f32) -> vec3f {
     let reflected =
         above.rgb + above.a * sky(vec3(mirrored.x, abs(mirrored.y), mirrored.z), blur) * SKY_REFLECTION_GAIN;
     let reflectance = mix(fresnel(seen_facing), 1, hit.crest * CREST_SHEEN);
-    let light = mix(upwelling(ray, hit, angle), reflected, reflectance)
-        + glint(ray, hit, facing) * (above.a * sunlit(hit.point.xz, hit.depth));
+    let from_below = upwelling(ray, hit, angle);
+    let sun_visibility = sunlit(hit.point.xz, hit.depth);
+    var light = mix(from_below.rgb, reflected, reflectance) + glint(ray, hit, facing) * (above.a * sun_visibility);
+    let foam = max(saturate(coming.breaking / WHITECAP_RANGE), from_below.a);
+    if foam > 0 {
+        let cover = foam_cover(hit.point.xz, side_of(hit.footprint), foam);
+        light = mix(light, foam_light(dot(hit.normal, view.sun), sun_visibility), cover);
+    }
     return mix(light, haze(ray), (1 - exp(hit.distance * -HAZE_EXTINCTION)) * HAZE_MAX_OPACITY);
-}
-
-// The Fresnel reflectance of unpolarised light, from the cosine of the angle of incidence.
-fn fresnel(cosine: f32) -> f32 {
-    let inside = sqrt(cosine * cosine + (WATER_INDEX * WATER_INDEX - 1));
-    let outside = cosine * vec2(1, WATER_INDEX * WATER_INDEX);
-    let amplitudes = (outside - inside) / (outside + inside);
-    return dot(amplitudes, amplitudes) * 0.5;
 }
 
 // The sun's specular reflection. The roughness comes from the slope variance that the pixel cannot resolve.
 fn glint(ray: vec3f, hit: Hit, facing: f32) -> vec3f {
-    let roughness = min(hit.variance * GLINT_VARIANCE_GAIN + LEAST_ROUGHNESS, 1);
+    let roughness = min(hit.variance * GLINT_VARIANCE_GAIN + view.sky.least_roughness, 1);
     let halfway = normalize(view.sun - ray);
     let lit = max(dot(hit.normal, view.sun), 0);
     let cosine = max(dot(hit.normal, halfway), GLINT_MIN_COSINE);
@@ -103,5 +91,5 @@ fn glint(ray: vec3f, hit: Hit, facing: f32) -> vec3f {
     let lobe = exp(-dot(sine, sine) / (square * roughness)) / (roughness * square * square * PI);
     let masking =
         0.5 / (lit * sqrt(mix(facing * facing, 1, roughness)) + facing * sqrt(mix(lit * lit, 1, roughness)) + 1e-5);
-    return SUNLIGHT * min(lobe * masking * fresnel(-dot(halfway, ray)) * lit, MAX_GLINT);
+    return view.sky.sunlight * min(lobe * masking * fresnel(-dot(halfway, ray)) * lit, view.sky.max_glint);
 }

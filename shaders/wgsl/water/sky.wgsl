@@ -1,24 +1,36 @@
 // A procedural sky: an elevation gradient, cosine-power lobes for the sun's halo, and the sun's disc. A headland of
-// sinusoids and value noise, with aerial perspective, stands on the horizon.
+// sinusoids and value noise, with aerial perspective, stands on the horizon. A picture may replace it all.
 
-#include "common/maths.wgsl"
+#include "common/texture.wgsl"
 #include "water/noise.wgsl"
 
-// The sun's halo, from the cosine of the angle to the sun. `core` is the strength of its innermost lobe.
-fn halo(cosine: f32, core: f32) -> vec3f {
+// The sun's halo, and then the horizon's glow, from the cosine of the angle to the sun. `core` is the strength of the
+// halo's innermost lobe.
+fn halo(cosine: f32, core: f32) -> mat2x3f {
     let logarithm = log2(max(cosine, HALO_MIN_COSINE));
     let wide = exp2(logarithm * HALO_EXPONENTS.x);
     let near = exp2(logarithm * HALO_EXPONENTS.y);
     let inner = exp((cosine - 1) * HALO_EXPONENTS.z);
-    return HALO * (wide * HALO_STRENGTHS.x + near * HALO_STRENGTHS.y + inner * core);
+    let lobes = wide * HALO_STRENGTHS.x + near * HALO_STRENGTHS.y + inner * core;
+    return mat2x3(view.sky.halo * lobes, view.sky.glow * wide);
+}
+
+fn sky_picture(direction: vec3f, blur: f32) -> vec3f {
+    let scale = SKY_PICTURE_RADIUS / (1 + abs(direction.y));
+    let uv = rotate(direction.xz, view.sky.picture_turn) * scale + 0.5;
+    return trilinear(SKY, uv, level_for(blur * scale, view.sky.picture_level)).rgb * view.sky.picture_gain;
 }
 
 // The sky's radiance without the sun's disc. `blur` is the pixel's footprint in `direction.y`.
 fn sky(direction: vec3f, blur: f32) -> vec3f {
-    let air = mix(HORIZON, ZENITH, pow(clamp(direction.y, 1e-30, 1), SKY_GRADIENT_EXPONENT))
-        + halo(dot(direction, view.sun), HALO_STRENGTHS.z);
+    if view.sky.has_picture != 0 {
+        return sky_picture(direction, blur);
+    }
+    let lights = halo(dot(direction, view.sun), HALO_STRENGTHS.z);
+    let height = pow(clamp(direction.y, 1e-30, 1), SKY_GRADIENT_EXPONENT);
+    let air = mix(view.sky.horizon + lights[1], view.sky.zenith, height) + lights[0];
     let softness = blur * SKYLINE_FILTER_WIDTH + SKYLINE_MIN_SOFTNESS;
-    if direction.y - softness > HIGHEST_LAND {
+    if view.sky.has_headland == 0 || direction.y - softness > HIGHEST_LAND {
         return air;
     }
     let azimuth = atan2(direction.z, direction.x);
@@ -44,16 +56,22 @@ fn land(direction: vec3f, azimuth: f32, ridge: f32) -> vec3f {
     let ground = mix(forest, stone, low * cliff);
     let backlight = ease_over(BACKLIGHT_COSINES, dot(direction_of(direction.xz), direction_of(view.sun.xz)));
     let opacity = backlight * BACKLIGHT_HAZE + LAND_HAZE_OPACITY;
-    return mix(ground * (1 - backlight * BACKLIGHT_DARKENING), HORIZON * LAND_HAZE_GAIN, opacity);
+    let lit = ground * ((1 - backlight * BACKLIGHT_DARKENING) * view.sky.land_light);
+    return mix(lit, view.sky.horizon * LAND_HAZE_GAIN, opacity);
 }
 
 fn sun_disc(direction: vec3f) -> vec3f {
     // The chord keeps its precision where a cosine so near to 1 does not.
     let chord = direction - view.sun;
-    return SUNLIGHT * SUN_DISC_GAIN * ease_over(SUN_DISC_EDGE, dot(chord, chord));
+    return view.sky.sunlight * select(SUN_DISC_GAIN, 0, view.sky.has_picture != 0) * ease_over(SUN_DISC_EDGE, dot(chord, chord));
 }
 
 // The radiance of the haze between the eye and distant water.
 fn haze(direction: vec3f) -> vec3f {
-    return (halo(dot(direction_of(direction.xz), view.sun.xz), 0) + HAZE) * HAZE_GAIN;
+    let level = direction_of(direction.xz);
+    if view.sky.has_picture != 0 {
+        return sky_picture(vec3(level.x, HAZE_BLUR, level.y), HAZE_BLUR);
+    }
+    let lights = halo(dot(level, view.sun.xz), 0);
+    return (lights[0] + lights[1] + view.sky.haze) * HAZE_GAIN;
 }

@@ -5,19 +5,12 @@
 
 #include "common/image.wgsl"
 #include "common/layer.wgsl"
+#include "water/ungrade.wgsl"
 
 @group(0) @binding(0) var<uniform> params: Surround;
 @group(0) @binding(1) var<storage> layer: array<vec2u>;
 @group(0) @binding(2) var<storage> depths: array<u32>;
 @group(0) @binding(3) var<storage, read_write> out: array<vec2u>;
-
-// Inverts the gamma, the ACES fit and the standard exposure. The inverse is steep near white, so its input is clamped.
-fn ungrade(colour: vec3f) -> vec3f {
-    let y = min(pow(max(colour, vec3(1e-30)), vec3(GAMMA)), vec3(MAX_UNGRADED));
-    let a = ACES_A - ACES_C * y;
-    let b = ACES_B - ACES_D * y;
-    return (sqrt(b * b + 4 * ACES_E * a * y) - b) / (a * (2 * EXPOSURE));
-}
 
 @compute @workgroup_size(PIXEL_GROUP_SIDE, PIXEL_GROUP_SIDE)
 fn surround(@builtin(global_invocation_id) id: vec3u) {
@@ -33,7 +26,7 @@ fn surround(@builtin(global_invocation_id) id: vec3u) {
         // A mostly transparent pixel has no depth. The weight reaches zero first, so the reach does not pop.
         let weight = saturate(1 - REACH_WEIGHT_FALLOFF * pixel.a);
         let to_surface = params.eye_height / max(dot(vec3(vec2f(id.xy), 1), params.fall), 1e-4);
-        let reach = clamp(bitcast<f32>(min(depths[index], INFINITY_BITS - 1)) - to_surface, 0, MAX_REACH);
+        let reach = clamp(bitcast<f32>(min(depths[index], INFINITY_BITS - 1)) - to_surface, -MAX_EMERGED_REACH, MAX_REACH);
         out[region.first + region.size.x * region.size.y + index] = pack_channels(vec4(reach * weight, weight, 0, 0));
     }
 }

@@ -26,7 +26,9 @@ fn look_into(region: Region, ray: vec3f, hit: Hit, onward: vec3f) -> Seen {
         return Seen(vec4(0, 0, 0, 1), vec2(0), 0);
     }
     let reach = sample_image(0, region.first + 2 * region.size.x * region.size.y, vec2(COARSE_SIDE), on_screen(ray)).x;
-    let uv = on_screen(ray * hit.distance + onward * (reach / dot(ray, view.forward)));
+    let bent = on_screen(ray * hit.distance + onward * (max(reach, 0) / dot(ray, view.forward)));
+    // Past the frame's edge, a mirror image is more believable than a smear.
+    let uv = 1 - abs(1 - abs(bent));
     return Seen(sample_image(0, region.first, region.size, uv), uv, reach);
 }
 

@@ -141,6 +141,10 @@ fn project<S: Simd>(
     let inverse_yy = 1.0 / yy;
     let falloff = (yy * HALF_LOG2_E / determinant).sqrt();
     let mut colour = shade(batch, offset, view.sh_degree);
+    if view.tint != u32::MAX {
+        let [red, green, blue, _] = view.tint.to_le_bytes().map(f32::from);
+        colour = colour * (Vec3::new(red, green, blue) / 255.0);
+    }
     if view.colouring != COLOUR_OWN {
         colour = inspect(colour, depth, view, chunk.level);
     }

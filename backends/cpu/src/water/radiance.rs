@@ -10,17 +10,24 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use tidemark_graph::{RadiancePass, Texture};
 use tidemark_layout::texture::Texel;
+use tidemark_layout::water::BRIGHTEST_CAUSTIC;
+use tidemark_layout::water::dive::{EYE_AT_SURFACE, MENISCUS_DARKENING, MENISCUS_HEIGHT};
+use tidemark_layout::water::foam::WHITECAP_RANGE;
 use tidemark_layout::water::radiance::*;
 use tidemark_layout::water::sky::{HAZE_EXTINCTION, HAZE_MAX_OPACITY};
-use tidemark_layout::water::{BRIGHTEST_CAUSTIC, SUNLIGHT, WATER_INDEX};
 
 use super::Scene;
+use super::dive::{dive, dome_clearance};
+use super::foam::{foam_cover, foam_light};
+use super::long_waves::{Approach, approach};
 use super::sky::{haze, sky, sun_disc};
-use super::surface::{Hit, meet_surface};
+use super::surface::{Hit, fresnel, meet_surface};
 use super::surroundings::{look_into, sunlit};
 use super::tables::{Colours, Heights, Slopes};
 use super::underwater::upwelling;
+use super::waterline::cut_at_waterline;
 use crate::Machine;
+use crate::layer::Layer;
 use crate::lens::Image;
 use crate::simd::*;
 
@@ -46,6 +53,7 @@ impl Radiance {
         pass: &RadiancePass,
         textures: &[Texture],
         images: &mut [Image],
+        layers: &mut [Layer],
     ) {
         self.heights.fill(machine, &textures[pass.surface.index()]);
         self.slopes.fill(machine, &textures[pass.surface.index()]);
@@ -61,6 +69,7 @@ impl Radiance {
             heights: &self.heights,
             slopes: &self.slopes,
             ripples: pass.ripples.as_deref(),
+            sky: pass.sky.as_deref(),
             caustics: &self.caustics,
             stones: &self.stones,
             surroundings: pass.surroundings.map(|image| &earlier[image.index()]),
@@ -75,6 +84,9 @@ impl Radiance {
                 }
             },
         );
+        if let Some(layer) = pass.layer {
+            cut_at_waterline(machine, &scene, &mut layers[layer.index()], out);
+        }
     }
 }
 
@@ -89,36 +101,55 @@ fn shade_row<S: Simd>(simd: S, scene: &Scene<'_>, y: usize, row: &mut [Texel]) {
 /// A pixel's radiance, and its view depth, which is infinite for the sky.
 #[inline(always)]
 fn radiance<S: Simd>(scene: &Scene<'_>, pixel: V2<S>) -> (V3<S>, Floats<S>) {
-    let view = scene.view;
-    let offset = pixel - (view.size.as_vec2() / 2.0 + view.shift_px);
-    let through = V3::scaled(view.right / view.focal_ratio, offset.x)
-        + V3::scaled(view.down, offset.y)
-        + view.forward * view.focal_px;
-    let angle = 1.0 / through.dot(through).sqrt();
-    let ray = through * angle;
-    let infinity = Floats::splat(angle.simd, f32::INFINITY);
-    let sky_part = ease_over(HORIZON_BLEND, ray.y);
-
+    let (ray, angle) = scene.ray(pixel);
+    let clearance = dome_clearance(scene, ray);
+    let is_under = clearance.simd_lt(0.0);
     let mut light = V3::simd_from(angle.simd, 0.0);
-    let mut depth = infinity;
-    if sky_part.simd_lt(1.0).any_true() {
-        let down = V3::new(ray.x, ray.y.min(-MIN_RAY_DESCENT), ray.z).normalize();
-        let hit = meet_surface(scene, down, angle);
-        light = water(scene, down, &hit, angle);
-        depth = sky_part.simd_lt(0.5).select(hit.depth, infinity);
+    let mut depth = angle;
+    if !is_under.all_true() {
+        (light, depth) = from_air(scene, ray, angle);
     }
-    if sky_part.simd_gt(0.0).any_true() {
-        light = V3::mix(
-            light,
-            sky(scene, ray, angle) + sun_disc(scene, ray),
-            sky_part,
+    if is_under.any_true() {
+        let (own, own_depth) = outlined(
+            angle.simd,
+            #[inline(always)]
+            || dive(scene, pixel, ray, angle),
         );
+        light = V3::select(is_under, own, light);
+        depth = is_under.select(own_depth, depth);
+    }
+    if scene.view.medium == EYE_AT_SURFACE {
+        light = light * (1.0 - ease(MENISCUS_HEIGHT, 0.0, clearance.abs()) * MENISCUS_DARKENING);
     }
     (light, depth)
 }
 
 #[inline(always)]
-fn water<S: Simd>(scene: &Scene<'_>, ray: V3<S>, hit: &Hit<S>, angle: Floats<S>) -> V3<S> {
+fn from_air<S: Simd>(scene: &Scene<'_>, ray: V3<S>, angle: Floats<S>) -> (V3<S>, Floats<S>) {
+    let approach = approach(scene, ray, angle, 1.0);
+    let sky_part = approach.missing;
+    let mut light = V3::simd_from(angle.simd, 0.0);
+    let mut depth = Floats::splat(angle.simd, f32::INFINITY);
+    if sky_part.simd_lt(1.0).any_true() {
+        let hit = meet_surface(scene, &approach, angle, 1.0);
+        light = water(scene, &approach, &hit, angle);
+        depth = sky_part.simd_lt(0.5).select(hit.depth, depth);
+    }
+    if sky_part.simd_gt(0.0).any_true() {
+        let sky = sky(scene, ray, angle) + sun_disc(scene, ray);
+        light = V3::mix(light, sky, sky_part);
+    }
+    (light, depth)
+}
+
+#[inline(always)]
+fn water<S: Simd>(
+    scene: &Scene<'_>,
+    approach: &Approach<S>,
+    hit: &Hit<S>,
+    angle: Floats<S>,
+) -> V3<S> {
+    let ray = approach.ray;
     let facing = -ray.dot(hit.normal);
     // At grazing angles the visible microfacets mostly face the eye, so slope variance raises the
     // effective cosine.
@@ -134,7 +165,8 @@ fn water<S: Simd>(scene: &Scene<'_>, ray: V3<S>, hit: &Hit<S>, angle: Floats<S>)
         V3::new(mirrored.x, mirrored.y.abs(), mirrored.z),
         blur,
     ) * SKY_REFLECTION_GAIN;
-    let mut sunlight = sunlit(scene, hit.point.xz(), hit.depth);
+    let sunlit = sunlit(scene, hit.point.xz(), hit.depth);
+    let mut sunlight = sunlit;
     if let Some(above) = look_into(
         scene,
         scene.view.mirrored,
@@ -145,30 +177,23 @@ fn water<S: Simd>(scene: &Scene<'_>, ray: V3<S>, hit: &Hit<S>, angle: Floats<S>)
         reflected = reflected.mul_add(above.transmittance, above.light);
         sunlight *= above.transmittance;
     }
-    let light = V3::mix(
-        upwelling(scene, ray, hit, angle),
+    let (from_below, contact_foam) = upwelling(scene, ray, hit, angle);
+    let mut light = V3::mix(
+        from_below,
         reflected,
         mix(fresnel(seen_facing), 1.0, hit.crest * CREST_SHEEN),
     ) + glint(scene, ray, hit, facing) * sunlight;
+    let foam = saturate(approach.breaking * WHITECAP_RANGE.recip()).max(contact_foam);
+    if foam.simd_gt(0.0).any_true() {
+        let cover = foam_cover(scene, hit.point.xz(), hit.footprint.side(), foam);
+        let cosine = hit.normal.dot(scene.view.sun);
+        light = V3::mix(light, foam_light(scene, cosine, sunlit), cover);
+    }
     V3::mix(
         light,
         haze(scene, ray),
         (1.0 - exp(hit.distance * -HAZE_EXTINCTION)) * HAZE_MAX_OPACITY,
     )
-}
-
-/// The Fresnel reflectance of unpolarised light, from the cosine of the angle of incidence.
-#[inline(always)]
-fn fresnel<S: Simd>(cosine: Floats<S>) -> Floats<S> {
-    let inside = cosine
-        .mul_add(cosine, WATER_INDEX * WATER_INDEX - 1.0)
-        .sqrt();
-    let scaled = cosine * (WATER_INDEX * WATER_INDEX);
-    let amplitudes = V2::new(
-        (cosine - inside) / (cosine + inside),
-        (scaled - inside) / (scaled + inside),
-    );
-    amplitudes.dot(amplitudes) * 0.5
 }
 
 /// The sun's specular reflection. The roughness comes from the slope variance that the pixel cannot
@@ -177,7 +202,7 @@ fn fresnel<S: Simd>(cosine: Floats<S>) -> Floats<S> {
 fn glint<S: Simd>(scene: &Scene<'_>, ray: V3<S>, hit: &Hit<S>, facing: Floats<S>) -> V3<S> {
     let roughness = hit
         .variance
-        .mul_add(GLINT_VARIANCE_GAIN, LEAST_ROUGHNESS)
+        .mul_add(GLINT_VARIANCE_GAIN, scene.view.sky.least_roughness)
         .min(1.0);
     let half = (-ray + scene.view.sun).normalize();
     let lit = hit.normal.dot(scene.view.sun).max(0.0);
@@ -190,7 +215,7 @@ fn glint<S: Simd>(scene: &Scene<'_>, ray: V3<S>, hit: &Hit<S>, facing: Floats<S>
             + facing * mix(lit * lit, 1.0, roughness).sqrt()
             + 1e-5);
     V3::scaled(
-        SUNLIGHT,
-        (lobe * masking * fresnel(-half.dot(ray)) * lit).min(MAX_GLINT),
+        scene.view.sky.sunlight,
+        (lobe * masking * fresnel(-half.dot(ray)) * lit).min(scene.view.sky.max_glint),
     )
 }

@@ -1,42 +1,67 @@
 //! A procedural sky: an elevation gradient, cosine-power lobes for the sun's halo, and the sun's
 //! disc. A headland of sinusoids and value noise, with aerial perspective, stands on the horizon.
+//! A picture may replace it all.
 
 use fearless_simd::prelude::*;
 use glam::Vec3Swizzles;
-use tidemark_layout::water::SUNLIGHT;
 use tidemark_layout::water::sky::*;
 
 use super::Scene;
 use super::noise::{fractal, noise};
 use crate::simd::*;
+use crate::texture::{level_for, trilinear};
 
-/// The sun's halo, from the cosine of the angle to the sun. `core` is the strength of its innermost
-/// lobe.
+/// The sun's halo, and the horizon's glow, from the cosine of the angle to the sun. `core` is the
+/// strength of the halo's innermost lobe.
 #[inline(always)]
-fn halo<S: Simd>(cosine: Floats<S>, core: f32) -> V3<S> {
+fn halo<S: Simd>(colours: &Sky, cosine: Floats<S>, core: f32) -> (V3<S>, V3<S>) {
     let log = log2(cosine.max(HALO_MIN_COSINE));
     let wide = exp2(log * HALO_EXPONENTS.x);
     let near = exp2((log * HALO_EXPONENTS.y).max(-60.0));
     let inner = exp((cosine - 1.0) * HALO_EXPONENTS.z);
-    V3::scaled(
-        HALO,
-        wide * HALO_STRENGTHS.x + near * HALO_STRENGTHS.y + inner * core,
+    let lobes = wide * HALO_STRENGTHS.x + near * HALO_STRENGTHS.y + inner * core;
+    (
+        V3::scaled(colours.halo, lobes),
+        V3::scaled(colours.glow, wide),
     )
+}
+
+/// The sky's picture, if it has one.
+#[inline(always)]
+fn picture<S: Simd>(scene: &Scene<'_>, direction: V3<S>, blur: Floats<S>) -> Option<V3<S>> {
+    let texture = scene.sky?;
+    let colours = &scene.view.sky;
+    Some(outlined(
+        blur.simd,
+        #[inline(always)]
+        || {
+            let scale = SKY_PICTURE_RADIUS / (1.0 + direction.y.abs());
+            let uv = direction
+                .xz()
+                .rotate(colours.picture_turn)
+                .mul_add(scale, 0.5);
+            let level = level_for(blur * scale, colours.picture_level);
+            V3::rgb(trilinear(texture, uv, level)) * colours.picture_gain
+        },
+    ))
 }
 
 /// The sky's radiance without the sun's disc. `blur` is the pixel's footprint in `direction.y`.
 #[inline(always)]
 pub(super) fn sky<S: Simd>(scene: &Scene<'_>, direction: V3<S>, blur: Floats<S>) -> V3<S> {
-    let air = V3::mix(
-        HORIZON,
-        ZENITH,
-        pow(saturate(direction.y), SKY_GRADIENT_EXPONENT),
-    ) + halo(direction.dot(scene.view.sun), HALO_STRENGTHS.z);
+    if let Some(light) = picture(scene, direction, blur) {
+        return light;
+    }
+    let colours = &scene.view.sky;
+    let (halo, glow) = halo(colours, direction.dot(scene.view.sun), HALO_STRENGTHS.z);
+    let height = pow(saturate(direction.y), SKY_GRADIENT_EXPONENT);
+    let air = V3::mix(glow + colours.horizon, colours.zenith, height) + halo;
     let softness = blur.mul_add(SKYLINE_FILTER_WIDTH, SKYLINE_MIN_SOFTNESS);
-    if (direction.y - softness).simd_gt(HIGHEST_LAND).all_true() {
+    if colours.has_headland == 0 || (direction.y - softness).simd_gt(HIGHEST_LAND).all_true() {
         return air;
     }
-    blur.simd.vectorize(
+    outlined(
+        blur.simd,
         #[inline(always)]
         || {
             let azimuth = atan2(direction.z, direction.x);
@@ -107,18 +132,23 @@ fn land<S: Simd>(
     );
     let opacity = backlight.mul_add(BACKLIGHT_HAZE, LAND_HAZE_OPACITY);
     V3::mix(
-        ground * backlight.mul_add(-BACKLIGHT_DARKENING, 1.0),
-        HORIZON * LAND_HAZE_GAIN,
+        ground * (backlight.mul_add(-BACKLIGHT_DARKENING, 1.0) * scene.view.sky.land_light),
+        scene.view.sky.horizon * LAND_HAZE_GAIN,
         opacity,
     )
 }
 
 #[inline(always)]
 pub(super) fn sun_disc<S: Simd>(scene: &Scene<'_>, direction: V3<S>) -> V3<S> {
+    let gain = if scene.sky.is_some() {
+        0.0
+    } else {
+        SUN_DISC_GAIN
+    };
     // The chord keeps its precision where a cosine so near to 1 does not.
     let chord = direction - scene.view.sun;
     V3::scaled(
-        SUNLIGHT * SUN_DISC_GAIN,
+        scene.view.sky.sunlight * gain,
         ease_over(SUN_DISC_EDGE, chord.dot(chord)),
     )
 }
@@ -126,5 +156,11 @@ pub(super) fn sun_disc<S: Simd>(scene: &Scene<'_>, direction: V3<S>) -> V3<S> {
 /// The radiance of the haze between the eye and distant water.
 #[inline(always)]
 pub(super) fn haze<S: Simd>(scene: &Scene<'_>, direction: V3<S>) -> V3<S> {
-    (halo(direction.xz().normalize().dot(scene.view.sun.xz()), 0.0) + HAZE) * HAZE_GAIN
+    let level = direction.xz().normalize();
+    let blur = Floats::splat(level.x.simd, HAZE_BLUR);
+    if let Some(light) = picture(scene, V3::new(level.x, blur, level.y), blur) {
+        return light;
+    }
+    let (halo, glow) = halo(&scene.view.sky, level.dot(scene.view.sun.xz()), 0.0);
+    (halo + glow + scene.view.sky.haze) * HAZE_GAIN
 }

@@ -11,9 +11,12 @@ use glam::{Vec2, vec2};
 use tidemark_layout::water::surface::*;
 use tidemark_layout::water::{
     OCEAN_LEVEL, OCEAN_SIDE, RIPPLE_LEVEL, RIPPLE_METRES, SECOND_LAYER, THIRD_LAYER, TILE_METRES,
+    WATER_INDEX,
 };
 
 use super::Scene;
+use super::long_waves::{Approach, long_height};
+use super::noise::bed_noise;
 use super::tables::Slopes;
 use crate::simd::*;
 use crate::texture::{
@@ -26,23 +29,32 @@ pub(super) struct Hit<S: Simd> {
     /// The distance along the view axis.
     pub(super) depth: Floats<S>,
     pub(super) point: V3<S>,
+    /// On the eye's side.
     pub(super) normal: V3<S>,
     /// The variance of the slopes that are too fine for the pixel.
     pub(super) variance: Floats<S>,
     /// From 0 to 1: how sharp a ripple's crest is here.
     pub(super) crest: Floats<S>,
     pub(super) footprint: FilterFootprint<S>,
+    /// The shift of the ocean's first layer here, in tiles.
+    pub(super) tile_shift: V2<S>,
 }
 
-/// `ray` must point down. `angle` is the pixel's angular width, in radians.
+/// `side` and `angle` are those of the approach.
 #[inline(always)]
-pub(super) fn meet_surface<S: Simd>(scene: &Scene<'_>, ray: V3<S>, angle: Floats<S>) -> Hit<S> {
+pub(super) fn meet_surface<S: Simd>(
+    scene: &Scene<'_>,
+    approach: &Approach<S>,
+    angle: Floats<S>,
+    side: f32,
+) -> Hit<S> {
     let eye = scene.view.eye;
-    let per_drop = -1.0 / ray.y;
+    let Approach { ray, per_drop, .. } = *approach;
     let patterns = &scene.view.patterns;
-    let mut distance = per_drop * eye.y;
+    let least = per_drop * MIN_EYE_CLEARANCE;
+    let mut distance = approach.distance.max(least);
     let width = distance * angle;
-    let length = distance * angle * per_drop;
+    let length = width * per_drop.max(1.0);
     let mut footprint = FilterFootprint {
         centre: ray.xz(),
         axis: ray.xz().normalize() * length,
@@ -50,23 +62,22 @@ pub(super) fn meet_surface<S: Simd>(scene: &Scene<'_>, ray: V3<S>, angle: Floats
         width,
     };
     let level = level_for(footprint.side() * TILE_METRES.recip(), OCEAN_LEVEL);
+    let tile_shift = tile_shift(scene, ray.mul_add(distance, eye).xz());
     for _ in 0..SURFACE_ITERATIONS {
         footprint.centre = ray.mul_add(distance, eye).xz();
-        let height = trilinear(
-            scene.heights,
-            footprint
-                .centre
-                .mul_add(TILE_METRES.recip(), patterns.first_layer),
-            level,
-        )[0] + ripples(scene, footprint.centre, footprint.side())[0];
-        distance = (eye.y - height).max(MIN_EYE_CLEARANCE) * per_drop;
+        let uv = footprint.centre.mul_add(TILE_METRES.recip(), tile_shift);
+        let height = trilinear(scene.heights, uv, level)[0]
+            + ripples(scene, footprint.centre, footprint.side())[0];
+        distance = (height * -side)
+            .mul_add(per_drop, approach.distance)
+            .max(least);
     }
     let point = ray.mul_add(distance, eye);
     footprint.centre = point.xz();
 
     let (first, first_variance) = slopes(smoothed(
         scene.slopes,
-        footprint.mapped(Vec2::X / TILE_METRES, patterns.first_layer),
+        footprint.mapped(Vec2::X / TILE_METRES, tile_shift),
     ));
     let (second, second_variance) = slopes(smoothed(
         scene.slopes,
@@ -81,13 +92,14 @@ pub(super) fn meet_surface<S: Simd>(scene: &Scene<'_>, ray: V3<S>, angle: Floats
     let rings = ripples(scene, footprint.centre, footprint.side());
     let curvature = (-rings[3]).max(0.0);
     let slope = first
+        + approach.slope
         + second.rotate(SECOND_TURN * vec2(SECOND_SLOPE_WEIGHT, -SECOND_SLOPE_WEIGHT))
         + third.rotate(THIRD_TURN * vec2(THIRD_SLOPE_WEIGHT, -THIRD_SLOPE_WEIGHT))
             * exp(distance * -THIRD_SLOPE_FALLOFF)
         + V2::new(rings[1], rings[2]);
 
     // A back-facing normal is bent toward the eye until it is just front-facing.
-    let normal = V3::new(-slope.x, Floats::splat(angle.simd, 1.0), -slope.y).normalize();
+    let normal = V3::new(-slope.x, Floats::splat(angle.simd, 1.0), -slope.y).normalize() * side;
     let normal = ray
         .mul_add(-(normal.dot(ray) + MIN_VIEW_COSINE).max(0.0), normal)
         .normalize();
@@ -96,10 +108,59 @@ pub(super) fn meet_surface<S: Simd>(scene: &Scene<'_>, ray: V3<S>, angle: Floats
         depth: distance * ray.dot(scene.view.forward),
         point,
         normal,
-        variance: second_variance.mul_add(SECOND_VARIANCE_WEIGHT, first_variance),
+        variance: second_variance.mul_add(SECOND_VARIANCE_WEIGHT, first_variance)
+            + approach.variance,
         crest: curvature / (curvature + CREST_CURVATURE),
         footprint,
+        tile_shift,
     }
+}
+
+/// The whole surface's height, filtered over `width` metres.
+#[inline(always)]
+pub(super) fn surface_height<S: Simd>(scene: &Scene<'_>, at: V2<S>, width: Floats<S>) -> Floats<S> {
+    outlined(
+        width.simd,
+        #[inline(always)]
+        || {
+            let uv = at.mul_add(TILE_METRES.recip(), tile_shift(scene, at));
+            let level = level_for(width * TILE_METRES.recip(), OCEAN_LEVEL);
+            trilinear(scene.heights, uv, level)[0]
+                + ripples(scene, at, width)[0]
+                + long_height(scene, at, width)
+        },
+    )
+}
+
+#[inline(always)]
+pub(super) fn tile_shift<S: Simd>(scene: &Scene<'_>, at: V2<S>) -> V2<S> {
+    let view = scene.view;
+    if view.tile_warp == 0.0 {
+        return V2::simd_from(at.x.simd, view.patterns.first_layer);
+    }
+    outlined(
+        at.x.simd,
+        #[inline(always)]
+        || {
+            let x = bed_noise(scene, &view.patterns.warp, at);
+            let z = bed_noise(scene, &view.patterns.warp, at + WARP_OFFSET);
+            V2::new(x, z).mul_add(view.tile_warp, view.patterns.first_layer)
+        },
+    )
+}
+
+/// The Fresnel reflectance of unpolarised light, from the cosine of the angle in the air.
+#[inline(always)]
+pub(super) fn fresnel<S: Simd>(cosine: Floats<S>) -> Floats<S> {
+    let inside = cosine
+        .mul_add(cosine, WATER_INDEX * WATER_INDEX - 1.0)
+        .sqrt();
+    let scaled = cosine * (WATER_INDEX * WATER_INDEX);
+    let amplitudes = V2::new(
+        (cosine - inside) / (cosine + inside),
+        (scaled - inside) / (scaled + inside),
+    );
+    amplitudes.dot(amplitudes) * 0.5
 }
 
 #[inline(always)]

@@ -66,7 +66,7 @@ fn surround_row<S: Simd>(
             let weight = saturate(pixels.transmittance.mul_add(-REACH_WEIGHT_FALLOFF, 1.0));
             let fall = (pixel_centres(simd, batch, y) - 0.5).dot(params.fall.xy()) + params.fall.z;
             let reach = (pixels.depth - params.eye_height / fall.max(1e-4))
-                .max(0.0)
+                .max(-MAX_EMERGED_REACH)
                 .min(MAX_REACH);
             store_channels(
                 &mut reaches[batch * LANES..][..out.len()],
@@ -79,7 +79,7 @@ fn surround_row<S: Simd>(
 /// Inverts the gamma, the ACES fit and the standard exposure. The inverse is steep near white, so
 /// its input is clamped.
 #[inline(always)]
-fn ungrade<S: Simd>(colour: V3<S>) -> V3<S> {
+pub(super) fn ungrade<S: Simd>(colour: V3<S>) -> V3<S> {
     let mut channels = colour.saturate().pow(GAMMA).to_array();
     for channel in &mut channels {
         let y = (*channel).min(MAX_UNGRADED);

@@ -55,7 +55,12 @@ pub(super) fn look_into<'a, S: Simd>(
     )[0];
     let uv = on_screen(
         scene,
-        ray * hit.distance + onward * (reach / ray.dot(scene.view.forward)),
+        ray * hit.distance + onward * (reach.max(0.0) / ray.dot(scene.view.forward)),
+    );
+    // Past the frame's edge, a mirror image is more believable than a smear.
+    let uv = V2::new(
+        1.0 - (1.0 - uv.x.abs()).abs(),
+        1.0 - (1.0 - uv.y.abs()).abs(),
     );
     let channels = image.sample_image(region.first, region.size, uv);
     channels[3].simd_lt(1.0).any_true().then_some(Seen {

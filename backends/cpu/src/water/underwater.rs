@@ -7,8 +7,10 @@ use std::f32::consts::{FRAC_1_PI, PI};
 
 use fearless_simd::prelude::*;
 use glam::{Vec2, Vec3, Vec3Swizzles, vec2};
+use tidemark_layout::water::foam::CONTACT_FOAM_DEPTH;
+use tidemark_layout::water::surroundings::EMERGED_FADE_HEIGHT;
 use tidemark_layout::water::underwater::*;
-use tidemark_layout::water::{MOTE_CELLS, SKYLIGHT, SUNLIGHT, TILE_METRES, WATER_INDEX};
+use tidemark_layout::water::{MOTE_CELLS, TILE_METRES, WATER_INDEX};
 
 use super::Scene;
 use super::bed::{bed, bed_depth};
@@ -17,136 +19,206 @@ use super::surroundings::{look_into, reach_at, sunlit};
 use crate::simd::*;
 use crate::texture::{FilterFootprint, anisotropic};
 
+/// The light that leaves the water, and the foam that submerged objects gather above them.
 #[inline(always)]
 pub(super) fn upwelling<S: Simd>(
     scene: &Scene<'_>,
     incoming: V3<S>,
     hit: &Hit<S>,
     angle: Floats<S>,
-) -> V3<S> {
+) -> (V3<S>, Floats<S>) {
     let view = scene.view;
     let ray = incoming.refract(hit.normal, WATER_INDEX);
     let per_drop = 1.0 / (-ray.y).max(MIN_REFRACTED_DESCENT);
     let mut at = hit.point.xz();
-    let mut path = per_drop;
-    for _ in 0..BED_ITERATIONS {
-        path = (bed_depth(scene, at) + hit.point.y).max(0.0) * per_drop;
+    let mut path = Floats::splat(angle.simd, ENDLESS_PATH);
+    let mut column = Floats::splat(angle.simd, OPEN_WATER_COLUMN);
+    for _ in 0..BED_ITERATIONS * view.has_bed {
+        column = (bed_depth(scene, at) + hit.point.y).max(0.0);
+        path = column * per_drop;
         at = ray.xz().mul_add(path, hit.point.xz());
     }
-    let column = path / per_drop;
 
     // The ray cone's footprint on the bed. Refraction at flat water divides the cone's angle by the
     // refractive index, and in the plane of incidence also scales it by the ratio of the cosines.
-    let width = (path * angle).mul_add(WATER_INDEX.recip(), hit.footprint.width);
-    let length = (path * angle * -incoming.y * per_drop * per_drop)
+    let spread = column * per_drop * angle;
+    let width = spread.mul_add(WATER_INDEX.recip(), hit.footprint.width);
+    let length = (spread * -incoming.y * per_drop * per_drop)
         .mul_add(WATER_INDEX.recip(), hit.footprint.length)
         .max(width);
-    let footprint = FilterFootprint {
-        centre: at,
-        axis: hit.footprint.axis * (length / hit.footprint.length),
-        length,
-        width,
+    let spot = Spot {
+        footprint: FilterFootprint {
+            centre: at,
+            axis: hit.footprint.axis * (length / hit.footprint.length),
+            length,
+            width,
+        },
+        column,
+        view_depth: hit.depth,
+        tile_shift: hit.tile_shift,
     };
 
-    let extinction = view.absorption + view.scattering;
-    let sunlight = SUNLIGHT * view.sun_entering;
-    let sun_path = column * (-view.sunbeam.y).recip();
-    let sun_at_half_depth = V3::scaled(extinction * -0.5, sun_path).exp();
-    let ground = bed(scene, footprint);
-    let open = mix(
-        CREVICE_VISIBILITY,
-        1.0,
-        ease_over(OCCLUSION_RELIEF, ground.relief),
-    );
-    let direct = sun_at_half_depth
-        * sun_at_half_depth
-        * caustics(
-            scene,
-            hit,
-            footprint,
-            column,
-            ground.relief,
-            Floats::splat(angle.simd, view.focus_depth),
-        )
-        * (sunlight * -view.sunbeam.y);
-    let ambient_extinction = view.absorption + view.scattering * AMBIENT_SCATTERING_LOSS;
-    let ambient = V3::scaled(ambient_extinction * -AMBIENT_PATH_RATIO, column).exp() * SKYLIGHT;
-    let sun_visibility = open.mul_add(SUN_OCCLUSION_WEIGHT, 1.0 - SUN_OCCLUSION_WEIGHT);
-    let from_bed = ground.colour * FRAC_1_PI * (direct * sun_visibility + ambient * open);
-
-    // The Henyey-Greenstein phase function.
-    let spread = ray
-        .dot(view.sunbeam)
-        .mul_add(PHASE_COSINE_FACTOR, PHASE_BASE);
-    let phase = (PHASE_NUMERATOR / (4.0 * PI)) / (spread * spread.sqrt()) + ISOTROPIC_PHASE;
-    let in_water = sun_at_half_depth * sunlight * phase
-        + V3::scaled(view.absorption * -INSCATTER_PATH_RATIO, column).exp()
-            * (SKYLIGHT / (4.0 * PI));
-    let glow = in_water * (view.scattering / extinction * INSCATTER_GAIN);
-    let clear = V3::scaled(-extinction, path).exp();
-    let light = (from_bed - glow).mul_add(clear, glow) + motes(scene, hit, ray, path) * sunlight;
+    let sun_at_half_depth = sun_at(scene, column * 0.5);
+    let glow = glow(scene, ray, column * 0.5, sun_at_half_depth);
+    let mut light =
+        motes(scene, hit, ray, path).mul_add(view.sky.sunlight * view.sun_entering, glow);
+    if view.has_bed != 0 {
+        let from_bed = lit_bed(scene, &spot, &(sun_at_half_depth * sun_at_half_depth));
+        light = (from_bed - glow).mul_add(clear_over(scene, path), light);
+    }
+    let no_foam = Floats::splat(angle.simd, 0.0);
     if view.submerged.size.x == 0 {
-        return light;
+        return (light, no_foam);
     }
 
     let onward = incoming + ray - incoming.refract(V3::simd_from(angle.simd, Vec3::Y), WATER_INDEX);
     let Some(seen) = look_into(scene, view.submerged, incoming, hit, onward) else {
-        return light;
+        return (light, no_foam);
     };
-    let depth = reach_at(&seen) * -incoming.y / (incoming.dot(view.forward) * view.squash);
-    let clear = V3::scaled(-extinction, depth * per_drop).exp();
-    let on_it = FilterFootprint {
-        centre: ray.xz().mul_add(depth * per_drop, hit.point.xz()),
-        ..footprint
+    let below_level = reach_at(&seen) * -incoming.y / (incoming.dot(view.forward) * view.squash);
+    let signed_depth = below_level + (hit.point.y - view.level);
+    let depth = signed_depth.max(0.0);
+    let clear = clear_over(scene, depth * per_drop);
+    let on_it = Spot {
+        footprint: FilterFootprint {
+            centre: ray.xz().mul_add(depth * per_drop, hit.point.xz()),
+            ..spot.footprint
+        },
+        column: depth,
+        ..spot
     };
-    // The layer was shaded as if in air, so caustics are blended in with depth.
-    let focused = V3::mix(
-        1.0,
-        caustics(
-            scene,
-            hit,
-            on_it,
-            depth,
-            Floats::splat(angle.simd, MEAN_RELIEF),
-            depth,
-        ),
-        ease(0.0, SUBMERGED_CAUSTIC_DEPTH, depth) * SUBMERGED_CAUSTIC_WEIGHT,
-    );
-    let dimmed = seen.light
-        / seen
-            .light
-            .mul_add(SUBMERGED_KNEE, WATER_INDEX * WATER_INDEX);
-    let lit = dimmed * focused * V3::scaled(extinction / view.sunbeam.y, depth).exp();
-    let layer = lit * clear + glow * (-clear + 1.0) * (1.0 - seen.transmittance);
-    V3::mix(
-        light.mul_add(seen.transmittance, layer),
-        light,
-        ease(0.0, BURIED_FADE_DEPTH, depth - column),
+    let alpha = 1.0 - seen.transmittance;
+    let sunlit = sunlit(scene, on_it.entry(scene), hit.depth);
+    let layer =
+        lit_object(scene, &on_it, &seen.light, sunlit) * clear + glow * (-clear + 1.0) * alpha;
+    let buried = ease(0.0, BURIED_FADE_DEPTH, depth - path / per_drop);
+    let shown = (1.0 - buried) * ease(-EMERGED_FADE_HEIGHT, 0.0, signed_depth);
+    let contact = ease(view.wet_band * CONTACT_FOAM_DEPTH, 0.0, depth) * view.contact_foam;
+    (
+        V3::mix(light, light.mul_add(seen.transmittance, layer), shown),
+        contact * alpha * shown,
     )
 }
 
-/// The factor by which waves, ripples and shadows scale sunlight on a footprint `column` metres
-/// below the surface. The caustic texture is projected along the sunbeam to `pattern_depth`.
+/// A pixel's place under the surface.
+#[derive(Clone, Copy)]
+pub(super) struct Spot<S: Simd> {
+    pub(super) footprint: FilterFootprint<S>,
+    /// The water above it, in metres.
+    pub(super) column: Floats<S>,
+    /// Selects the cascades of shadow.
+    pub(super) view_depth: Floats<S>,
+    pub(super) tile_shift: V2<S>,
+}
+
+impl<S: Simd> Spot<S> {
+    /// Where its sunlight came through the surface.
+    #[inline(always)]
+    fn entry(&self, scene: &Scene<'_>) -> V2<S> {
+        self.footprint.centre - slant(self.column.simd, scene) * self.column
+    }
+}
+
+/// The transmittance of a path through the water.
 #[inline(always)]
-fn caustics<S: Simd>(
+pub(super) fn clear_over<S: Simd>(scene: &Scene<'_>, path: Floats<S>) -> V3<S> {
+    V3::scaled(-(scene.view.absorption + scene.view.scattering), path).exp()
+}
+
+/// The part of the sunlight in the water that gets down to a depth.
+#[inline(always)]
+pub(super) fn sun_at<S: Simd>(scene: &Scene<'_>, depth: Floats<S>) -> V3<S> {
+    clear_over(scene, depth * (-scene.view.sunbeam.y).recip())
+}
+
+/// The radiance of an endless path of water, all lit as it is at `depth`, which `sun` of the
+/// sunlight reaches.
+#[inline(always)]
+pub(super) fn glow<S: Simd>(scene: &Scene<'_>, ray: V3<S>, depth: Floats<S>, sun: V3<S>) -> V3<S> {
+    let view = scene.view;
+    // The Henyey-Greenstein phase function.
+    let spread = ray
+        .dot(view.sunbeam)
+        .mul_add(PHASE_COSINE_FACTOR, PHASE_BASE)
+        .max(LEAST_PHASE_SPREAD);
+    let phase = (PHASE_NUMERATOR / (4.0 * PI)) / (spread * spread.sqrt()) + ISOTROPIC_PHASE;
+    let ambient = V3::scaled(view.absorption * (-2.0 * INSCATTER_PATH_RATIO), depth).exp();
+    let in_water = sun * (view.sky.sunlight * view.sun_entering) * phase
+        + ambient * (view.sky.skylight / (4.0 * PI));
+    in_water * (view.scattering / (view.absorption + view.scattering) * INSCATTER_GAIN)
+}
+
+/// The bed's radiance, where `sun` of the sunlight reaches it.
+#[inline(always)]
+pub(super) fn lit_bed<S: Simd>(scene: &Scene<'_>, spot: &Spot<S>, sun: &V3<S>) -> V3<S> {
+    let simd = spot.column.simd;
+    outlined(
+        simd,
+        #[inline(always)]
+        || {
+            let view = scene.view;
+            let ground = bed(scene, spot.footprint);
+            let open = mix(
+                CREVICE_VISIBILITY,
+                1.0,
+                ease_over(OCCLUSION_RELIEF, ground.relief),
+            );
+            let rise = (ground.relief - MEAN_RELIEF) * RELIEF_METRES;
+            let direct = *sun
+                * caustics(scene, spot, view.focus_depth - rise)
+                * sunlit(scene, spot.entry(scene), spot.view_depth)
+                * (view.sky.sunlight * view.sun_entering * -view.sunbeam.y);
+            let extinction = view.absorption + view.scattering * AMBIENT_SCATTERING_LOSS;
+            let ambient =
+                V3::scaled(extinction * -AMBIENT_PATH_RATIO, spot.column).exp() * view.sky.skylight;
+            let sun_visibility = open.mul_add(SUN_OCCLUSION_WEIGHT, 1.0 - SUN_OCCLUSION_WEIGHT);
+            ground.colour * FRAC_1_PI * (direct * sun_visibility + ambient * open)
+        },
+    )
+}
+
+/// A submerged object's radiance, from what it would be in air. Caustics are blended in with depth, as
+/// is the sun's visibility.
+#[inline(always)]
+pub(super) fn lit_object<S: Simd>(
     scene: &Scene<'_>,
-    hit: &Hit<S>,
-    footprint: FilterFootprint<S>,
-    column: Floats<S>,
-    relief: Floats<S>,
-    pattern_depth: Floats<S>,
+    spot: &Spot<S>,
+    light: &V3<S>,
+    sunlit: Floats<S>,
 ) -> V3<S> {
-    let slant = V2::simd_from(column.simd, scene.view.sunbeam.xz() / -scene.view.sunbeam.y);
-    let tiles_up = ((relief - MEAN_RELIEF) * RELIEF_METRES - pattern_depth) * TILE_METRES.recip();
-    let shift = slant.mul_add(tiles_up, scene.view.patterns.first_layer);
-    let waves = V3::from(anisotropic(
-        scene.caustics,
-        footprint
-            .widened(CAUSTIC_BLUR)
-            .mapped(Vec2::X / TILE_METRES, shift),
-    ));
-    let curvature = ripples(scene, footprint.centre - slant * column, footprint.side())[3];
-    waves * sunlit(scene, footprint.centre - slant * column, hit.depth)
+    outlined(
+        spot.column.simd,
+        #[inline(always)]
+        || {
+            let weight = ease(0.0, SUBMERGED_CAUSTIC_DEPTH, spot.column) * SUBMERGED_CAUSTIC_WEIGHT;
+            let focused = V3::mix(1.0, caustics(scene, spot, spot.column) * sunlit, weight);
+            let dimmed = *light / light.mul_add(SUBMERGED_KNEE, WATER_INDEX * WATER_INDEX);
+            dimmed * focused * sun_at(scene, spot.column)
+        },
+    )
+}
+
+/// The horizontal distance that sunlight travels for each metre of depth.
+#[inline(always)]
+pub(super) fn slant<S: Simd>(simd: S, scene: &Scene<'_>) -> V2<S> {
+    V2::simd_from(simd, scene.view.sunbeam.xz() / -scene.view.sunbeam.y)
+}
+
+/// The factor by which waves and ripples scale sunlight. The caustic texture is projected
+/// along the sunbeam to `pattern_depth`.
+#[inline(always)]
+fn caustics<S: Simd>(scene: &Scene<'_>, spot: &Spot<S>, pattern_depth: Floats<S>) -> V3<S> {
+    let Spot {
+        footprint, column, ..
+    } = *spot;
+    let slant = slant(column.simd, scene);
+    let shift = slant.mul_add(pattern_depth * -TILE_METRES.recip(), spot.tile_shift);
+    let in_tile = footprint
+        .widened(CAUSTIC_BLUR)
+        .mapped(Vec2::X / TILE_METRES, shift);
+    let waves = V3::from(anisotropic(scene.caustics, in_tile));
+    let curvature = ripples(scene, spot.entry(scene), footprint.side())[3];
+    waves
         / (column * curvature)
             .mul_add(RIPPLE_FOCUSING, 1.0)
             .max(1.0 / RIPPLE_FOCUS_RANGE.y)

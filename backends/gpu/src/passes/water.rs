@@ -2,9 +2,7 @@
 
 use glam::UVec2;
 use half::slice::HalfFloatSliceExt;
-use tidemark_graph::{
-    FrameGraph, Handle, Image, Layer, RadiancePass, RenderError, Texture, Versioned,
-};
+use tidemark_graph::{FrameGraph, Handle, Image, Layer, RadiancePass, RenderError};
 use tidemark_layout::dispatch::{FUSED_MIPS, PIXEL_GROUP_SIDE};
 use tidemark_layout::texture::{self, Mip, Texel};
 use tidemark_layout::water::{
@@ -125,39 +123,71 @@ pub(super) fn radiance<'a>(
         .ripples
         .as_ref()
         .map(|it| recorder.cached("ripples", [0, 0], it.generation(), it.texels()));
+    let depth_planes = graph
+        .readback
+        .depths()
+        .count()
+        .max(pass.view.keep_depth as usize);
     let launch = DrawRadiance {
         params: pass.view,
         surface,
         // Ripples and surroundings that are not there are not read, so any buffer will do.
         ripple_field: ripples.unwrap_or(Ok(surface))?,
-        stone_tile: upload_bed(recorder, &pass.bed)?,
+        pictures: upload_pictures(recorder, pass)?,
         caustic_tile: texture_buffer::<HalfTexel>(recorder, graph, pass.caustics)?,
         lattice: recorder.cached("noise", [0, 0], pass.noise.generation(), &pass.noise)?,
         surroundings: pass
             .surroundings
             .map_or(Ok(surface), |image| image_buffer(recorder, graph, image))?,
         image: image_buffer(recorder, graph, pass.radiance)?,
-        depths: radiance_depths(
-            recorder,
-            graph.readback.depths().count() * graph.size.area(),
-        )?,
+        depths: radiance_depths(recorder, depth_planes * graph.size.area())?,
     };
+    let DrawRadiance {
+        ripple_field,
+        caustic_tile,
+        lattice,
+        image,
+        depths,
+        ..
+    } = launch;
     recorder.dispatch_pixels(pass.view.size, launch);
+    if let Some(layer) = pass.layer {
+        let launch = CutAtWaterline {
+            params: pass.view,
+            surface,
+            ripple_field,
+            caustic_tile,
+            lattice,
+            image,
+            depths,
+            layer: layer_pixels(recorder, graph, layer)?,
+            layer_depths: layer_depths(recorder, layer, 0)?,
+        };
+        recorder.dispatch_pixels(pass.view.size, launch);
+    }
     Ok(())
 }
 
-/// Uploaded as half floats, since a pixel reads dozens of its texels.
-fn upload_bed(
+/// The bed's stones and then the sky's picture, as half floats, since a pixel reads dozens of their
+/// texels.
+fn upload_pictures(
     recorder: &mut Recorder<'_, '_>,
-    bed: &Versioned<Texture>,
+    pass: &RadiancePass,
 ) -> Result<BufferId, RenderError> {
-    let len = bed.texels().len();
-    let (buffer, is_stale) = recorder.holding::<HalfTexel>("bed", [0, 0], bed.generation(), len)?;
+    let pictures = || [&pass.bed].into_iter().chain(&pass.sky);
+    let len = pictures().map(|it| it.texels().len()).sum();
+    let generations =
+        [Some(&pass.bed), pass.sky.as_ref()].map(|it| it.map_or(0, |it| it.generation()));
+    let generation = tidemark_graph::fnv1a(bytemuck::cast_slice(&generations));
+    let (buffer, is_stale) = recorder.holding::<HalfTexel>("bed", [0, 0], generation, len)?;
     if is_stale {
         let mut halves = vec![HalfTexel::default(); len];
-        halves
-            .as_flattened_mut()
-            .convert_from_f32_slice(bed.texels().as_flattened());
+        let mut rest = halves.as_flattened_mut();
+        for floats in pictures().map(|it| it.texels().as_flattened()) {
+            let own;
+            (own, rest) = rest.split_at_mut(floats.len());
+            own.convert_from_f32_slice(floats);
+        }
         recorder.upload_owned(buffer, bytemuck::cast_slice(&halves).to_vec());
     }
     Ok(buffer)

@@ -196,6 +196,12 @@ pub fn shared_exponent(radiance: Vec3) -> [u8; 4] {
     bytes.as_u8vec3().extend(exponent as u8).into()
 }
 
+/// The reverse of [`shared_exponent`].
+pub fn from_shared_exponent([red, green, blue, exponent]: [u8; 4]) -> Vec3 {
+    let scale = f32::from_bits(u32::from(exponent) << 23) / 255.0;
+    Vec3::new(red.into(), green.into(), blue.into()) * scale
+}
+
 impl std::fmt::Debug for Bitmap {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "Bitmap({}x{})", self.size().x, self.size().y)

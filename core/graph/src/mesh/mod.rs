@@ -7,7 +7,7 @@ mod shapes;
 
 use std::sync::Arc;
 
-pub use bitmap::{Bitmap, Encoding, MipLevel, shared_exponent};
+pub use bitmap::{Bitmap, Encoding, MipLevel, from_shared_exponent, shared_exponent};
 pub use environment::Environment;
 use glam::{Vec2, Vec3};
 pub use material::{AlphaMode, Filter, Map, Material, Shading, Wrap};

@@ -4,6 +4,9 @@
 //! The model is Clearwater's, by Aurélien Gimazane.
 
 pub mod bed;
+pub mod dive;
+pub mod foam;
+pub mod long_waves;
 pub mod radiance;
 pub mod sky;
 pub mod surface;
@@ -12,6 +15,8 @@ pub mod underwater;
 
 use glam::{UVec2, Vec2, Vec3};
 
+use self::long_waves::LongWaves;
+use self::sky::Sky;
 use self::surface::{SECOND_TURN, THIRD_TURN};
 use crate::meshes::MAX_CASCADES;
 
@@ -32,10 +37,6 @@ shared! {
 
         /// The refractive index for green light.
         pub const WATER_INDEX: f32 = 1.3335;
-        /// The sun's irradiance.
-        pub const SUNLIGHT: Vec3 = Vec3::new(6.0, 5.4, 4.44);
-        /// The sky's irradiance.
-        pub const SKYLIGHT: Vec3 = Vec3::new(0.4285, 0.4838, 0.5391);
         /// Cells of drifting motes in a metre.
         pub const MOTE_CELLS: f32 = 48.0;
 
@@ -138,9 +139,10 @@ shared! {
     pub struct Surround {
         /// Where it goes.
         pub region: Region,
-        /// Gives, from a layer's pixel (x, y, 1), how far its ray falls in a unit of depth.
+        /// Gives, from a layer's pixel (x, y, 1), how much nearer to the still surface its ray
+        /// comes in a unit of depth.
         pub fall: Vec3,
-        /// The eye's height.
+        /// The eye's distance from that surface.
         pub eye_height: f32,
     }
 
@@ -207,6 +209,10 @@ shared! {
         pub mottling: NoiseMap,
         /// Where weed grows.
         pub weed: NoiseMap,
+        /// The lace of foam.
+        pub foam: FractalMap,
+        /// Shifts the ocean's tile from place to place, by [`WaterView::tile_warp`].
+        pub warp: NoiseMap,
         /// The shift of the ocean's first layer, and of its caustics, in tiles.
         pub first_layer: Vec2,
         /// That of its second.
@@ -227,10 +233,18 @@ shared! {
     pub struct WaterView {
         /// Where the waves and the bed stand.
         pub patterns: Patterns,
+        /// The sky, and its light.
+        pub sky: Sky,
+        /// The waves that are too long for the ocean's tile.
+        pub long_waves: LongWaves,
         /// What stands above the water, mirrored in its still surface.
         pub mirrored: Region,
         /// What lies below it, with depths shortened as refraction makes them seem.
         pub submerged: Region,
+        /// For an eye under the water: what lies there, mirrored in the surface.
+        pub mirrored_below: Region,
+        /// For that eye: what stands above the water, with heights stretched by refraction.
+        pub emerged: Region,
         /// What stands above it, as the sun sees it: from the nearest cascade to the farthest.
         pub shade: [ShadeCascade; MAX_CASCADES as usize],
         /// The cascades in use.
@@ -283,6 +297,22 @@ shared! {
         pub focal_ratio: f32,
         /// As [`CausticsParams::depth`].
         pub focus_depth: f32,
+        /// [`EYE_IN_AIR`](dive::EYE_IN_AIR), or one of the two constants after it.
+        pub medium: u32,
+        /// The height of the plane about which the regions were mirrored and refracted.
+        pub level: f32,
+        /// 1 if there is a bed.
+        pub has_bed: u32,
+        /// How many tiles noise shifts the ocean by, so that it does not repeat from high above.
+        pub tile_warp: f32,
+        /// How far above the surface things are wet.
+        pub wet_band: f32,
+        /// From 0 to 1: how much foam gathers where things touch the surface.
+        pub contact_foam: f32,
+        /// 1 if the camera's layer has median depths, which come before its expected ones.
+        pub layer_has_median: u32,
+        /// Unused.
+        pub padding: u32,
     }
 
     /// Shows a texture, ungraded, one tile to the frame's height.

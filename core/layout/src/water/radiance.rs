@@ -16,13 +16,9 @@ shared! {
         /// from above too.
         pub const CREST_SHEEN: f32 = 0.22;
 
-        /// The slope variance of water with no waves, which gives the sun's glint its size.
-        pub const LEAST_ROUGHNESS: f32 = 0.000_12;
         /// The squared Beckmann roughness that a unit of unresolved slope variance adds.
         pub const GLINT_VARIANCE_GAIN: f32 = 1.2;
         /// The least cosine between the normal and the half vector.
         pub const GLINT_MIN_COSINE: f32 = 0.01;
-        /// The most that a glint multiplies sunlight, which keeps radiance within a half float.
-        pub const MAX_GLINT: f32 = 10_000.0;
     }
 }

@@ -5,19 +5,13 @@ use glam::{Vec2, Vec3, Vec4};
 
 shared! {
     constants {
-        /// The sky's radiance at the horizon.
-        pub const HORIZON: Vec3 = Vec3::new(0.66, 0.78, 0.90);
-        /// The sky's radiance overhead.
-        pub const ZENITH: Vec3 = Vec3::new(0.11, 0.27, 0.62);
         /// The sky blends from horizon to zenith by the sine of the elevation to this power.
         pub const SKY_GRADIENT_EXPONENT: f32 = 0.42;
 
-        /// The tint of the halo round the sun.
-        pub const HALO: Vec3 = Vec3::new(1.0, 0.86, 0.66);
         /// The powers of the cosine to the sun in the halo's wide lobe, its narrow lobe and its
         /// core.
         pub const HALO_EXPONENTS: Vec3 = Vec3::new(6.0, 64.0, 2400.0);
-        /// The peak radiance of those three, as multiples of [`HALO`].
+        /// The peak radiance of those three, as multiples of [`Sky::halo`].
         pub const HALO_STRENGTHS: Vec3 = Vec3::new(0.22, 0.30, 1.6);
         /// The least cosine to the sun, which keeps its logarithm finite.
         pub const HALO_MIN_COSINE: f32 = 0.01;
@@ -26,8 +20,6 @@ shared! {
         /// The squared angles from the sun's centre over which its disc fades in.
         pub const SUN_DISC_EDGE: Vec2 = Vec2::new(8e-5, 3e-5);
 
-        /// The radiance of distant air.
-        pub const HAZE: Vec3 = Vec3::new(0.60, 0.71, 0.82);
         /// Multiplies the radiance of the haze and of the halo in it.
         pub const HAZE_GAIN: f32 = 0.95;
         /// The extinction coefficient of the air, in 1/m.
@@ -92,7 +84,49 @@ shared! {
         pub const BACKLIGHT_HAZE: f32 = 0.25;
         /// The opacity of the air in front of the land: its aerial perspective.
         pub const LAND_HAZE_OPACITY: f32 = 0.38;
-        /// The radiance of that air, as a multiple of [`HORIZON`].
+        /// The radiance of that air, as a multiple of [`Sky::horizon`].
         pub const LAND_HAZE_GAIN: f32 = 0.92;
+
+        /// A picture of the sky is a stereographic projection. This is the horizon's radius in it,
+        /// as a fraction of its side.
+        pub const SKY_PICTURE_RADIUS: f32 = 0.47;
+        /// The angle over which that picture is blurred for the haze.
+        pub const HAZE_BLUR: f32 = 0.06;
+    }
+
+    /// The sky at one height of the sun.
+    pub struct Sky {
+        /// The sun's irradiance.
+        pub sunlight: Vec3,
+        /// 1 if land stands on the horizon.
+        pub has_headland: u32,
+        /// The sky's irradiance.
+        pub skylight: Vec3,
+        /// The most that a glint multiplies sunlight.
+        pub max_glint: f32,
+        /// The radiance at the horizon.
+        pub horizon: Vec3,
+        /// Multiplies the radiance of the land.
+        pub land_light: f32,
+        /// The radiance overhead.
+        pub zenith: Vec3,
+        /// 1 if a picture replaces the gradient, the halo, the sun's disc and the land.
+        pub has_picture: u32,
+        /// The tint of the halo round the sun.
+        pub halo: Vec3,
+        /// The picture's largest level.
+        pub picture_level: u32,
+        /// What the horizon gains toward the sun.
+        pub glow: Vec3,
+        /// Multiplies the picture.
+        pub picture_gain: f32,
+        /// The radiance of distant air.
+        pub haze: Vec3,
+        /// The slope variance of water with no waves, which gives the sun's glint its size.
+        pub least_roughness: f32,
+        /// The picture's rotation, as a unit complex number.
+        pub picture_turn: Vec2,
+        /// Unused.
+        pub padding: Vec2,
     }
 }

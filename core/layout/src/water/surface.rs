@@ -28,6 +28,9 @@ shared! {
         /// filtering.
         pub const B_SPLINE_FADE_START: f32 = 0.75;
 
+        /// The distance between the two places at which noise gives the tile's warp, in metres.
+        pub const WARP_OFFSET: f32 = 173.0;
+
         /// Ripples fade out at their window's edge, over one part in this many of its side.
         pub const RIPPLE_EDGE_SHARPNESS: f32 = 32.0;
         /// The curvature, in 1/m, at which a crest has half of

@@ -10,6 +10,8 @@ shared! {
         pub const REACH_WEIGHT_FALLOFF: f32 = 2.5;
         /// The greatest reach, in metres, which keeps it within a half float.
         pub const MAX_REACH: f32 = 1000.0;
+        /// The farthest in front of the still surface that a reach goes, in metres.
+        pub const MAX_EMERGED_REACH: f32 = 2.0;
         /// Taps along the side of a cell of the coarse grid.
         pub const COARSE_CELL_TAPS: u32 = 6;
         /// The reach that is assumed where a region shows nothing nearby.
@@ -20,5 +22,8 @@ shared! {
         pub const COARSE_REACH_WEIGHT: f32 = 0.01;
         /// Shadows fade out at a cascade's edge, over one part in this many of its side.
         pub const CASCADE_EDGE_SHARPNESS: f32 = 100.0;
+        /// The height above the waves at which what a refracted layer holds has faded out, in
+        /// metres.
+        pub const EMERGED_FADE_HEIGHT: f32 = 0.08;
     }
 }

@@ -29,12 +29,19 @@ shared! {
         pub const PHASE_BASE: f32 = (1.0 + ASYMMETRY * ASYMMETRY) as f32;
         /// Its factor 2g.
         pub const PHASE_COSINE_FACTOR: f32 = (2.0 * ASYMMETRY) as f32;
+        /// The least that 1 + g² − 2g cos θ counts as. Multiple scattering blunts the forward peak.
+        pub const LEAST_PHASE_SPREAD: f32 = 0.45;
         /// What is added to the phase function in every direction, in 1/sr.
         pub const ISOTROPIC_PHASE: f32 = 0.02;
         /// The mean path of skylight to where it is scattered, over the bed's depth.
         pub const INSCATTER_PATH_RATIO: f32 = 0.6;
         /// Multiplies the in-scattered radiance.
         pub const INSCATTER_GAIN: f32 = 3.2;
+
+        /// Water with no bed glows as a column of this depth does, in metres.
+        pub const OPEN_WATER_COLUMN: f32 = 6.0;
+        /// The path that stands for no end, in metres.
+        pub const ENDLESS_PATH: f32 = 2000.0;
 
         /// The relief at which caustics have no parallax.
         pub const MEAN_RELIEF: f32 = 0.35;

@@ -79,7 +79,7 @@ impl MeshTable {
 
 /// The light that all of a frame's layers share.
 pub(super) struct Layers {
-    lighting: Lighting,
+    pub(super) lighting: Lighting,
     shadows: Option<Handle<ShadowMap>>,
 }
 

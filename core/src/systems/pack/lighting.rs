@@ -10,21 +10,28 @@ use tidemark_layout::materials::{
 use tidemark_layout::meshes::Lighting;
 
 use crate::components::{
-    EnvironmentMap, GlobalTransform, Light, Model, ModelLights, ToneCurve, ToneMapping, single,
-    within,
+    EnvironmentMap, GlobalTransform, Light, Model, ModelLights, ToneCurve, ToneMapping, Water,
+    single, within,
 };
 use crate::formats::model::NodeLight;
 use crate::graph::FrameGraph;
 use crate::systems::animate::Posed;
+use crate::water::daylight;
 
 /// Also gives the graph its environment.
 pub(super) fn pack(world: &World, light: Light, anchor: DVec3, graph: &mut FrameGraph) -> Lighting {
     let tone = single::<ToneMapping>(world).unwrap_or_default();
     let map = single::<EnvironmentMap>(world);
+    let is_under_sky = map.is_none() && single::<Water>(world).is_some();
+    let [sun_tint, ambient_tint] = if is_under_sky {
+        daylight::tints(&light)
+    } else {
+        [Vec3::ONE; 2]
+    };
     let mut lighting = Lighting {
         sun: light.direction(),
-        direct: light.colour.linear() * light.sun * FRAC_1_PI,
-        ambient: light.ambient * FRAC_1_PI,
+        direct: light.colour.linear() * light.sun * FRAC_1_PI * sun_tint,
+        ambient: light.ambient * FRAC_1_PI * ambient_tint,
         environment: map.as_ref().map(environment).unwrap_or_default(),
         exposure: within(tone.exposure, ToneMapping::EXPOSURES),
         tone_mapping: match tone.curve {

@@ -10,6 +10,8 @@ use tidemark_layout::water::{
     OCTAVE_SHIFT, Patterns, RIDGE_WAVE, SECOND_LAYER, THIRD_LAYER, TILE_METRES,
 };
 
+use crate::water::bed::{BANKS, BUMPS, SHELF_EDGE};
+
 /// The local origin is a multiple of this. Within half of it, `f32` holds a point to four
 /// micrometres.
 const ORIGIN_STEP_METRES: u32 = 128;
@@ -27,8 +29,8 @@ pub(super) fn patterns(origin: DVec2) -> Patterns {
     let turned = origin.perp();
     let tile = f64::from(TILE_METRES);
     Patterns {
-        banks: noise(origin, 0.22, 0.0),
-        bumps: noise(origin, 0.9, 7.0),
+        banks: noise(origin, BANKS.0, BANKS.1),
+        bumps: noise(origin, BUMPS.0, BUMPS.1),
         coarseness: fractal(origin, 0.21, 40.0),
         fine_choice: noise(origin, 0.85, 0.0),
         coarse_choice: noise(turned, 0.85, 0.0),
@@ -39,13 +41,15 @@ pub(super) fn patterns(origin: DVec2) -> Patterns {
         patches: noise(origin, 0.45, 0.0),
         mottling: noise(origin, 1.3, 3.1),
         weed: noise(origin, 0.32, 11.0),
+        foam: fractal(origin, 2.2, 23.0),
+        warp: noise(origin, 0.07, 61.0),
         first_layer: wrapped(origin / tile, 1.0).as_vec2(),
         second_layer: wrapped(SECOND_LAYER.as_dvec2().rotate(origin), 1.0).as_vec2() + 0.37,
         third_layer: wrapped(THIRD_LAYER.as_dvec2().rotate(origin), 1.0).as_vec2() + 0.71,
         fine_stones: wrapped(origin / f64::from(FINE_METRES), 1.0).as_vec2(),
         coarse_stones: wrapped(turned / f64::from(COARSE_METRES), 1.0).as_vec2(),
         ridge_phase: origin.dot(RIDGE_WAVE.as_dvec2()).rem_euclid(TAU) as f32,
-        shelf_edge: (1.5 - origin.y) as f32,
+        shelf_edge: (SHELF_EDGE - origin.y) as f32,
     }
 }
 

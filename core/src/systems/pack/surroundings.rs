@@ -2,6 +2,7 @@
 
 use glam::{DVec2, DVec3, UVec2, Vec3};
 use tidemark_layout::meshes::MAX_CASCADES;
+use tidemark_layout::water::surface::MIN_EYE_CLEARANCE;
 use tidemark_layout::water::{Region, ShadeCascade, Surround, WaterView};
 
 use super::layers::Layers;
@@ -20,10 +21,11 @@ pub(super) fn pack(
     water: &mut WaterView,
 ) -> Option<Handle<Image>> {
     let mut end = 0;
-    let mut drawn = [None; 2 + MAX_CASCADES as usize];
+    let mut drawn = [None; 4 + MAX_CASCADES as usize];
     let mut unused = drawn.iter_mut();
-    let eye_height = water.eye.y;
-    let mut draw = |layers: &Layers, purpose: Purpose, view: &View| {
+    let eye_height = water.eye.y - water.level;
+    // `side` is 1 for what is seen from the air, and −1 from the water.
+    let mut draw = |layers: &Layers, purpose: Purpose, view: &View, side: f32| {
         let has_depth = purpose != Purpose::Shadow;
         let viewpoint = view.viewpoint?;
         let depths = DepthKinds {
@@ -41,17 +43,29 @@ pub(super) fn pack(
             layer,
             Surround {
                 region,
-                fall: fall(&viewpoint),
-                eye_height,
+                fall: fall(&viewpoint) * side,
+                eye_height: (eye_height * side).max(MIN_EYE_CLEARANCE),
             },
         ));
         Some(region)
     };
-    water.mirrored = draw(layers, Purpose::Reflection, &views.mirrored).unwrap_or_default();
-    water.submerged = draw(layers, Purpose::Refraction, &views.submerged).unwrap_or_default();
+    let regions = [
+        (&mut water.mirrored, Purpose::Reflection, 1.0),
+        (&mut water.submerged, Purpose::Refraction, 1.0),
+        (&mut water.mirrored_below, Purpose::Reflection, -1.0),
+        (&mut water.emerged, Purpose::Refraction, -1.0),
+    ];
+    for ((region, purpose, side), view) in regions.into_iter().zip(&views.through_water) {
+        *region = draw(layers, purpose, view, side).unwrap_or_default();
+    }
     for cascade in &views.shade {
-        if let Some((region, sun)) = draw(&layers.without_shadows(), Purpose::Shadow, &cascade.view)
-            .zip(cascade.view.viewpoint)
+        if let Some((region, sun)) = draw(
+            &layers.without_shadows(),
+            Purpose::Shadow,
+            &cascade.view,
+            1.0,
+        )
+        .zip(cascade.view.viewpoint)
         {
             let [u, v] = shade_axes(&sun, origin);
             water.shade[water.shade_count as usize] = ShadeCascade {
@@ -64,8 +78,8 @@ pub(super) fn pack(
             water.shade_side = region.size.x;
         }
     }
-    water.squash = views
-        .submerged
+    let [_, submerged, ..] = &views.through_water;
+    water.squash = submerged
         .viewpoint
         .map_or(1.0, |viewpoint| viewpoint.squash as f32);
     water.shade_floor = SHADE_FLOOR;

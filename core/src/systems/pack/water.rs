@@ -1,23 +1,44 @@
 //! The passes that draw water.
 
+use std::f32::consts::PI;
+use std::ops::Range;
+
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use hecs::World;
+use tidemark_layout::meshes::Lighting;
+use tidemark_layout::water::sky::Sky;
 use tidemark_layout::water::{CausticsParams, Swatch, TILE_METRES, WATER_INDEX, WaterView};
 
 use super::layers::Layers;
 use super::lens::lens_effects;
 use super::patterns::{local_origin, patterns};
 use super::surroundings;
-use crate::components::{Bed, Diagnostic, Water};
+use crate::components::{Bed, Diagnostic, Light, Water};
 use crate::graph::{FrameGraph, Pass, Purpose, RadiancePass};
 use crate::lens::Diffraction;
 use crate::systems::inputs::Inputs;
 use crate::systems::sort::Views;
-use crate::water::{Noise, Ocean, Ripples};
+use crate::water::bed::depth_scale;
+use crate::water::sky_picture::SkyPicture;
+use crate::water::{Noise, Ocean, Ripples, daylight};
+use crate::{DepthKinds, Texture};
 
-/// Coefficients per metre, for water of clarity 1.
-const ABSORPTION: Vec3 = Vec3::new(0.40, 0.074, 0.088);
-const SCATTERING: Vec3 = Vec3::new(0.028, 0.052, 0.068);
+/// Absorption and scattering per metre, at a clarity of 1: over a bed, and in open water.
+const COASTAL: [Vec3; 2] = [
+    Vec3::new(0.40, 0.074, 0.088),
+    Vec3::new(0.028, 0.052, 0.068),
+];
+const OCEANIC: [Vec3; 2] = [
+    Vec3::new(0.36, 0.085, 0.055),
+    Vec3::new(0.010, 0.018, 0.030),
+];
+/// Things are wet up to this height above the surface: in metres, and in standard deviations of the
+/// short waves.
+const LEAST_WET_BAND: f32 = 0.004;
+const WET_DEVIATIONS: f32 = 1.5;
+/// The foam at the waterline, once that standard deviation has reached this many metres.
+const MOST_CONTACT_FOAM: f32 = 0.75;
+const FOAMING_DEVIATION: f32 = 0.025;
 const RED_INDEX: f32 = 1.3315;
 const BLUE_INDEX: f32 = 1.3365;
 /// Depth times wave steepness. Past this the caustics would only blur, at ever greater cost.
@@ -39,13 +60,15 @@ pub(super) fn pack(
         camera,
         light,
         water,
+        sea,
         lens,
     } = inputs;
-    let mut waters = world.query::<(&Ocean, &Ripples, &Bed, &Noise, &Diffraction)>();
-    let Some((water, (ocean, ripples, bed, noise, diffraction))) = water.zip(waters.iter().next())
-    else {
+    type Parts<'a> = (&'a Ocean, &'a Ripples, &'a Bed, &'a Noise, &'a Diffraction);
+    let mut waters = world.query::<(Parts<'_>, Option<&SkyPicture>)>();
+    let Some((water, (parts, picture))) = water.zip(waters.iter().next()) else {
         return false;
     };
+    let (ocean, ripples, bed, noise, diffraction) = parts;
     let Some(spectrum) = diffraction.spectrum() else {
         return false;
     };
@@ -74,11 +97,9 @@ pub(super) fn pack(
     let axes = camera.world_from_camera.as_mat3();
     let sunbeam = sunbeam(sun, WATER_INDEX);
     let origin = local_origin(camera.eye);
-    let eye = DVec3::new(
-        camera.eye.x - origin.x,
-        camera.eye.y.max(Water::MIN_EYE_HEIGHT),
-        camera.eye.z - origin.y,
-    );
+    let eye = camera.eye - DVec3::new(origin.x, 0.0, origin.y);
+    let picture = picture.map(|it| it.texture.clone());
+    let [absorption, scattering] = if water.seabed { COASTAL } else { OCEANIC };
     let mut view = WaterView {
         patterns: patterns(origin),
         eye: eye.as_vec3(),
@@ -86,7 +107,7 @@ pub(super) fn pack(
         focal_ratio: camera.focal_ratio as f32,
         shift_px: (camera.shift * camera.focal_px(size)).as_vec2(),
         right: axes.x_axis,
-        depth_scale: water.depth / Water::default().depth,
+        depth_scale: depth_scale(&water),
         down: axes.y_axis,
         mote_time: (clock.elapsed.as_secs_f64() % MOTE_LOOP_SECONDS) as f32,
         forward: axes.z_axis,
@@ -95,18 +116,38 @@ pub(super) fn pack(
         sun_entering: entering(sun.y, -sunbeam.y),
         sunbeam,
         caustic_level: focus.level,
-        absorption: ABSORPTION / water.clarity,
+        absorption: absorption / water.clarity,
         bed_level: bed.0.top(),
-        scattering: SCATTERING / water.clarity,
-        keep_depth: (depths.count() > 0).into(),
+        scattering: scattering / water.clarity,
         focus_depth: focus.depth,
         ripple_corner: ripples
             .field()
             .map_or(Vec2::ZERO, |(_, corner)| (corner - origin).as_vec2()),
         size: size.sides(),
+        sky: sky(&water, &light, picture.as_deref(), &layers.lighting),
+        long_waves: ocean.long_waves.pack(origin, clock.elapsed),
+        medium: sea.medium,
+        level: sea.level as f32,
+        has_bed: water.seabed.into(),
+        tile_warp: tile_warp(eye.y as f32),
+        wet_band: LEAST_WET_BAND + WET_DEVIATIONS * ocean.tile_deviation,
+        contact_foam: MOST_CONTACT_FOAM * (ocean.tile_deviation / FOAMING_DEVIATION).min(1.0),
+        layer_has_median: depths.median.into(),
         ..WaterView::default()
     };
     let surroundings = surroundings::pack(graph, views, layers, origin, &mut view);
+    // The waterline needs a depth at every pixel that the layer covers at all. The frame's own
+    // expected depth comes from the pass that masks the water with a layer.
+    let kinds = DepthKinds {
+        expected: true,
+        ..depths
+    };
+    let layer = if depths.expected {
+        Some(layers.draw(graph, Purpose::Camera, &views.direct, kinds))
+    } else {
+        layers.draw_if_seen(graph, Purpose::Camera, &views.direct, kinds)
+    };
+    view.keep_depth = (depths.count() > 0 || layer.is_some()).into();
     let ripples = ripples.field().map(|(field, _)| field.clone());
     let radiance = graph.image(size.sides());
     let bed = bed.0.clone();
@@ -119,17 +160,39 @@ pub(super) fn pack(
         ripples,
         bed,
         noise,
+        sky: picture,
         surroundings,
+        layer,
         radiance,
     }));
-    // The expected depth comes from the pass that masks the water with a layer.
-    let layer = if depths.expected {
-        Some(layers.draw(graph, Purpose::Camera, &views.direct, depths))
-    } else {
-        layers.draw_if_seen(graph, Purpose::Camera, &views.direct, depths)
-    };
     lens_effects(graph, radiance, layer, &lens, spectrum, clock);
     true
+}
+
+fn sky(water: &Water, light: &Light, picture: Option<&Texture>, lighting: &Lighting) -> Sky {
+    let Some(picture) = picture else {
+        return Sky {
+            has_headland: water.headland.into(),
+            ..daylight::sky(light)
+        };
+    };
+    let environment = &lighting.environment;
+    // Of the spherical harmonics, only 1, y and y² are not zero straight up.
+    let [constant, _, along_y, .., squared] = environment.irradiance;
+    let upward = (constant + along_y + squared).truncate().max(Vec3::ZERO);
+    Sky {
+        picture_level: picture.top(),
+        picture_gain: environment.gain,
+        picture_turn: environment.turn,
+        ..daylight::under_picture(light, upward * environment.gain * PI)
+    }
+}
+
+/// It grows with the eye's height, from where the tile's period would start to show.
+fn tile_warp(eye_height: f32) -> f32 {
+    const HEIGHTS: Range<f32> = 12.0..40.0;
+    const MOST_TILES: f32 = 1.6;
+    MOST_TILES * ((eye_height - HEIGHTS.start) / (HEIGHTS.end - HEIGHTS.start)).clamp(0.0, 1.0)
 }
 
 /// The direction of sunlight under flat water.

@@ -7,6 +7,7 @@ mod order;
 mod scans;
 mod shadows;
 mod viewpoint;
+mod water;
 
 use detail::{Detail, Role};
 use glam::DVec3;
@@ -19,14 +20,10 @@ pub(super) use viewpoint::Viewpoint;
 
 use super::Packed;
 use super::inputs::Inputs;
-use crate::components::{ClipPlane, camera_target, single};
+use crate::components::{camera_target, single};
 use crate::graph::{MeshDraws, ScanDraw};
 use crate::streaming::Streaming;
 use crate::{Size, Versioned, trace};
-
-/// The water's reflection and refraction are drawn at a lower resolution if the frame has more
-/// pixels than this.
-const MAX_SURROUNDING_PIXELS: usize = 1920 * 1200;
 
 /// What one viewpoint may see.
 #[derive(Default)]
@@ -70,10 +67,10 @@ pub(super) struct Views {
     bounds: Vec<meshes::Bounds>,
     scan_bounds: Vec<meshes::Bounds>,
     detail: Detail,
-    /// With water, only what is above it.
+    /// With water, only what may be on the camera's side of it.
     pub(super) direct: View,
-    pub(super) mirrored: View,
-    pub(super) submerged: View,
+    /// The reflection and the refraction from the air, and then from the water.
+    pub(super) through_water: [View; 4],
     /// The sun's view of what is above the water.
     pub(super) shade: [Cascade; MAX_CASCADES as usize],
     /// The sun's view of the meshes that cast shadows.
@@ -84,12 +81,10 @@ impl Views {
     /// Finds what each view that has a viewpoint draws of the scans.
     fn cull_scans(&mut self, world: &World) {
         let shade = self.shade.each_mut().map(|it| (Role::Shadow, &mut it.view));
-        let others = [
-            (Role::Water, &mut self.mirrored),
-            (Role::Water, &mut self.submerged),
-            (Role::Camera, &mut self.direct),
-        ];
-        let in_use = shade.iter().chain(&others).filter_map(|it| it.1.viewpoint);
+        let water = self.through_water.each_mut().map(|it| (Role::Water, it));
+        let direct = [(Role::Camera, &mut self.direct)];
+        let all = shade.iter().chain(&water).chain(&direct);
+        let in_use = all.filter_map(|it| it.1.viewpoint);
         let view_count = in_use.count() as u64;
         let mut query = world.query::<&mut Streaming>();
         let mut streaming = query.iter().next();
@@ -97,7 +92,7 @@ impl Views {
         let is_cut = streaming
             .as_mut()
             .is_some_and(|streaming| detail.begin(world, streaming, view_count));
-        for (role, view) in shade.into_iter().chain(others) {
+        for (role, view) in shade.into_iter().chain(water).chain(direct) {
             let draws = view.scans.edit();
             match (&view.viewpoint, &mut streaming) {
                 (None, _) => draws.clear(),
@@ -129,47 +124,25 @@ pub fn sort(world: &World, size: Size, packed: &mut Packed) {
         camera,
         light,
         water,
+        sea,
         ..
     } = packed.inputs;
-    let has_water = water.is_some();
-    let (above, below) = [DVec3::Y, DVec3::NEG_Y]
-        .map(|normal| ClipPlane {
-            point: DVec3::ZERO,
-            normal,
-        })
-        .into();
-    let direct = Viewpoint::new(
-        camera,
-        size,
-        if has_water {
-            Some(above)
-        } else {
-            single(world)
-        },
-    );
-    let smaller = (1..)
-        .map(|divisor| size.divided(divisor))
-        .find(|size| size.area() <= MAX_SURROUNDING_PIXELS)
-        .unwrap_or(size);
-    let through = |squash, clip| {
-        has_water.then(|| Viewpoint {
-            squash,
-            ..Viewpoint::new(camera, smaller, Some(clip))
-        })
-    };
-    let mirrored = through(-1.0, above);
-    let submerged = through(viewpoint::apparent_depth(&camera), below);
+    let mut direct = Viewpoint::new(camera, size, single(world));
+    let mut through_water = [None; 4];
+    if water.is_some() {
+        direct.clip = water::direct_clip(&sea);
+        through_water = water::viewpoints(camera, size, &sea);
+    }
 
     let anchor = camera.eye;
     let views = &mut packed.views;
     packed.size = size;
     views.anchor = anchor;
     meshes::measure(world, anchor, &mut views.bounds);
-    for (view, viewpoint) in [
-        (&mut views.direct, Some(direct)),
-        (&mut views.mirrored, mirrored),
-        (&mut views.submerged, submerged),
-    ] {
+    views
+        .direct
+        .cull_meshes(Some(direct), &views.bounds, |_| true, anchor);
+    for (view, viewpoint) in views.through_water.iter_mut().zip(through_water) {
         view.cull_meshes(viewpoint, &views.bounds, |_| true, anchor);
     }
 
@@ -182,13 +155,13 @@ pub fn sort(world: &World, size: Size, packed: &mut Packed) {
         on_meshes = shadows::on_meshes(
             &views.bounds,
             &light,
-            &[Some(direct), mirrored, submerged],
+            &[Some(direct), through_water[0], through_water[1]],
             to_target,
         );
         if let Some(water) = &water {
             scans::measure(world, anchor, &mut views.scan_bounds);
             let things = views.bounds.iter().chain(&views.scan_bounds).copied();
-            on_water = shadows::on_water(things, &light, water, &direct, above);
+            on_water = shadows::on_water(things, &light, water, &direct, water::above(0.0));
         }
     }
     for (cascade, fitted) in views.shadows.iter_mut().zip(on_meshes) {

@@ -163,6 +163,7 @@ pub(super) fn scan_view(
     let relative = |point: DVec3| (point - scan.origin()).as_vec3();
     let Crop { corners, sphere } = splats.crop;
     let [crop_min, crop_max] = corners.map_or([Vec3::MIN, Vec3::MAX], |it| it.map(relative));
+    let [red, green, blue] = splats.tint.0;
     ScanView {
         eye: relative(world_from_scan.inverse().transform_point3(viewpoint.eye())),
         near: (camera.near as f32).max(f32::MIN_POSITIVE),
@@ -192,7 +193,7 @@ pub(super) fn scan_view(
         size_px: camera.focal_px(size) as f32,
         grey_ramp: Vec2::ZERO,
         colouring: COLOUR_OWN,
-        padding: 0,
+        tint: u32::from_le_bytes([red, green, blue, u8::MAX]),
         optics: optics(viewpoint, world_from_scan.matrix3),
     }
 }

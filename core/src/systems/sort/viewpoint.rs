@@ -1,7 +1,6 @@
 //! A camera, with a clip plane and a vertical scale that are applied to the world.
 
 use glam::{DMat3, DVec3};
-use tidemark_layout::water::WATER_INDEX;
 
 use crate::Size;
 use crate::components::{Camera, ClipPlane};
@@ -12,8 +11,9 @@ pub(in crate::systems) struct Viewpoint {
     pub(in crate::systems) size: Size,
     /// In unscaled world space.
     pub(super) clip: Option<ClipPlane>,
-    /// Multiplies every height.
+    /// Multiplies every height above `level`.
     pub(in crate::systems) squash: f64,
+    pub(super) level: f64,
 }
 
 impl Viewpoint {
@@ -23,12 +23,14 @@ impl Viewpoint {
             size,
             clip,
             squash: 1.0,
+            level: 0.0,
         }
     }
 
     /// The camera's position in unscaled world space.
     pub(super) fn eye(&self) -> DVec3 {
-        self.camera.eye / DVec3::new(1.0, self.squash, 1.0)
+        let eye = self.camera.eye;
+        eye.with_y(self.level + (eye.y - self.level) / self.squash)
     }
 
     /// Its columns give the camera's x, y and z of an offset from [`eye`](Self::eye), with its
@@ -48,12 +50,4 @@ impl Viewpoint {
             (plane.normal, plane.normal.dot(self.eye() - plane.point))
         })
     }
-}
-
-/// The ratio of apparent to true depth under flat water, in the lower part of the frame.
-pub(super) fn apparent_depth(camera: &Camera) -> f64 {
-    let (_, pitch) = Camera::heading(camera.world_from_camera.z_axis);
-    let cosine = (camera.fov_y / 6.0 - pitch).clamp(0.3, 1.57).sin();
-    let index = f64::from(WATER_INDEX);
-    cosine / (cosine * cosine + index * index - 1.0).sqrt()
 }

@@ -73,7 +73,9 @@ impl Float {
             } else {
                 0.0
             };
-        motion.speed = (motion.speed + Vec3::new(slide.x, lift, slide.y) * TICK_SECONDS) / drag;
+        let pushed = motion.speed + Vec3::new(slide.x, lift, slide.y) * TICK_SECONDS;
+        let current = swell.velocity(at, radius);
+        motion.speed = current + (pushed - current) / drag;
         motion.offset += motion.speed * TICK_SECONDS;
         motion.lean_speed = (motion.lean_speed + (slope - motion.lean) * RIGHTING * TICK_SECONDS)
             / (1.0 + DRAG * TICK_SECONDS);

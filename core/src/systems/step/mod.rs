@@ -18,8 +18,11 @@ use crate::components::{
     Camera, CameraPath, Clock, Flight, Float, Look, Orbit, Roll, Spin, Sway, TestCard, Turntable,
     Water, single,
 };
-use crate::water::Ripples;
+use crate::water::{Noise, Ripples, bed};
 use crate::{Event, Key, Runtime, Size};
+
+/// The camera is held this far above the bed, in metres.
+const EYE_OVER_BED: f32 = 0.1;
 
 /// Advances the world by `elapsed`. Camera controls keep moving while the clock is paused.
 pub fn step(world: &mut World, elapsed: Duration, runtime: &Runtime) {
@@ -80,11 +83,9 @@ fn advance(world: &mut World, from: Clock, to: Duration, elapsed: Duration, runt
 }
 
 fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
-    let floor = if single::<Water>(world).is_some() {
-        Water::MIN_EYE_HEIGHT
-    } else {
-        f64::NEG_INFINITY
-    };
+    let water = single::<Water>(world).map(Water::within_ranges);
+    let deepest = water.map_or(f32::INFINITY, |it| bed::greatest_depth(&it));
+    let floor = -f64::from(deepest);
     for (camera, flight, orbit, look) in
         world.query_mut::<(&Camera, &Flight, Option<&mut Orbit>, Option<&mut Look>)>()
     {
@@ -118,8 +119,12 @@ fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
     for (camera, roll) in world.query_mut::<With<(&mut Camera, &Roll), Driven<'_>>>() {
         camera.world_from_camera *= DMat3::from_rotation_z(roll.0);
     }
-    for camera in world.query_mut::<&mut Camera>() {
-        camera.eye.y = camera.eye.y.max(floor);
+    if let Some((water, noise)) = water.zip(single::<Noise>(world)) {
+        for camera in world.query_mut::<&mut Camera>() {
+            let depth = bed::depth_at(&water, &noise, camera.eye.xz());
+            let clearance = EYE_OVER_BED.min(depth / 2.0);
+            camera.eye.y = camera.eye.y.max((clearance - depth).into());
+        }
     }
 }
 
@@ -149,7 +154,7 @@ pub fn input(world: &mut World, size: Size, event: Event) {
         if let Some(ray) = look
             .react(event, size)
             .map(|tap| camera.ray(size, tap))
-            .filter(|ray| ray.y < 0.0)
+            .filter(|ray| ray.y * camera.eye.y < 0.0)
         {
             let on_water = camera.eye.xz() - ray.xz() * camera.eye.y / ray.y;
             for ripples in &mut world.query::<&mut Ripples>() {

@@ -9,6 +9,7 @@ mod pre_roll;
 use glam::{DVec2, I64Vec2, IVec2, Vec2};
 use tidemark_layout::water::{RIPPLE_LEVEL, RIPPLE_METRES};
 
+use crate::components::Clock;
 use crate::{Texture, Versioned};
 
 const SIDE: usize = 1 << RIPPLE_LEVEL;
@@ -86,6 +87,23 @@ impl Ripples {
     }
 
     pub(super) fn height_at(&self, point: DVec2) -> f32 {
+        self.sample(&self.heights, point)
+    }
+
+    pub(super) fn slope_at(&self, point: DVec2) -> Vec2 {
+        let rise = |axis: DVec2| {
+            let step = axis * f64::from(CELL_METRES);
+            self.height_at(point + step) - self.height_at(point - step)
+        };
+        Vec2::new(rise(DVec2::X), rise(DVec2::Y)) / (2.0 * CELL_METRES)
+    }
+
+    /// In metres a second.
+    pub(super) fn rise_at(&self, point: DVec2) -> f32 {
+        self.sample(&self.speeds, point) * Clock::TICKS_PER_SECOND as f32
+    }
+
+    fn sample(&self, cells: &[f32], point: DVec2) -> f32 {
         let at = (point / f64::from(CELL_METRES) - self.corner.as_dvec2()).as_vec2() - 0.5;
         if self.ticks_left == 0
             || !(at.cmpge(Vec2::ZERO) & at.cmplt(Vec2::splat(SIDE as f32 - 1.0))).all()
@@ -94,9 +112,7 @@ impl Ripples {
         }
         let cell = at.y as usize * SIDE + at.x as usize;
         let part = at.fract();
-        let row = |cell: usize| {
-            self.heights[cell] + (self.heights[cell + 1] - self.heights[cell]) * part.x
-        };
+        let row = |cell: usize| cells[cell] + (cells[cell + 1] - cells[cell]) * part.x;
         row(cell) + (row(cell + SIDE) - row(cell)) * part.y
     }
 

@@ -25,6 +25,8 @@ const DEEPEST_BED: f32 = 2.25;
 /// of depth.
 const WAVE_HEIGHT: f32 = 0.15;
 const WAVE_DEFLECTION: f32 = 0.15;
+/// From a lower eye, every ray grazes the surface, in metres.
+const LEAST_EYE_HEIGHT: f32 = 0.05;
 /// The tangent of the critical angle: no ray under flat water is flatter.
 const FLATTEST_REFRACTION: f32 = 1.14;
 
@@ -111,7 +113,7 @@ pub(super) fn on_water(
 ) -> Cascades {
     let anchor = view.camera.eye;
     let sun = Sun::new(light, anchor);
-    let height = anchor.y.max(Water::MIN_EYE_HEIGHT) as f32;
+    let height = (anchor.y as f32).max(LEAST_EYE_HEIGHT);
     let surface = -anchor.y as f32;
     let standing = things
         .filter(|it| it.middle.y + it.half.y > surface)
@@ -133,6 +135,12 @@ pub(super) fn on_water(
     // The light on the bed came through the surface farther from the eye than where it is seen, and
     // toward the sun.
     let seen = |depths: Range<f32>| {
+        if surface > -WAVE_HEIGHT {
+            // From under the water, the bed is seen all round the eye.
+            let range = depths.end * (1.0 + frame_width(view, depths.end) / 2.0) + bed;
+            let half = Vec3A::new(range, 0.0, range);
+            return Some(sun.box_round(Vec3A::Y * surface, half));
+        }
         let least_range = (depths.start * depths.start - height * height)
             .max(0.0)
             .sqrt();

@@ -13,6 +13,8 @@ const DISTANCE: f64 = 1000.0;
 /// A shadow is at most this many radii long, which bounds how far the rays diverge. The true
 /// penumbra is wider still.
 const LONGEST_SHADOW: f64 = 50.0;
+/// A lower sun would cast endless shadows, in radians.
+const LEAST_ELEVATION: f64 = 0.02;
 /// The margin around a cascade's casters for the filter, and for snapping to texels.
 const MARGIN: f64 = 1.04;
 /// A cascade's radius is quantised to this many steps an octave. Between steps the texels do not
@@ -47,7 +49,7 @@ pub(super) struct Sun {
 impl Sun {
     pub(super) fn new(light: &Light, anchor: DVec3) -> Self {
         let (yaw, pitch) = Camera::heading(-light.direction().as_dvec3());
-        let world_from_light = Camera::orientation(yaw, pitch);
+        let world_from_light = Camera::orientation(yaw, pitch.min(-LEAST_ELEVATION));
         Self {
             world_from_light,
             light_from_world: world_from_light.transpose().as_mat3().into(),
