@@ -78,8 +78,7 @@ impl WaterParts {
         }
         let ripples = &mut self.floats[TM_GPU_RIPPLE as usize];
         ripples.clear();
-        water
-            .ripples
+        water.ripples[0]
             .iter()
             .flat_map(|it| it.rows())
             .for_each(|row| ripples.extend(row.as_flattened()));
@@ -191,8 +190,8 @@ fn values(
         view.sun,
     ]
     .map(|it: Vec3| it.to_array());
-    let centre = ripples.as_ref().map_or(Vec2::ZERO, |_| {
-        origin + view.ripple_corner + RIPPLE_METRES / 2.0
+    let centre = ripples[0].as_ref().map_or(Vec2::ZERO, |_| {
+        origin + view.ripple_corners[0].truncate().truncate() + RIPPLE_METRES / 2.0
     });
     let rest = [
         clock.elapsed.as_secs_f32(),

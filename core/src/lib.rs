@@ -41,6 +41,7 @@ mod event;
 mod generated;
 pub mod lens;
 pub mod loader;
+mod physics;
 mod place;
 pub mod scene;
 pub mod streaming;

@@ -28,8 +28,17 @@ const MODULES: [(&str, &str); 2] = [
     ("tidemark_web_relaxed", "-Ctarget-feature=+relaxed-simd"),
 ];
 
-/// The build of the decoders that a page fetches on need. It has no threads.
-const CODECS: &str = "tidemark_codecs";
+/// The modules that a page fetches on need: the name of each one's script, its library and its file.
+/// They have no threads.
+const ON_NEED: [[&str; 3]; 2] = [
+    ["tidemark_codecs", "tidemark_web_codecs", "decoders.wasm"],
+    [
+        "tidemark_contacts",
+        "tidemark_web_contacts",
+        "contacts.wasm",
+    ],
+];
+const ON_NEED_BUILD: &str = "tidemark_codecs";
 
 /// Threads need a standard library that was built for them.
 pub(crate) fn cargo(task: &str) -> Result<Command> {
@@ -46,8 +55,8 @@ fn cargo_for(task: &str, (name, features): (&str, &str)) -> Result<Command> {
 }
 
 /// Writes the module of a build, and its JavaScript, into the page's folder.
-fn bind(name: &str, library: &str) -> Result<()> {
-    let module = format!("target/{name}/{}/wasm/{library}.wasm", toolchain::WASM);
+fn bind(build: &str, library: &str, name: &str) -> Result<()> {
+    let module = format!("target/{build}/{}/wasm/{library}.wasm", toolchain::WASM);
     wasm_bindgen_cli_support::Bindgen::new()
         .input_path(module)
         .out_name(name)
@@ -66,20 +75,21 @@ pub(crate) fn build() -> Result<PathBuf> {
         cargo.args(["--profile", "wasm"]);
         builds.push(cargo);
     }
-    let mut codecs = toolchain::cargo_for("build", toolchain::WASM, &format!("target/{CODECS}"))?;
-    codecs.args(["-p", "tidemark-web-codecs", "--profile", "wasm"]);
-    builds.push(codecs);
+    let target = format!("target/{ON_NEED_BUILD}");
+    let mut on_need = toolchain::cargo_for("build", toolchain::WASM, &target)?;
+    on_need.args("-p tidemark-web-codecs -p tidemark-web-contacts --profile wasm".split(' '));
+    builds.push(on_need);
     run_together(&mut builds)?;
     for (name, _) in MODULES {
-        bind(name, "tidemark_web")?;
+        bind(name, "tidemark_web", name)?;
     }
-    bind(CODECS, "tidemark_web_codecs")?;
     // The top of the folder holds only what a first visit downloads.
     fs::create_dir_all(folder.join("codecs"))?;
-    fs::rename(
-        folder.join(format!("{CODECS}_bg.wasm")),
-        folder.join("codecs/decoders.wasm"),
-    )?;
+    for [name, library, file] in ON_NEED {
+        bind(ON_NEED_BUILD, library, name)?;
+        let module = folder.join(format!("{name}_bg.wasm"));
+        fs::rename(module, folder.join("codecs").join(file))?;
+    }
     for (from, to) in [("hosts/web/page", ""), ("assets/scenes", "scenes")] {
         fs::create_dir_all(folder.join(to))?;
         for file in fs::read_dir(from)? {

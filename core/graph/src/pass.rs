@@ -120,8 +120,8 @@ pub struct RadiancePass {
     pub surface: Handle<Texture>,
     /// Read: what [`Pass::Caustics`] wrote.
     pub caustics: Handle<Texture>,
-    /// The ripples' height field, unless the water is calm.
-    pub ripples: Option<Versioned<Texture>>,
+    /// The height field of each window of ripples. Those in use come first.
+    pub ripples: [Option<Versioned<Texture>>; tidemark_layout::water::MAX_RIPPLE_WINDOWS as usize],
     /// The bed's stone texture.
     pub bed: Versioned<Texture>,
     /// The lattice of value noise that varies the bed and the sky.

@@ -103,7 +103,7 @@ impl Pass {
                 .read(pass.caustics)
                 .read(Input("bed"))
                 .read(Input("noise"))
-                .read_if(pass.ripples.as_ref().map(|_| Input("ripples")))
+                .read_if(pass.ripples[0].as_ref().map(|_| Input("ripples")))
                 .read_if(pass.sky.as_ref().map(|_| Input("sky")))
                 .read_if(pass.surroundings)
                 .read_if(pass.layer),

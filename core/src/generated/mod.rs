@@ -1,17 +1,21 @@
-//! Scans and an environment that are generated, so that no file is needed.
+//! Scans, a model and an environment that are generated, so that no file is needed.
 //!
 //! Each surface of a scan is a function of two parameters, covered with flat splats. Diffuse light and
 //! shadows are baked into the base colour, and the highlight into the SH bands, so it slides over
 //! the surface as the camera moves.
 
 mod amphora;
+mod boat;
+mod islet;
 mod still_life;
 mod studio;
 
 use std::f32::consts::PI;
 
 pub use amphora::amphora;
+pub(crate) use boat::boat;
 use glam::{Quat, Vec2, Vec3, vec3};
+pub(crate) use islet::islet;
 pub use still_life::still_life;
 pub(crate) use studio::studio;
 

@@ -244,14 +244,15 @@ impl Library {
     /// A scan, which is read only once.
     pub fn scan(&mut self, name: &str) -> Result<Versioned<Scan>, LoadError> {
         if !self.scans.contains_key(name) {
+            let failure = |cause| LoadError::new(name, cause);
             let scan = match name.strip_prefix(BUILT_IN) {
-                Some("still-life") => {
-                    generated::still_life(&self.runtime).map_err(|it| LoadError::new(name, it))?
+                Some("still-life") => generated::still_life(&self.runtime).map_err(failure)?,
+                Some("amphora") => generated::amphora(&self.runtime).map_err(failure)?,
+                Some("islet") => generated::islet(&self.runtime).map_err(failure)?,
+                Some(_) => {
+                    let names = ["builtin:still-life", "builtin:amphora", "builtin:islet"];
+                    return Err(unknown(name, &names));
                 }
-                Some("amphora") => {
-                    generated::amphora(&self.runtime).map_err(|it| LoadError::new(name, it))?
-                }
-                Some(_) => return Err(unknown(name, &["builtin:still-life", "builtin:amphora"])),
                 None => self.read_scan(name)?.0,
             };
             let scan = formats::drawable(name, scan)?;
@@ -285,17 +286,25 @@ impl Library {
     /// A glTF model, which is read only once.
     pub fn model(&mut self, name: &str) -> Result<Model, LoadError> {
         if !self.models.contains_key(name) {
-            let rig = formats::load_model(
-                name,
-                self.open(name)?,
-                &self.siblings(name),
-                &|path| self.outside(name, path),
-                &self.runtime,
-            )?;
-            self.models
-                .insert(name.into(), Model::of_rig(rig, &self.runtime));
+            let model = match name.strip_prefix(BUILT_IN) {
+                Some("boat") => generated::boat(),
+                Some(_) => return Err(unknown(name, &["builtin:boat"])),
+                None => self.read_model(name)?,
+            };
+            self.models.insert(name.into(), model);
         }
         Ok(self.models[name].clone())
+    }
+
+    fn read_model(&self, name: &str) -> Result<Model, LoadError> {
+        let rig = formats::load_model(
+            name,
+            self.open(name)?,
+            &self.siblings(name),
+            &|path| self.outside(name, path),
+            &self.runtime,
+        )?;
+        Ok(Model::of_rig(rig, &self.runtime))
     }
 
     /// An `.exr` or `.hdr` picture, or [`LightSettings::STUDIO`], which is prefiltered only once.

@@ -36,6 +36,9 @@ impl Scene {
         if single::<ClipPlane>(world).is_some() {
             return Err(nameless("a clip plane"));
         }
+        if world.query::<&Float>().iter().any(Float::is_adrift) {
+            return Err(nameless("a body adrift"));
+        }
         let mut sources = world.query::<Settings<'_>>();
         let mut entities = Vec::from_iter(&mut sources);
         entities.sort_by_key(|(source, ..)| source.index);

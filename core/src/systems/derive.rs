@@ -6,17 +6,17 @@
 //! | `MeshInstance`, `Splats`, `Model`, `Spin`, `Float` or `Parent` | A `Transform` at the origin, unless it is placed otherwise |
 //! | `Transform` or `Offset` | A `GlobalTransform` |
 //! | `Model` | A child for each part, which goes when the model does |
-//! | `Float::with_density` | The box around what it draws |
+//! | `Float::with_density` | The box around what it draws, and its hull |
 //!
 //! A world with no `Clock` gets one, and one with a `Budget` or a streamed scan gets `Streaming`.
 //! Nothing that is already there is replaced.
 
-use glam::DAffine3;
 use hecs::{Component, Entity, Or, Query, With, Without, World};
 
+use super::Collisions;
 use super::animate::{Posed, offset};
+use super::hulls::fit_floats;
 use crate::Runtime;
-use crate::boxes::{around, moved};
 use crate::components::{
     Bed, BedFile, Budget, Clock, EnvironmentMap, Float, GlobalTransform, MeshInstance, Model,
     Offset, Parent, Spin, Splats, Transform, Water, single,
@@ -57,6 +57,7 @@ pub fn derive(world: &mut World, runtime: &Runtime) -> bool {
         add_missing::<&Water, _>(world, Ripples::default),
         add_missing::<&Water, _>(world, Diffraction::default),
         add_missing::<&Water, _>(world, || Noise::new(runtime)),
+        add_missing::<&Water, _>(world, Collisions::default),
         add_beds(world, runtime),
         despawn_stale_parts(world),
         spawn_parts(world),
@@ -66,8 +67,11 @@ pub fn derive(world: &mut World, runtime: &Runtime) -> bool {
         ),
         add_missing::<Without<Moved<'_>, &Offset>, _>(world, Transform::default),
         add_missing::<Or<&Transform, &Offset>, _>(world, GlobalTransform::default),
-        measure_floats(world),
+        fit_floats(world),
     ];
+    for collisions in &mut world.query::<&Collisions>() {
+        collisions.ground.bvhs.prune(world);
+    }
     changes.contains(&true)
 }
 
@@ -168,45 +172,4 @@ fn spawn_parts(world: &mut World) -> bool {
         }
     }
     !models.is_empty()
-}
-
-fn measure_floats(world: &mut World) -> bool {
-    let mut has_measured = false;
-    let floats = world.query_mut::<(
-        &mut Float,
-        Option<&MeshInstance>,
-        Option<&Splats>,
-        Option<&Model>,
-    )>();
-    for (float, instance, splats, model) in floats.into_iter().filter(|(float, ..)| float.is_fitted)
-    {
-        let of_shape = instance.map(|instance| (DAffine3::IDENTITY, &instance.mesh));
-        let of_model = model
-            .into_iter()
-            .flat_map(|it| it.parts.iter())
-            .map(|it| (it.model_from_mesh, &it.mesh));
-        let meshes = of_shape.into_iter().chain(of_model);
-        let meshes =
-            meshes.map(|(place, mesh)| moved(place, mesh.bounds().map(|corner| corner.as_dvec3())));
-        let scan = splats.map(|splats| {
-            let [low, high] = splats.scan.bounds();
-            let robust = splats.scan.robust_bounds();
-            let corners = [
-                low.max(robust.centre - robust.radius),
-                high.min(robust.centre + robust.radius),
-            ];
-            moved(DAffine3::from_mat3(splats.upright), corners)
-        });
-        let boxes = meshes
-            .chain(scan)
-            .map(|(middle, half)| [middle - half, middle + half]);
-        if let Some([low, high]) = around(boxes) {
-            let measured = [low.midpoint(high).as_vec3(), (high - low).as_vec3() / 2.0];
-            if float.measured.replace(measured) != Some(measured) {
-                [float.centre, float.half_size] = measured;
-                has_measured = true;
-            }
-        }
-    }
-    has_measured
 }

@@ -4,6 +4,7 @@
 mod animate;
 mod derive;
 mod glare;
+mod hulls;
 mod inputs;
 mod pack;
 mod sea;
@@ -17,6 +18,7 @@ pub use glare::glare;
 pub use pack::pack;
 pub use sort::{DepthOrder, first_scan, sort};
 
+pub(crate) use step::Collisions;
 pub use step::{Tick, TickSystem, input, is_animated, seek, step};
 pub use stream::stream;
 

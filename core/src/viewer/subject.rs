@@ -5,8 +5,8 @@ use std::time::Duration;
 use hecs::{Entity, World};
 
 use crate::components::{
-    Animation, Camera, CameraPath, Clock, Flight, Inspection, Model, Orbit, Splats, Turntable,
-    camera_entity, camera_target, single,
+    Animation, Camera, CameraPath, Clock, Flight, Float, Inspection, Model, Orbit, Splats,
+    Turntable, camera_entity, camera_target, single,
 };
 use crate::scan::UpAxis;
 use crate::scene::source::Source;
@@ -49,6 +49,11 @@ impl Subject {
             is_still,
             world,
         })
+    }
+
+    /// Whether any of its bodies floats, and so may collide.
+    pub fn has_floats(&self) -> bool {
+        self.world.query::<&Float>().iter().len() > 0
     }
 
     /// Hands the world to an engine, framed for `size`.

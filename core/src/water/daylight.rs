@@ -32,7 +32,7 @@ const DAY: Sky = Sky {
 
 /// The sky at sunset.
 const DUSK: Sky = Sky {
-    skylight: Vec3::new(0.17, 0.16, 0.22),
+    skylight: Vec3::new(0.27, 0.26, 0.34),
     horizon: Vec3::new(0.50, 0.29, 0.24),
     land_light: 0.15,
     zenith: Vec3::new(0.01, 0.06, 0.20),

@@ -25,7 +25,7 @@ pub fn height_at(world: &hecs::World, point: glam::DVec2) -> Option<f32> {
         .unwrap_or_default()
         .elapsed;
     let height = |(ocean, ripples): (&Ocean, &Ripples)| {
-        Swell::new(ocean, clock).at(point, 0.0).0 + ripples.height_at(point)
+        Swell::new(ocean, clock).height(point, 0.0) + ripples.height_at(point)
     };
     world
         .query::<(&Ocean, &Ripples)>()

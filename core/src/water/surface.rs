@@ -9,7 +9,9 @@ use tidemark_layout::water::TILE_METRES;
 
 use super::long_waves::Spectrum;
 use super::{Noise, Ocean, Ripples, bed};
-use crate::components::{Clock, Water, single};
+use crate::components::{Clock, GlobalTransform, Water, single};
+use crate::physics::ground::Ground;
+use crate::systems::Collisions;
 use crate::turns::circle;
 
 /// The highest wave number that is summed, in waves per tile. The rest are shorter than 7 cm.
@@ -26,7 +28,8 @@ pub struct SurfacePoint {
     /// In metres a second: y is the rate at which the surface rises, and x and z are the waves'
     /// orbital velocity.
     pub velocity: Vec3,
-    /// The depth of the bed below y = 0. It is infinite if the water has no bed of its own.
+    /// The depth below y = 0 of the bed, or of the first fixed mesh or scan on the way down. It is
+    /// negative on dry land, and infinite if there is nothing under the water.
     pub bed_depth: f32,
 }
 
@@ -60,14 +63,20 @@ pub struct Surface<'a> {
     tile: Vec<Wave>,
     long_waves: Spectrum,
     clock: Duration,
+    ground: Ground,
 }
 
 impl<'a> Surface<'a> {
     /// `None` for a world with no water, or one that has not been stepped since it got some.
     pub fn of(world: &'a World) -> Option<Self> {
         let clock = single::<Clock>(world).unwrap_or_default().elapsed;
-        let mut query = world.query::<(hecs::Entity, &Water, &Ocean, &Ripples, &Noise)>();
-        let (entity, water, ocean, ..) = query.iter().next()?;
+        let mut query = world.query::<(hecs::Entity, &Water, &Ocean, &Collisions)>();
+        let (entity, water, ocean, collisions) = query.iter().next()?;
+        let mut ground = collisions.ground.sibling();
+        ground.gather(world, &|entity| {
+            let global = world.get::<&GlobalTransform>(entity);
+            global.map_or(GlobalTransform::default(), |it| *it)
+        });
         let time = Ocean::time(clock);
         let wave = |index: usize| {
             let waves = [index / SIDE, index % SIDE].map(|it| it as i32 - REACH);
@@ -88,6 +97,7 @@ impl<'a> Surface<'a> {
             tile: (0..SIDE * SIDE).map(wave).collect(),
             long_waves: ocean.long_waves,
             clock,
+            ground,
         })
     }
 
@@ -123,7 +133,7 @@ impl<'a> Surface<'a> {
             height: sum.height,
             normal: Vec3::new(-sum.slope.x, 1.0, -sum.slope.y).normalize(),
             velocity: sum.velocity,
-            bed_depth,
+            bed_depth: self.ground.depth_at(point, bed_depth.into()) as f32,
         }
     }
 }

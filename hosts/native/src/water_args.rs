@@ -17,7 +17,7 @@ pub(crate) struct WaterArgs {
     /// A picture of the stones on the bed
     #[arg(long, value_name = "FILE.jpg")]
     bed: Option<String>,
-    /// Wavelengths grow with it [default: 2]
+    /// From 0.5 to 20; waves grow with it [default: 2]
     #[arg(long, value_name = "M/S", allow_hyphen_values = true)]
     wind_speed: Option<f32>,
     /// Where the wind blows to, from +x toward +z
@@ -32,6 +32,12 @@ pub(crate) struct WaterArgs {
     /// Multiplies how far light gets
     #[arg(long, value_name = "FACTOR", allow_hyphen_values = true)]
     clarity: Option<f32>,
+    /// Leave out the bed of stones, for open water
+    #[arg(long)]
+    no_seabed: bool,
+    /// Leave out the land on the horizon
+    #[arg(long)]
+    no_headland: bool,
     /// The sun above the horizon
     #[arg(long, value_name = "DEGREES", allow_hyphen_values = true)]
     sun_elevation: Option<f32>,
@@ -79,6 +85,8 @@ impl WaterArgs {
         for (given, setting) in settings {
             *setting = given.unwrap_or(*setting);
         }
+        water.seabed &= !self.no_seabed;
+        water.headland &= !self.no_headland;
         let has_meshes = scene
             .entities
             .iter()

@@ -6,7 +6,7 @@ use glam::Vec3;
 use numpy::PyReadwriteArrayDyn;
 use pyo3::prelude::*;
 use tidemark_backends::Choice;
-use tidemark_core::components::{Camera, SplatOrder, Water, single};
+use tidemark_core::components::{Camera, SplatOrder};
 use tidemark_core::loader::Monitor;
 use tidemark_core::{BackendKind, Batch, DepthKinds, Engine, Frame, Readback, Size, hecs};
 
@@ -104,7 +104,7 @@ impl Renderer {
         let (engine, batch) = state.get_mut().unwrap_or_else(PoisonError::into_inner);
         let size = values::size(shots.width, shots.height)?;
         world.settle(py)?;
-        let cameras = cameras(&shots.views, size, &options, &world.world)?;
+        let cameras = cameras(&shots.views, size, &options)?;
 
         let [mut rgb, mut alpha, mut depth] = outputs;
         let rgb = rgb.as_slice_mut()?.chunks_exact_mut(3 * size.area());
@@ -187,27 +187,16 @@ impl Job<'_> {
     }
 }
 
-fn cameras(
-    views: &[View],
-    size: Size,
-    options: &Options,
-    world: &hecs::World,
-) -> Result<Vec<Camera>> {
-    let has_water = single::<Water>(world).is_some();
-    let camera = |(index, view): (usize, &View)| {
+fn cameras(views: &[View], size: Size, options: &Options) -> Result<Vec<Camera>> {
+    let camera = |view: &View| {
         let mut camera = view.camera(size)?;
-        if has_water && camera.eye.y <= 0.0 {
-            return Err(Failure::value(format_args!(
-                "viewmats[{index}]: the camera must be above the water, whose surface is y = 0"
-            )));
-        }
         camera.near = options.near_plane;
         if options.by_distance {
             camera.order = SplatOrder::Distance;
         }
         Ok(camera)
     };
-    views.iter().enumerate().map(camera).collect()
+    views.iter().map(camera).collect()
 }
 
 /// Fails for a frame that is past the limits.

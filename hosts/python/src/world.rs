@@ -37,7 +37,7 @@ pub(crate) struct World {
     scene_size: Option<Size>,
     /// Whether something has changed since the last step.
     is_unsettled: bool,
-    /// Whether the water has ripples that a seek must undo.
+    /// Whether there has been a pebble or a push, which a seek must undo.
     was_tapped: bool,
 }
 
@@ -172,6 +172,36 @@ impl World {
     fn water_height(&mut self, py: Python<'_>, at: [f64; 2]) -> Result<f32> {
         self.settle(py)?;
         water::height_at(&self.world, DVec2::from(at)).ok_or_else(no_water)
+    }
+
+    /// For each point: the height, the normal, the velocity and the bed's depth.
+    fn water_surface(&mut self, py: Python<'_>, points: Vec<[f64; 2]>) -> Result<Vec<[f32; 8]>> {
+        self.settle(py)?;
+        let world = &mut self.world;
+        worker::run(py, |monitor| {
+            let surface = water::Surface::of(world).ok_or_else(no_water)?;
+            let sample = |&point: &[f64; 2]| {
+                worker::check(monitor)?;
+                let found = surface.at(point.into());
+                let mut row = [found.height; 8];
+                found.normal.write_to_slice(&mut row[1..]);
+                found.velocity.write_to_slice(&mut row[4..]);
+                row[7] = found.bed_depth;
+                Ok(row)
+            };
+            points.iter().map(sample).collect()
+        })
+    }
+
+    fn push(&mut self, entity: u64, impulse: [f64; 3], at: Option<[f64; 3]>) -> Result<()> {
+        let float = self.world.get::<&mut Float>(self.id(entity)?);
+        let mut float = float.map_err(|_| Failure::value("only a floating body can be pushed"))?;
+        match at {
+            Some(point) => float.push_at(impulse.into(), point.into()),
+            None => float.push(impulse.into()),
+        }
+        self.was_tapped = true;
+        Ok(())
     }
 
     /// The scene's camera, or without a scene one that frames the entities.

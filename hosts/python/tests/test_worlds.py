@@ -155,7 +155,5 @@ def test_what_cannot_work_is_refused_by_name(cpu: tidemark.Renderer, tmp_path: P
         tidemark.load_world(tmp_path / "a.toml")
 
     water = tidemark.load_world("water")
-    with pytest.raises(ValueError, match=r"^viewmats\[1\].*above the water"):
-        cpu.render(water, [ABOVE, tidemark.look_at([0, -1, 4], [0, 0, 0])], K, WIDTH, HEIGHT)
     with pytest.raises(ValueError, match="fisheye"):
         cpu.render(water, [ABOVE, ABOVE], K, WIDTH, HEIGHT, camera_model="fisheye")

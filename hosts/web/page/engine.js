@@ -1,5 +1,6 @@
 // The worker that draws, and directs loads, so that the page's own thread never has to.
 import { camerasOf, isOnlyCameras, locateCameras } from "./cameras.js";
+import { loadContacts } from "./contacts.js";
 import { importBindings, moduleUrl } from "./module.js";
 import { Parts } from "./parts.js";
 import { locate, nameOf } from "./sources.js";
@@ -102,6 +103,7 @@ async function open({ id, subject }) {
         if (part !== undefined) progress("Opening")(part);
       });
     }
+    if (id === newestLoad && host.needs_contacts()) await loadContacts();
     if (id !== newestLoad) return tell({ type: "opened", id, name, failure: "" });
     host.finish_load();
     parts.source = source;

@@ -3,6 +3,7 @@
 #![cfg(target_arch = "wasm32")]
 #![forbid(unsafe_code)]
 
+mod contacts;
 mod files;
 mod jobs;
 mod threads;
@@ -47,6 +48,8 @@ pub struct Host {
     supervisor: Supervisor,
     /// It has one key, so each load supersedes the last.
     loader: Loader<(), Result<Loaded, String>>,
+    /// What its last job gave, until that is shown.
+    loaded: Option<Result<Loaded, String>>,
     /// The threads that decode files.
     load_runtime: Runtime,
 }
@@ -98,6 +101,7 @@ impl Host {
         viewer.stream_in_background();
         Ok(Self {
             loader: Loader::default(),
+            loaded: None,
             load_runtime: runtime,
             viewer,
             frame: Frame::default(),
@@ -189,6 +193,7 @@ impl Host {
     /// Cancels the load, if there is one.
     pub fn cancel_load(&mut self) {
         self.loader.cancel(&());
+        self.loaded = None;
     }
 
     /// How much of its present file the load has read, from 0 to 1.
@@ -196,9 +201,22 @@ impl Host {
         self.loader.progress(&()).map(Progress::fraction)
     }
 
+    fn poll(&mut self) {
+        if let Some(((), loaded)) = self.loader.poll() {
+            self.loaded = Some(loaded);
+        }
+    }
+
+    /// Whether what has been loaded needs `install_contacts` before it is shown.
+    pub fn needs_contacts(&mut self) -> bool {
+        self.poll();
+        matches!(&self.loaded, Some(Ok(Loaded::Subject(subject))) if subject.has_floats())
+    }
+
     /// Shows what has been loaded, if the job has ended.
     pub fn finish_load(&mut self) -> Result<(), JsError> {
-        let Some(((), loaded)) = self.loader.poll() else {
+        self.poll();
+        let Some(loaded) = self.loaded.take() else {
             return Ok(());
         };
         match loaded.map_err(|cause| JsError::new(&cause))? {

@@ -72,12 +72,12 @@ fn water(coming: Approach, hit: Hit, angle: f32) -> vec3f {
     let from_below = upwelling(ray, hit, angle);
     let sun_visibility = sunlit(hit.point.xz, hit.depth);
     var light = mix(from_below.rgb, reflected, reflectance) + glint(ray, hit, facing) * (above.a * sun_visibility);
-    let foam = max(saturate(coming.breaking / WHITECAP_RANGE), from_below.a);
+    let foam = max(saturate(coming.breaking / WHITECAP_RANGE) * MOST_WHITECAP_FOAM, from_below.a);
     if foam > 0 {
         let cover = foam_cover(hit.point.xz, side_of(hit.footprint), foam);
         light = mix(light, foam_light(dot(hit.normal, view.sun), sun_visibility), cover);
     }
-    return mix(light, haze(ray), (1 - exp(hit.distance * -HAZE_EXTINCTION)) * HAZE_MAX_OPACITY);
+    return mix(light, haze(ray), (1 - exp(hit.distance * -view.haze_extinction)) * HAZE_MAX_OPACITY);
 }
 
 // The sun's specular reflection. The roughness comes from the slope variance that the pixel cannot resolve.

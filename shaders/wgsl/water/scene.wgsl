@@ -19,11 +19,14 @@ const CAUSTICS = 2u;
 const STONES = 3u;
 const SKY = 4u;
 
+// The window of ripples that `RIPPLES` stands for.
+var<private> ripple_window: u32;
+
 // The first three textures.
 fn wave_texel(texture: u32, index: u32) -> vec4f {
     switch texture {
         case OCEAN { return surface[index]; }
-        case RIPPLES { return ripple_field[index]; }
+        case RIPPLES { return ripple_field[ripple_window * texel_index(RIPPLE_LEVEL + 1, vec2(0)) + index]; }
         default { return unpack_channels(caustic_tile[index]); }
     }
 }

@@ -90,12 +90,16 @@ fn slopes(channels: vec4f) -> vec3f {
 
 // The ripples' height, slopes and Laplacian, filtered over a footprint `side` metres wide.
 fn ripples(at: vec2f, side: f32) -> vec4f {
-    let uv = (at - view.ripple_corner) / RIPPLE_METRES;
-    let inside = saturate((0.5 - max(abs(uv.x - 0.5), abs(uv.y - 0.5))) * RIPPLE_EDGE_SHARPNESS);
-    if view.has_ripples == 0 || inside == 0 {
-        return vec4(0);
+    var sum = vec4f(0);
+    for (var window = 0u; window < view.ripple_count; window++) {
+        let uv = (at - view.ripple_corners[window].xy) / RIPPLE_METRES;
+        let inside = saturate((0.5 - max(abs(uv.x - 0.5), abs(uv.y - 0.5))) * RIPPLE_EDGE_SHARPNESS);
+        if inside > 0 {
+            ripple_window = window;
+            sum += trilinear(RIPPLES, uv, level_for(side / RIPPLE_METRES, RIPPLE_LEVEL)) * inside;
+        }
     }
-    return trilinear(RIPPLES, uv, level_for(side / RIPPLE_METRES, RIPPLE_LEVEL)) * inside;
+    return sum;
 }
 
 // Anisotropic filtering under minification. Under magnification, a cubic B-spline keeps the texels' facets out of the

@@ -65,7 +65,7 @@ fn a_drag_of_one_frame_height_is_a_full_turn() {
 }
 
 #[test]
-fn over_water_a_downward_orbit_stops_at_the_surface_and_keeps_its_distance() {
+fn a_downward_orbit_dives_and_stays_over_the_bed() {
     for height in [0.8, 0.0, -0.5] {
         let target = DVec3::Y * height;
         let mut world = world_of(&format!(
@@ -74,16 +74,15 @@ fn over_water_a_downward_orbit_stops_at_the_surface_and_keeps_its_distance() {
         let mut eye_after = |event| {
             systems::input(&mut world, Size::default(), event);
             systems::step(&mut world, Duration::from_secs(60), &runtime());
-            single::<Camera>(&world).unwrap().eye
+            let eye = single::<Camera>(&world).unwrap().eye;
+            let surface = tidemark_core::water::Surface::of(&world).unwrap();
+            (eye.y, surface.at(DVec2::new(eye.x, eye.z)).bed_depth)
         };
-        let start = eye_after(Event::PointerDown(Vec2::Y * 300.0, Button::First));
-        let lowest = eye_after(Event::PointerMove(Vec2::ZERO));
+        eye_after(Event::PointerDown(Vec2::Y * 300.0, Button::First));
+        let (lowest, bed_depth) = eye_after(Event::PointerMove(Vec2::ZERO));
+        assert!((lowest + f64::from(bed_depth) - 0.1).abs() < 1e-5, "{lowest}");
         assert!(
-            (lowest.y - 0.05).abs() < 1e-9
-                && (lowest.distance(target) - start.distance(target)).abs() < 1e-9
-        );
-        assert!(
-            eye_after(Event::PointerMove(Vec2::Y * 10.0)).y > 0.5,
+            eye_after(Event::PointerMove(Vec2::Y * 10.0)).0 > lowest + 0.4,
             "it rises again at once"
         );
     }

@@ -2,6 +2,7 @@
 
 mod batch;
 mod bed;
+mod bodies;
 mod camera_files;
 mod camera_paths;
 mod controls;
@@ -31,6 +32,7 @@ mod scan_dialects;
 mod scene_files;
 mod scenes;
 mod screen;
+mod sea;
 mod shadows;
 mod splats;
 #[cfg(target_os = "linux")]

@@ -188,7 +188,7 @@ fn example(name: &str) -> World {
 fn examples_agree_with_the_cpu(rig: &Rig) {
     let mut paint = painter(rig.backend());
     let mut on_cpu = painter(Box::new(CpuBackend::new(Default::default())));
-    for name in ["amphora", "orrery", "table"] {
+    for name in ["amphora", "dive", "orrery", "shore", "sunset", "table"] {
         let found = paint(example(name), 3.0);
         let expected = on_cpu(example(name), 3.0);
         assert_psnr(

@@ -23,7 +23,7 @@ pub(crate) use mask::mask_radiance;
 pub(crate) use ocean::Ocean;
 pub(crate) use radiance::Radiance;
 pub(crate) use surround::surround;
-use tidemark_graph::Texture;
+use tidemark_graph::{Texture, Versioned};
 use tidemark_layout::water::{NOISE_SIDE, WaterView};
 
 use crate::simd::{Floats, V2, V3};
@@ -33,7 +33,7 @@ struct Scene<'a> {
     view: &'a WaterView,
     heights: &'a tables::Heights,
     slopes: &'a tables::Slopes,
-    ripples: Option<&'a Texture>,
+    ripples: &'a [Option<Versioned<Texture>>],
     sky: Option<&'a Texture>,
     caustics: &'a tables::Colours,
     stones: &'a tables::Colours,

@@ -12,9 +12,9 @@ use tidemark_graph::{RadiancePass, Texture};
 use tidemark_layout::texture::Texel;
 use tidemark_layout::water::BRIGHTEST_CAUSTIC;
 use tidemark_layout::water::dive::{EYE_AT_SURFACE, MENISCUS_DARKENING, MENISCUS_HEIGHT};
-use tidemark_layout::water::foam::WHITECAP_RANGE;
+use tidemark_layout::water::foam::{MOST_WHITECAP_FOAM, WHITECAP_RANGE};
 use tidemark_layout::water::radiance::*;
-use tidemark_layout::water::sky::{HAZE_EXTINCTION, HAZE_MAX_OPACITY};
+use tidemark_layout::water::sky::HAZE_MAX_OPACITY;
 
 use super::Scene;
 use super::dive::{dive, dome_clearance};
@@ -68,7 +68,7 @@ impl Radiance {
             view: &pass.view,
             heights: &self.heights,
             slopes: &self.slopes,
-            ripples: pass.ripples.as_deref(),
+            ripples: &pass.ripples,
             sky: pass.sky.as_deref(),
             caustics: &self.caustics,
             stones: &self.stones,
@@ -183,7 +183,8 @@ fn water<S: Simd>(
         reflected,
         mix(fresnel(seen_facing), 1.0, hit.crest * CREST_SHEEN),
     ) + glint(scene, ray, hit, facing) * sunlight;
-    let foam = saturate(approach.breaking * WHITECAP_RANGE.recip()).max(contact_foam);
+    let whitecap = saturate(approach.breaking * WHITECAP_RANGE.recip()) * MOST_WHITECAP_FOAM;
+    let foam = whitecap.max(contact_foam);
     if foam.simd_gt(0.0).any_true() {
         let cover = foam_cover(scene, hit.point.xz(), hit.footprint.side(), foam);
         let cosine = hit.normal.dot(scene.view.sun);
@@ -192,7 +193,7 @@ fn water<S: Simd>(
     V3::mix(
         light,
         haze(scene, ray),
-        (1.0 - exp(hit.distance * -HAZE_EXTINCTION)) * HAZE_MAX_OPACITY,
+        (1.0 - exp(hit.distance * -scene.view.haze_extinction)) * HAZE_MAX_OPACITY,
     )
 }
 

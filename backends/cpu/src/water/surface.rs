@@ -172,25 +172,21 @@ fn slopes<S: Simd>([x, z, square]: Channels<S, 3>) -> (V2<S>, Floats<S>) {
 /// The ripples' height, slopes and Laplacian, filtered over a footprint `side` metres wide.
 #[inline(always)]
 pub(super) fn ripples<S: Simd>(scene: &Scene<'_>, at: V2<S>, side: Floats<S>) -> Channels<S> {
-    let calm = [Floats::splat(side.simd, 0.0); 4];
-    let Some(field) = scene.ripples else {
-        return calm;
-    };
-    let uv = (at - scene.view.ripple_corner) * RIPPLE_METRES.recip();
-    let inside =
-        saturate((0.5 - (uv.x - 0.5).abs().max((uv.y - 0.5).abs())) * RIPPLE_EDGE_SHARPNESS);
-    if inside.simd_eq(0.0).all_true() {
-        return calm;
+    let mut sum = [Floats::splat(side.simd, 0.0); 4];
+    let fields = scene.ripples.iter().map_while(Option::as_deref);
+    for (field, corner) in fields.zip(&scene.view.ripple_corners) {
+        let uv = (at - vec2(corner.x, corner.y)) * RIPPLE_METRES.recip();
+        let inside =
+            saturate((0.5 - (uv.x - 0.5).abs().max((uv.y - 0.5).abs())) * RIPPLE_EDGE_SHARPNESS);
+        if inside.simd_gt(0.0).any_true() {
+            let level = level_for(side * RIPPLE_METRES.recip(), RIPPLE_LEVEL);
+            let own: Channels<S> = trilinear(field, uv, level);
+            for channel in 0..4 {
+                sum[channel] = own[channel].mul_add(inside, sum[channel]);
+            }
+        }
     }
-    mix_channels(
-        calm,
-        trilinear(
-            field,
-            uv,
-            level_for(side * RIPPLE_METRES.recip(), RIPPLE_LEVEL),
-        ),
-        inside,
-    )
+    sum
 }
 
 /// Anisotropic filtering under minification. Under magnification, a cubic B-spline keeps the

@@ -2,11 +2,13 @@
 
 use glam::UVec2;
 use half::slice::HalfFloatSliceExt;
-use tidemark_graph::{FrameGraph, Handle, Image, Layer, RadiancePass, RenderError};
+use tidemark_graph::{
+    FrameGraph, Handle, Image, Layer, RadiancePass, RenderError, Texture, Versioned,
+};
 use tidemark_layout::dispatch::{FUSED_MIPS, PIXEL_GROUP_SIDE};
 use tidemark_layout::texture::{self, Mip, Texel};
 use tidemark_layout::water::{
-    COARSE_SIDE, CausticsParams, Mode, OCEAN_LEVEL, OCEAN_SIDE, OceanTime,
+    COARSE_SIDE, CausticsParams, Mode, OCEAN_LEVEL, OCEAN_SIDE, OceanTime, RIPPLE_LEVEL,
 };
 use tidemark_shaders::Launch;
 use tidemark_shaders::launch::*;
@@ -119,10 +121,6 @@ pub(super) fn radiance<'a>(
     pass: &'a RadiancePass,
 ) -> Result<(), RenderError> {
     let surface = texture_buffer::<Texel>(recorder, graph, pass.surface)?;
-    let ripples = pass
-        .ripples
-        .as_ref()
-        .map(|it| recorder.cached("ripples", [0, 0], it.generation(), it.texels()));
     let depth_planes = graph
         .readback
         .depths()
@@ -132,7 +130,7 @@ pub(super) fn radiance<'a>(
         params: pass.view,
         surface,
         // Ripples and surroundings that are not there are not read, so any buffer will do.
-        ripple_field: ripples.unwrap_or(Ok(surface))?,
+        ripple_field: upload_ripples(recorder, pass)?.unwrap_or(surface),
         pictures: upload_pictures(recorder, pass)?,
         caustic_tile: texture_buffer::<HalfTexel>(recorder, graph, pass.caustics)?,
         lattice: recorder.cached("noise", [0, 0], pass.noise.generation(), &pass.noise)?,
@@ -166,6 +164,27 @@ pub(super) fn radiance<'a>(
         recorder.dispatch_pixels(pass.view.size, launch);
     }
     Ok(())
+}
+
+/// One window after another. `None` if the water is calm.
+fn upload_ripples<'a>(
+    recorder: &mut Recorder<'_, 'a>,
+    pass: &'a RadiancePass,
+) -> Result<Option<BufferId>, RenderError> {
+    let fields = pass.ripples.iter().flatten();
+    // A step changes every window, and a tap makes one newer than the rest.
+    let Some(generation) = fields.clone().map(Versioned::generation).max() else {
+        return Ok(None);
+    };
+    let window_len = texture::texels(RIPPLE_LEVEL);
+    let len = fields.clone().count() * window_len;
+    let (buffer, is_stale) = recorder.holding::<Texel>("ripples", [0, 0], generation, len)?;
+    if is_stale {
+        for (index, field) in fields.enumerate() {
+            recorder.upload(buffer, index * window_len, field.texels());
+        }
+    }
+    Ok(Some(buffer))
 }
 
 /// The bed's stones and then the sky's picture, as half floats, since a pixel reads dozens of their

@@ -38,8 +38,8 @@ shared! {
         /// The length of the ray that they span, in metres.
         pub const SHAFT_METRES: f32 = 3.2;
         /// The caustics' level that they read.
-        pub const SHAFT_LEVEL: u32 = 4;
+        pub const SHAFT_LEVEL: u32 = 5;
         /// Multiplies their contrast.
-        pub const SHAFT_CONTRAST: f32 = 1.6;
+        pub const SHAFT_CONTRAST: f32 = 2.2;
     }
 }

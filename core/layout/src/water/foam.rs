@@ -22,8 +22,10 @@ shared! {
         pub const LACE_CONTRAST: f32 = 4.5;
         /// The range of amounts over which a point goes from clear to covered.
         pub const FOAM_SOFTNESS: f32 = 0.55;
-        /// The standard deviations past the threshold at which a crest is all foam.
-        pub const WHITECAP_RANGE: f32 = 1.1;
+        /// The standard deviations past the threshold at which a crest has its most foam.
+        pub const WHITECAP_RANGE: f32 = 1.0;
+        /// That amount, which still leaves holes in it.
+        pub const MOST_WHITECAP_FOAM: f32 = 0.66;
         /// The depth down to which an object gathers foam above it, in wet bands.
         pub const CONTACT_FOAM_DEPTH: f32 = 1.0;
         /// The height up to which foam clings to it, in wet bands.

@@ -13,7 +13,7 @@ pub mod surface;
 pub mod surroundings;
 pub mod underwater;
 
-use glam::{UVec2, Vec2, Vec3};
+use glam::{UVec2, Vec2, Vec3, Vec4};
 
 use self::long_waves::LongWaves;
 use self::sky::Sky;
@@ -28,10 +28,12 @@ shared! {
         pub const OCEAN_SIDE: u32 = 1 << OCEAN_LEVEL;
         /// The distance after which the ocean and its caustics repeat.
         pub const TILE_METRES: f32 = 4.6;
-        /// The ripples' window has 2 to this power cells along a side.
+        /// A window of ripples has 2 to this power cells along a side.
         pub const RIPPLE_LEVEL: u32 = 8;
         /// The side of that window.
         pub const RIPPLE_METRES: f32 = 7.0;
+        /// The most windows at once.
+        pub const MAX_RIPPLE_WINDOWS: u32 = 16;
         /// Lattice points along a side of the noise table, after which noise repeats.
         pub const NOISE_SIDE: u32 = 1024;
 
@@ -247,6 +249,8 @@ shared! {
         pub emerged: Region,
         /// What stands above it, as the sun sees it: from the nearest cascade to the farthest.
         pub shade: [ShadeCascade; MAX_CASCADES as usize],
+        /// The corner (x, z) of each window of ripples, in the first two components.
+        pub ripple_corners: [Vec4; MAX_RIPPLE_WINDOWS as usize],
         /// The cascades in use.
         pub shade_count: u32,
         /// Texels along the side of each.
@@ -269,8 +273,8 @@ shared! {
         pub mote_time: f32,
         /// Its z axis.
         pub forward: Vec3,
-        /// 1 if there are ripples.
-        pub has_ripples: u32,
+        /// The windows of ripples in use.
+        pub ripple_count: u32,
         /// The direction toward the sun.
         pub sun: Vec3,
         /// The part of the sunlight that enters flat water.
@@ -287,8 +291,10 @@ shared! {
         pub scattering: Vec3,
         /// 1 if depth is wanted.
         pub keep_depth: u32,
-        /// The corner of the ripples' window.
-        pub ripple_corner: Vec2,
+        /// The extinction coefficient of the haze along a ray to the water, in 1/m.
+        pub haze_extinction: f32,
+        /// Unused.
+        pub padding: f32,
         /// The frame, in pixels.
         pub size: UVec2,
         /// The principal point's offset from the middle of the frame, in pixels.
@@ -312,7 +318,7 @@ shared! {
         /// 1 if the camera's layer has median depths, which come before its expected ones.
         pub layer_has_median: u32,
         /// Unused.
-        pub padding: u32,
+        pub more_padding: u32,
     }
 
     /// Shows a texture, ungraded, one tile to the frame's height.

@@ -22,8 +22,6 @@ shared! {
 
         /// Multiplies the radiance of the haze and of the halo in it.
         pub const HAZE_GAIN: f32 = 0.95;
-        /// The extinction coefficient of the air, in 1/m.
-        pub const HAZE_EXTINCTION: f32 = 0.004;
         /// The opacity of the haze over the farthest water.
         pub const HAZE_MAX_OPACITY: f32 = 0.8;
 

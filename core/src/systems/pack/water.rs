@@ -3,11 +3,13 @@
 use std::f32::consts::PI;
 use std::ops::Range;
 
-use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
+use glam::{DVec3, Vec3, Vec3Swizzles};
 use hecs::World;
 use tidemark_layout::meshes::Lighting;
 use tidemark_layout::water::sky::Sky;
-use tidemark_layout::water::{CausticsParams, Swatch, TILE_METRES, WATER_INDEX, WaterView};
+use tidemark_layout::water::{
+    CausticsParams, MAX_RIPPLE_WINDOWS, Swatch, TILE_METRES, WATER_INDEX, WaterView,
+};
 
 use super::layers::Layers;
 use super::lens::lens_effects;
@@ -111,7 +113,6 @@ pub(super) fn pack(
         down: axes.y_axis,
         mote_time: (clock.elapsed.as_secs_f64() % MOTE_LOOP_SECONDS) as f32,
         forward: axes.z_axis,
-        has_ripples: ripples.field().is_some().into(),
         sun,
         sun_entering: entering(sun.y, -sunbeam.y),
         sunbeam,
@@ -120,9 +121,7 @@ pub(super) fn pack(
         bed_level: bed.0.top(),
         scattering: scattering / water.clarity,
         focus_depth: focus.depth,
-        ripple_corner: ripples
-            .field()
-            .map_or(Vec2::ZERO, |(_, corner)| (corner - origin).as_vec2()),
+        haze_extinction: haze_extinction(&water, eye.y as f32),
         size: size.sides(),
         sky: sky(&water, &light, picture.as_deref(), &layers.lighting),
         long_waves: ocean.long_waves.pack(origin, clock.elapsed),
@@ -148,7 +147,12 @@ pub(super) fn pack(
         layers.draw_if_seen(graph, Purpose::Camera, &views.direct, kinds)
     };
     view.keep_depth = (depths.count() > 0 || layer.is_some()).into();
-    let ripples = ripples.field().map(|(field, _)| field.clone());
+    let mut fields = [const { None }; MAX_RIPPLE_WINDOWS as usize];
+    for (index, (field, corner)) in ripples.fields().enumerate() {
+        fields[index] = Some(field.clone());
+        view.ripple_corners[index] = (corner - origin).as_vec2().extend(0.0).extend(0.0);
+        view.ripple_count += 1;
+    }
     let radiance = graph.image(size.sides());
     let bed = bed.0.clone();
     let noise = noise.0.clone();
@@ -157,7 +161,7 @@ pub(super) fn pack(
         origin,
         surface,
         caustics,
-        ripples,
+        ripples: fields,
         bed,
         noise,
         sky: picture,
@@ -186,6 +190,14 @@ fn sky(water: &Water, light: &Light, picture: Option<&Texture>, lighting: &Light
         picture_turn: environment.turn,
         ..daylight::under_picture(light, upward * environment.gain * PI)
     }
+}
+
+/// The haze is a layer on the water, so a ray from above it spends only a part of its length there.
+fn haze_extinction(water: &Water, eye_height: f32) -> f32 {
+    /// In 1/m: near a coast, and in open water.
+    const EXTINCTIONS: [f32; 2] = [0.004, 0.0012];
+    const LAYER_METRES: f32 = 4.0;
+    EXTINCTIONS[usize::from(!water.seabed)] * LAYER_METRES / eye_height.max(LAYER_METRES)
 }
 
 /// It grows with the eye's height, from where the tile's period would start to show.

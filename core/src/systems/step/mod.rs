@@ -1,13 +1,16 @@
 //! Input, the clock, and all that follows the clock.
 
 mod buoyancy;
+mod collisions;
 mod custom;
 mod hierarchy;
 mod near;
 mod ticks;
+mod wakes;
 
 use std::time::Duration;
 
+pub(crate) use collisions::Collisions;
 use custom::TickSystems;
 pub use custom::{Tick, TickSystem};
 use glam::{DMat3, Vec3Swizzles};
@@ -46,12 +49,12 @@ pub fn seek(world: &mut World, to: Duration, runtime: &Runtime) {
             .any(Ripples::was_tapped)
     {
         for ripples in world.query_mut::<&mut Ripples>() {
-            *ripples = Ripples::default();
+            ripples.calm();
         }
         world
             .query_mut::<&mut Float>()
             .into_iter()
-            .for_each(Float::reset);
+            .for_each(Float::release);
         custom::restore_all(world);
         from.elapsed = Duration::ZERO;
     }

@@ -3,18 +3,21 @@
 //! A seek must reach the very state that stepping does, without replaying all of a long clock. So
 //! after ten minutes the simulation restarts every two minutes. A pre-roll starts from bodies at
 //! rest on calm water, and runs unseen beside the shown state, which fades into it and is then
-//! replaced. A seek replays only from the start of the last pre-roll that took over.
+//! replaced. A seek replays only from the start of the last pre-roll that took over. A body that
+//! is adrift never forgets how it started, so with one there are no restarts.
 
 use std::ops::Range;
 use std::time::Duration;
 
-use glam::{DVec2, Vec3Swizzles};
-use hecs::{Entity, World};
+use hecs::{Entity, With, World};
 
+use super::collisions::Collisions;
 use super::custom::{self, Tick};
 use super::hierarchy::Tree;
-use crate::components::{Clock, Float, GlobalTransform, Water};
-use crate::water::{Ocean, Ripples, Swell};
+use super::wakes;
+use crate::components::{Clock, Float, GlobalTransform, Spin, Water};
+use crate::systems::hulls::FittedHull;
+use crate::water::{Noise, Ocean, Ripples, Swell};
 
 const SECOND: u64 = Clock::TICKS_PER_SECOND as u64;
 /// The tick at which the first pre-roll starts, and those from each start to the next.
@@ -43,7 +46,7 @@ pub(super) fn run(world: &World, ticks: Range<u64>) {
     } else {
         run_ripples_alone(world, ticks.end - ticks.start);
     }
-    with_water(world, |_, ripples| ripples.derive_field());
+    with_water(world, |_, ripples| ripples.derive_fields());
 }
 
 fn run_ripples_alone(world: &World, ticks: u64) {
@@ -74,27 +77,59 @@ fn each_float(world: &World, act: impl Fn(&mut Float)) {
     world.query::<&mut Float>().iter().for_each(act);
 }
 
+fn is_any_adrift(world: &World) -> bool {
+    let is_adrift = |float: &Float| float.is_adrift() || float.impulses.is_some();
+    world.query::<&Float>().iter().any(is_adrift)
+}
+
+fn with_collisions(world: &World, act: impl FnOnce(&mut Collisions, &Water, &Noise)) {
+    let mut query = world.query::<(&mut Collisions, &Water, &Noise)>();
+    if let Some((collisions, water, noise)) = query.iter().next() {
+        act(collisions, &water.within_ranges(), noise);
+    }
+}
+
 fn run_with_floats(world: &World, ticks: Range<u64>) {
+    let has_systems = custom::has_any(world);
+    let may_ground_move = has_systems || world.query::<&Spin>().iter().len() > 0;
     // A user's system may read the water in any tick, so with one no tick is skipped.
     let skip_to = ticks
         .end
         .checked_sub(PRE_ROLL)
         .and_then(last_restart)
-        .filter(|&restart| restart > ticks.start && !custom::has_any(world));
+        .filter(|&restart| restart > ticks.start && !has_systems && !is_any_adrift(world));
     if skip_to.is_some() {
         with_water(world, |_, ripples| ripples.calm());
         each_float(world, Float::restart_at_rest);
     }
-    for number in skip_to.unwrap_or(ticks.start)..ticks.end {
-        custom::run(world, Tick { number });
+    let first = skip_to.unwrap_or(ticks.start);
+    for number in first..ticks.end {
+        let tick = Tick { number };
+        custom::run(world, tick);
+        if may_ground_move || number == first {
+            gather_ground(world, tick.clock());
+        }
         with_water(world, |ocean, ripples| {
-            if last_restart(number) == Some(number) && skip_to != Some(number) {
+            if is_any_adrift(world) {
+                ripples.drop_pre_roll();
+            } else if last_restart(number) == Some(number) && skip_to != Some(number) {
                 ripples.start_pre_roll();
                 each_float(world, Float::start_pre_roll);
             }
-            tick_with_pre_roll(world, ocean, ripples, Tick { number });
+            tick_with_pre_roll(world, ocean, ripples, tick);
         });
     }
+    with_collisions(world, |collisions, _, _| collisions.ground.clear());
+}
+
+fn gather_ground(world: &World, clock: Duration) {
+    with_collisions(world, |collisions, _, _| {
+        Tree::with(world, |tree| {
+            collisions
+                .ground
+                .gather(world, &|entity| tree.moored(entity, clock));
+        });
+    });
 }
 
 fn tick_with_pre_roll(world: &World, ocean: &Ocean, ripples: &mut Ripples, tick: Tick) {
@@ -115,7 +150,7 @@ fn tick_with_pre_roll(world: &World, ocean: &Ocean, ripples: &mut Ripples, tick:
     if ticks_left <= FADE {
         let part = (ticks_left as f32).recip();
         ripples.fade_to_pre_roll(part);
-        each_float(world, |float| float.fade_to_pre_roll(part));
+        each_float(world, |float| float.fade_to_pre_roll(part.into()));
     }
 }
 
@@ -123,24 +158,20 @@ fn tick_all(world: &World, swell: &Swell, ripples: &mut Ripples, clock: Duration
     // All moored transforms are computed first, so that each body sees its ancestors as they were
     // before this tick.
     Tree::with(world, |tree| {
-        let mut floats = world.query::<(Entity, &Float, &mut GlobalTransform)>();
-        if ripples.is_calm() {
-            // Their positions at clock 0, so that the ripples' window does not depend on where a
-            // replay begins.
-            let middles = floats
-                .iter()
-                .map(|(entity, float, _)| float.middle(&tree.moored(entity, Duration::ZERO)).xz());
-            let count = middles.len() as f64;
-            ripples.make_room(middles.sum::<DVec2>() / count);
-        }
-        for (entity, _, global) in floats.iter() {
+        for (entity, global) in &mut world.query::<With<(Entity, &mut GlobalTransform), &Float>>() {
             *global = tree.moored(entity, clock);
         }
     });
-    ripples.keep_awake();
-    world
-        .query::<(&mut Float, &GlobalTransform)>()
-        .iter()
-        .for_each(|(float, moored)| float.tick(moored, swell, ripples));
+    for (float, fitted, moored) in
+        &mut world.query::<(&mut Float, Option<&FittedHull>, &GlobalTransform)>()
+    {
+        float.tick(fitted, moored, swell);
+    }
+    with_collisions(world, |collisions, water, noise| {
+        collisions.resolve(world, water, noise);
+    });
+    for float in &mut world.query::<&Float>() {
+        wakes::press(float, ripples);
+    }
     ripples.tick();
 }

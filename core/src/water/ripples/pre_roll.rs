@@ -7,8 +7,8 @@ impl Ripples {
     /// Forgets all that has touched the water, and keeps the memory.
     pub(crate) fn calm(&mut self) {
         self.splashes.clear();
-        self.ticks_left = 0;
-        self.was_tapped = false;
+        self.awake_mut().for_each(|window| window.ticks_left = 0);
+        self.tapped = None;
         self.is_pre_rolling = false;
     }
 
@@ -26,22 +26,14 @@ impl Ripples {
         self.pre_roll.as_deref_mut().filter(|_| self.is_pre_rolling)
     }
 
-    /// Interpolates toward the pre-roll by the fraction `part`, unless an earlier tap has moved
-    /// this window elsewhere.
+    /// Interpolates each window toward the pre-roll's nearest by the fraction `part`.
     pub(crate) fn fade_to_pre_roll(&mut self, part: f32) {
-        let Some(next) = self
-            .pre_roll
-            .as_ref()
-            .filter(|next| next.corner == self.corner)
-        else {
+        let Some(next) = &self.pre_roll else {
             return;
         };
-        for (shown, next) in [
-            (&mut self.heights, &next.heights),
-            (&mut self.speeds, &next.speeds),
-        ] {
-            for (shown, next) in shown.iter_mut().zip(next) {
-                *shown += (next - *shown) * part;
+        for window in self.windows.iter_mut().filter(|it| it.ticks_left > 0) {
+            if let Some(nearest) = next.awake().min_by_key(|it| it.distance(window)) {
+                window.fade_to(nearest, part);
             }
         }
     }

@@ -13,7 +13,7 @@ from ._convert import Converted, convert
 from ._renderer import Renderer, Rendering
 from ._scan import Scan, SplatArrays, load
 from ._warnings import TidemarkWarning
-from ._world import Entity, Model, World, load_model, load_world
+from ._world import Entity, Model, WaterSurface, World, load_model, load_world
 
 __version__ = _native.VERSION
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "Scan",
     "SplatArrays",
     "TidemarkWarning",
+    "WaterSurface",
     "World",
     "convert",
     "intrinsics",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -34,6 +34,19 @@ class Model:
 def load_model(path: Path) -> Model:
     """Loads a glTF or GLB model."""
     return Model(_native.Model.load(_arguments.path("path", path)))
+
+
+class WaterSurface(NamedTuple):
+    """The water at N points, as it is drawn."""
+
+    height: NDArray[np.float32]
+    """(N,): the surface's y."""
+    normal: NDArray[np.float32]
+    """(N, 3): its unit normal."""
+    velocity: NDArray[np.float32]
+    """(N, 3), in m/s: y is the rate at which it rises, and x and z are the waves' orbital velocity."""
+    bed_depth: NDArray[np.float32]
+    """(N,): how far below y = 0 the bed is, or a fixed mesh or scan. Negative on dry land, and infinite with none."""
 
 
 class World:
@@ -144,20 +157,25 @@ class World:
         wave_height: float | None = None,
         depth: float | None = None,
         clarity: float | None = None,
+        seabed: bool | None = None,
+        headland: bool | None = None,
     ) -> None:
         """Fills the world with water up to y = 0, or changes its water. What is left out stays as it is.
 
         Args:
-            wind_speed: From 0.5 to 5 m/s. Wavelengths grow in proportion.
+            wind_speed: From 0.5 to 20 m/s. Waves grow with it.
             wind_direction: Where the wind blows to, in degrees from +x toward +z.
             wave_height: A factor from 0, which is flat calm, to 3.
             depth: From 0.1 to 20 m.
             clarity: Scales the distance that light travels in the water, from 0.05 to 20.
+            seabed: Whether there is a bed of stones. Without one it is open water, or a scan or a mesh is the bed.
+            headland: Whether land stands on the horizon.
         """
         changes = _numbers(
             wind_speed=wind_speed, wind_direction=wind_direction, wave_height=wave_height, depth=depth, clarity=clarity
         )
-        self._configure("water", changes)
+        flags = {"seabed": seabed, "headland": headland}
+        self._configure("water", changes | {name: bool(value) for name, value in flags.items() if value is not None})
 
     def set_light(
         self,
@@ -172,7 +190,7 @@ class World:
         """Changes the light on meshes and water. Scans carry their own. What is left out stays as it is.
 
         Args:
-            elevation: The sun above the horizon, from 5 to 90 degrees.
+            elevation: The sun above the horizon, from 0 to 90 degrees.
             azimuth: The sun to the right of −z, in degrees.
             sun: Its irradiance. At π, a surface that faces it shows its own colour.
             ambient: The irradiance on every surface.
@@ -215,7 +233,7 @@ class World:
             world.step(_arguments.number("seconds", seconds, 0))
 
     def seek(self, seconds: float) -> None:
-        """Sets the clock. The world is then as if it had been stepped there from 0, with no `ripple`."""
+        """Sets the clock. The world is then as if it had been stepped there from 0, with no `ripple` or `push`."""
         with self._turn() as world:
             world.seek(_arguments.number("seconds", seconds, 0))
 
@@ -228,6 +246,13 @@ class World:
         """The height of the ripples, and of the long waves that floating bodies ride."""
         with self._turn() as world:
             return world.water_height([_arguments.number("x", x), _arguments.number("z", z)])
+
+    def water_surface(self, points: ArrayLike) -> WaterSurface:
+        """The surface and the bed at points (x, z), of shape (N, 2) or (2,)."""
+        given = _arguments.finite("points", points, (2,), ("N", 2)).reshape(-1, 2)
+        with self._turn() as world:
+            rows = np.array(world.water_surface(given.tolist()), np.float32).reshape(-1, 8)
+        return WaterSurface(rows[:, 0], rows[:, 1:4], rows[:, 4:7], rows[:, 7])
 
     def camera(self, width: int | None = None, height: int | None = None) -> Camera:
         """The scene's camera as it is now, or without a scene one that frames the entities.
@@ -320,6 +345,16 @@ class Entity:
         """(4, 4), from its own coordinates to the world's as of now. A scan's own are those of its file."""
         with self._world._turn() as world:
             return _read_only(world.matrix(self._id))
+
+    def push(self, impulse: ArrayLike, at: ArrayLike | None = None) -> None:
+        """Gives a floating body an impulse in newton seconds: at a point of the world, or else at its centre of mass.
+
+        It is then adrift, and no longer returns to its `position`.
+        """
+        vector = list(_arguments.finite("impulse", impulse, (3,)))
+        point = None if at is None else list(_arguments.finite("at", at, (3,)))
+        with self._world._turn() as world:
+            world.push(self._id, vector, point)
 
     def remove(self) -> None:
         """Takes it out of its world, with its descendants. Any later use of those raises ValueError."""
