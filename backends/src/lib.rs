@@ -129,7 +129,7 @@ impl Prepared {
 
 /// Where compiled pipelines are kept: the folder that `TIDEMARK_CACHE` names, or nowhere if that is
 /// empty.
-fn cache_folder() -> Option<PathBuf> {
+pub fn cache_folder() -> Option<PathBuf> {
     match std::env::var_os("TIDEMARK_CACHE") {
         Some(folder) => (!folder.is_empty()).then(|| folder.into()),
         None => Some(

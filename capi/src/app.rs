@@ -18,8 +18,11 @@ use crate::entities::Entities;
 use crate::failure::{Failure, Result, absent};
 use crate::numbers::*;
 use crate::platform::{self, Choice, Window};
+use crate::resources::Resources;
 use crate::ring::Ring;
 use crate::splat_arrays::SplatArrays;
+use crate::stream::Stream;
+use crate::structs::tm_keyframe;
 use crate::water_parts::WaterParts;
 
 /// A world, a backend and their threads.
@@ -29,7 +32,14 @@ pub struct tm_app {
     pub(crate) camera: CameraSettings,
     /// Whether the host has read the camera since the scan came, and so knows its coordinates.
     pub(crate) has_read_camera: bool,
+    /// The path that the host last asked for.
+    pub(crate) keyframes: Vec<tm_keyframe>,
     pub(crate) entities: Entities,
+    pub(crate) resources: Resources,
+    /// So that all boxes share one mesh.
+    pub(crate) shapes: Library,
+    pub(crate) stream: Option<Stream>,
+    pub(crate) on_vulkan: Option<platform::OnVulkan>,
     /// Dropped after the engine, so that its jobs are cancelled before they are waited for.
     pub(crate) detail: Detail,
     pub(crate) splats: SplatArrays,
@@ -54,7 +64,12 @@ impl tm_app {
     pub(crate) fn new(choice: Choice, runtime: Runtime) -> Result<Self> {
         let backend = platform::open(&choice, &runtime, None)?;
         let mut app = Self {
-            entities: Entities::new(&runtime),
+            keyframes: Vec::new(),
+            entities: Entities::default(),
+            resources: Resources::default(),
+            shapes: Library::without_files(&runtime),
+            stream: None,
+            on_vulkan: None,
             engine: Engine::new(Default::default(), Size::default(), backend, runtime),
             camera: CameraSettings::default(),
             detail: Detail::default(),
@@ -112,7 +127,8 @@ impl tm_app {
         self.engine.seek(Duration::from_secs_f64(scene.time));
         self.camera = scene.camera;
         self.has_read_camera = false;
-        self.entities.forget_all();
+        self.entities
+            .start_anew(&self.engine.world, &mut self.resources);
         self.ring.log(0, omissions(&self.engine.world));
         Ok(())
     }
@@ -173,11 +189,19 @@ impl tm_app {
         single::<Water>(&self.engine.world).is_some()
     }
 
+    pub(crate) fn step(&mut self, elapsed: Duration) {
+        if let Some(stream) = &mut self.stream {
+            stream.forget_frame();
+        }
+        self.engine.step(elapsed);
+        self.is_unsettled = false;
+    }
+
     /// Takes in finished loads, and places whatever has moved.
     pub(crate) fn settle(&mut self) {
-        let has_loaded = self
-            .entities
-            .finish_loads(&mut self.engine.world, &mut self.ring);
+        let has_loaded =
+            self.entities
+                .finish_loads(&mut self.engine.world, &mut self.resources, &mut self.ring);
         if std::mem::take(&mut self.is_unsettled) || has_loaded {
             self.engine.step(Duration::ZERO);
         }

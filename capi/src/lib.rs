@@ -17,15 +17,19 @@
 pub mod api;
 mod app;
 mod boundary;
+mod convert;
 mod detail;
 mod entities;
 mod failure;
+mod looks;
 mod memory;
 pub mod numbers;
 mod platform;
+mod resources;
 mod ring;
 mod source;
 mod splat_arrays;
+mod stream;
 pub mod structs;
 mod water_parts;
 

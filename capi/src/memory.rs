@@ -40,7 +40,24 @@ extensible!(
     tm_transform,
     tm_entity_desc,
     tm_stage,
-    tm_message
+    tm_message,
+    tm_mesh,
+    tm_resource_desc,
+    tm_progress,
+    tm_entity_info,
+    tm_material,
+    tm_animation,
+    tm_body,
+    tm_hit,
+    tm_water,
+    tm_light,
+    tm_scene,
+    tm_camera_motion,
+    tm_vulkan_device,
+    tm_vulkan_target,
+    tm_stream_desc,
+    tm_stream_target,
+    tm_kernel
 );
 
 /// # Safety
@@ -64,10 +81,20 @@ unsafe fn size_of_hosts<T: Extensible>(given: *const T) -> Result<usize> {
 
 /// What an older host's struct lacks is zero. What a newer host's has in addition must be zero.
 pub(crate) unsafe fn read<T: Extensible>(given: *const T) -> Result<T> {
+    // SAFETY: the caller's promise.
+    unsafe { read_sized(given, size_of_hosts(given)?) }
+}
+
+/// As [`read`], for a struct whose size is known.
+#[inline]
+pub(crate) unsafe fn read_sized<T: Extensible>(given: *const T, size: usize) -> Result<T> {
+    if size == size_of::<T>() {
+        // SAFETY: the caller's promise.
+        return Ok(unsafe { given.read_unaligned() });
+    }
     let mut known = T::zeroed();
     // SAFETY: the caller's promise. The copy stays within both structs.
     let surplus = unsafe {
-        let size = size_of_hosts(given)?;
         let start = given.cast::<u8>();
         let shared = size.min(size_of::<T>());
         start.copy_to_nonoverlapping((&raw mut known).cast(), shared);
@@ -153,6 +180,20 @@ pub(crate) unsafe fn array<'a, T>(start: *const T, len: i32) -> Result<&'a [T]> 
     let len = len.ok_or_else(|| argument("a length is negative, or past TM_MAX_BYTES"))?;
     // SAFETY: the caller's promise.
     check_array(start, len).map(|()| unsafe { std::slice::from_raw_parts(start, len) })
+}
+
+/// Writes one value, unless `out` is NULL.
+pub(crate) unsafe fn put<T>(out: *mut T, value: T) {
+    // SAFETY: the caller's promise.
+    if let Ok([out]) = unsafe { array_mut(out, 1) } {
+        *out = value;
+    }
+}
+
+/// The bytes from one struct of a host's array to the next, which is the size of the first.
+pub(crate) unsafe fn stride<T: Extensible>(first: *const T) -> Result<usize> {
+    // SAFETY: the caller's promise.
+    unsafe { size_of_hosts(first) }
 }
 
 pub(crate) unsafe fn array_mut<'a, T>(start: *mut T, len: usize) -> Result<&'a mut [T]> {

@@ -3,7 +3,7 @@
 /// What tm_abi_version() gives. It never changes.
 pub const TM_ABI_VERSION: i32 = 1;
 /// The additions to version 1 that this header has.
-pub const TM_REVISION: i32 = 4;
+pub const TM_REVISION: i32 = 5;
 /// The longest side of a frame.
 pub const TM_MAX_SIDE: i32 = 4096;
 /// The most bytes for tm_alloc(), and in a file that is handed over in memory.
@@ -75,6 +75,9 @@ pub const TM_BACKEND_AUTO: i32 = 4;
 pub const TM_FORMAT_RGBA: i32 = 0;
 /// Pixels: blue first.
 pub const TM_FORMAT_BGRA: i32 = 1;
+/// Pixels, only for a command stream: linear half floats. Water is HDR radiance, before bloom, glare and tone mapping.
+/// Scans and meshes are their display colours, decoded.
+pub const TM_FORMAT_RGBA16F: i32 = 2;
 
 /// Window: `display` is a Display *, and `id` a Window.
 pub const TM_WINDOW_XLIB: i32 = 1;
@@ -107,6 +110,97 @@ pub const TM_SHAPE_BOX: i32 = 1;
 pub const TM_SHAPE_SPHERE: i32 = 2;
 /// Shape: a level square of side 1.
 pub const TM_SHAPE_PLANE: i32 = 3;
+
+/// Kind: it draws nothing, and only places its children. So is an entity that is still loading.
+pub const TM_KIND_PIVOT: i32 = 0;
+/// Kind: a shape, or a host's mesh.
+pub const TM_KIND_MESH: i32 = 1;
+/// Kind: a glTF model.
+pub const TM_KIND_MODEL: i32 = 2;
+/// Kind: a scan.
+pub const TM_KIND_SCAN: i32 = 3;
+
+/// Resource: a scan, a glTF model or a mesh, for tm_add().
+pub const TM_RESOURCE_OBJECT: i32 = 0;
+/// Resource: a picture, for a tm_material.
+pub const TM_RESOURCE_TEXTURE: i32 = 1;
+/// Resource: an .exr or .hdr picture, for a tm_light.
+pub const TM_RESOURCE_ENVIRONMENT: i32 = 2;
+/// Resource: a picture of stones, for a tm_water.
+pub const TM_RESOURCE_BED: i32 = 3;
+
+/// In place of a resource: the one that is in use now, whatever it came from.
+pub const TM_RESOURCE_CURRENT: u32 = 4294967295;
+
+/// Space: where an entity is drawn, with its parents, its spin and its floating.
+pub const TM_SPACE_WORLD: i32 = 0;
+/// Space: the transform that it was given, in its parent's frame.
+pub const TM_SPACE_LOCAL: i32 = 1;
+
+/// Shading: Lambertian.
+pub const TM_SHADING_MATT: i32 = 0;
+/// Shading: glTF's metallic-roughness model.
+pub const TM_SHADING_PHYSICAL: i32 = 1;
+/// Shading: the base colour, whatever the light.
+pub const TM_SHADING_UNLIT: i32 = 2;
+
+/// Alpha: it is ignored.
+pub const TM_ALPHA_OPAQUE: i32 = 0;
+/// Alpha: the surface is cut away where it is below the cutoff.
+pub const TM_ALPHA_MASK: i32 = 1;
+/// Alpha: it is the surface's opacity.
+pub const TM_ALPHA_BLEND: i32 = 2;
+
+/// Tone mapping: light is clipped.
+pub const TM_TONE_NONE: i32 = 0;
+/// Tone mapping: Khronos PBR Neutral.
+pub const TM_TONE_NEUTRAL: i32 = 1;
+/// Tone mapping: a fit of ACES.
+pub const TM_TONE_ACES: i32 = 2;
+
+/// Controls: events orbit the target, and it eases to a stop.
+pub const TM_CONTROLS_ORBIT: i32 = 0;
+/// Controls: it stops with the pointer.
+pub const TM_CONTROLS_UNDAMPED_ORBIT: i32 = 1;
+/// Controls: it turns in place, and a tap drops a pebble.
+pub const TM_CONTROLS_LOOK: i32 = 2;
+/// Controls: it turns in place, and the wheel moves it ahead.
+pub const TM_CONTROLS_FLY: i32 = 3;
+
+/// Inspection: each splat is a dot.
+pub const TM_INSPECT_POINTS: i32 = 1;
+/// Inspection: near splats are white, and far ones black.
+pub const TM_INSPECT_DEPTH: i32 = 2;
+/// Inspection: splats are tinted by their level of detail.
+pub const TM_INSPECT_LOD: i32 = 3;
+
+/// Diagnostic: the caustics' tile.
+pub const TM_DIAGNOSTIC_CAUSTICS: i32 = 1;
+/// Diagnostic: the water without bloom and glare.
+pub const TM_DIAGNOSTIC_PLAIN: i32 = 2;
+/// Diagnostic: the glare alone.
+pub const TM_DIAGNOSTIC_GLARE: i32 = 3;
+
+/// The version of tm_command that this header describes.
+pub const TM_STREAM_VERSION: i32 = 1;
+/// Command: destroy `buffer`, once the frames that use it are finished.
+pub const TM_COMMAND_RELEASE: i32 = 1;
+/// Command: make `buffer` of `bytes`, for storage, uniforms, indirect dispatches and copies. It need not be zeroed.
+pub const TM_COMMAND_CREATE: i32 = 2;
+/// Command: write `bytes` from `data` to `buffer` at `offset`. Both are multiples of 4.
+pub const TM_COMMAND_UPLOAD: i32 = 3;
+/// Command: copy your colour image to `buffer`, with `bytes` from one row to the next.
+pub const TM_COMMAND_READ_COLOUR: i32 = 4;
+/// Command: the same for your depth image, as floats.
+pub const TM_COMMAND_READ_DEPTH: i32 = 5;
+/// Command: run `kernel` with `bindings`, in `groups` workgroups.
+pub const TM_COMMAND_DISPATCH: i32 = 6;
+/// Command: the same, in as many workgroups as the first three words of `buffer` say.
+pub const TM_COMMAND_DISPATCH_INDIRECT: i32 = 7;
+/// Command: copy `buffer` to your colour image, with `bytes` from one row to the next.
+pub const TM_COMMAND_WRITE_COLOUR: i32 = 8;
+/// Command: the same for your depth image.
+pub const TM_COMMAND_WRITE_DEPTH: i32 = 9;
 
 /// Message: a line for a log.
 pub const TM_MESSAGE_LOG: i32 = 1;

@@ -52,16 +52,24 @@ impl Source {
         Self { streams, ..self }
     }
 
-    /// The scene that shows the file, and where its parts are found.
-    pub(crate) fn scene(self, runtime: &Runtime) -> Result<(Scene, Library)> {
-        let mut library = if self.in_memory.is_empty() {
+    /// Where the file and its parts are found.
+    pub(crate) fn library(self, runtime: &Runtime) -> Library {
+        let library = if self.in_memory.is_empty() {
             Library::on_disk(runtime)
         } else {
             Library::in_memory(runtime, self.in_memory)
         };
         if self.streams {
-            library = library.streaming();
+            library.streaming()
+        } else {
+            library
         }
-        Ok((library.scene(&self.name)?, library))
+    }
+
+    /// The scene that shows the file, and its library.
+    pub(crate) fn scene(self, runtime: &Runtime) -> Result<(Scene, Library)> {
+        let name = self.name.clone();
+        let library = self.library(runtime);
+        Ok((library.scene(&name)?, library))
     }
 }

@@ -105,6 +105,22 @@ impl Engine {
         graph
     }
 
+    /// Builds the frame graph and lends it to `draw`, in place of the engine's own backend. That is
+    /// how a frame is drawn on a host's own device.
+    pub fn with_graph<T>(
+        &mut self,
+        readback: Readback,
+        draw: impl FnOnce(&FrameGraph) -> Result<T, RenderError>,
+    ) -> Result<T, RenderError> {
+        let drawn = self
+            .pack(&readback.into())
+            .and_then(|()| draw(&self.packed.graph));
+        self.stages.clear();
+        self.packed.graph.clear();
+        trace::frame();
+        drawn
+    }
+
     /// An engine with an empty world, whose backend draws as this one's does, on other threads.
     #[cfg(not(target_arch = "wasm32"))]
     pub(crate) fn sibling(&self, threads: Runtime) -> Option<Self> {

@@ -67,6 +67,11 @@ impl Kernel {
         (0..KERNELS.len()).map(Self)
     }
 
+    /// Its place in [`all`](Self::all).
+    pub fn index(self) -> usize {
+        self.0
+    }
+
     /// The name of its entry point.
     pub fn name(self) -> &'static str {
         KERNELS[self.0].name

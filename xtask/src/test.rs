@@ -37,7 +37,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     environment.extend([&python, &library].into_iter().flatten().flatten().cloned());
     // WebAssembly takes minutes to build, so a run of a few tests leaves it out unless it is named.
     let is_wanted = |suite| filters.is_empty() || filters.iter().any(|it| it.contains(suite));
-    let wasm = is_wanted("wasm32::")
+    let wasm = (is_wanted("wasm32::") || is_wanted("page::"))
         .then(|| {
             tools::installed(&["node"])
                 .and_then(|()| toolchain::cargo_for("check", toolchain::WASM, "target/wasm"))
@@ -124,7 +124,7 @@ pub(crate) fn on_neon() -> Result<()> {
 }
 
 fn install_library() -> Result<tools::Environment> {
-    tools::installed(&["cc", "c++", "cmake", "pkg-config"])?;
+    tools::installed(&["cc", "c++", "cmake", "pkg-config", "glslangValidator"])?;
     let prefix = std::path::absolute(target().join("prefix"))?;
     capi::install(&target().join("debug"), &prefix, "")?;
     Ok(vec![("TIDEMARK_PREFIX", prefix.into())])

@@ -6,6 +6,7 @@
 
 mod device;
 mod downloads;
+mod host;
 mod passes;
 mod pool;
 mod recorder;
@@ -21,6 +22,7 @@ use std::time::Duration;
 
 pub use device::{Device, FRAMES_IN_FLIGHT, Finished, ticks};
 use downloads::Downloads;
+pub use host::{ColourFormat, DepthEncoding, HostBuffer, HostCopies, HostFormat, HostLowering};
 pub use passes::sort::{Lists, Unsorted, sort};
 pub use pool::Pool;
 pub use recorder::Recorder;

@@ -12,6 +12,13 @@ pub const MAX_ZONES: usize = 2048;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BufferId(pub(crate) u64);
 
+impl BufferId {
+    /// Buffers are numbered in the order in which they are created.
+    pub fn number(self) -> u64 {
+        self.0
+    }
+}
+
 /// A buffer to create. It is used for storage, uniforms, indirect dispatches and copies, and starts
 /// with unknown contents.
 #[derive(Clone, Copy, Debug)]

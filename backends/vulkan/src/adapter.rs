@@ -7,6 +7,7 @@ use ash::vk;
 use tidemark_graph::{Adapter, BackendKind, DeviceKind, RenderError};
 
 use crate::VulkanDevice;
+use crate::context::Context;
 use crate::instance::{Instance, Validation};
 
 /// A physical device that can run the kernels.
@@ -20,7 +21,7 @@ pub struct VulkanAdapter {
     pub(crate) timestamp_bits: u32,
 }
 
-fn unavailable(cause: impl ToString) -> RenderError {
+pub(crate) fn unavailable(cause: impl ToString) -> RenderError {
     RenderError::Unavailable(BackendKind::Vulkan, cause.to_string())
 }
 
@@ -42,7 +43,7 @@ pub fn adapters(validation: Option<&Validation>) -> Result<Vec<VulkanAdapter>, R
 }
 
 impl VulkanAdapter {
-    fn new(instance: &Arc<Instance>, physical: vk::PhysicalDevice) -> Option<Self> {
+    pub(crate) fn new(instance: &Arc<Instance>, physical: vk::PhysicalDevice) -> Option<Self> {
         // SAFETY: this instance listed the device.
         let (properties, features, families) = unsafe {
             (
@@ -126,7 +127,8 @@ impl VulkanAdapter {
 
     /// Creates a logical device. With a folder, it caches its pipelines there for the next run.
     pub fn open(&self, cache_folder: Option<&Path>) -> Result<VulkanDevice, RenderError> {
-        VulkanDevice::new(self, cache_folder)
+        Context::new(self)
+            .and_then(|context| VulkanDevice::new(self, context, cache_folder))
             .map_err(|cause| unavailable(format!("{}: {cause}", self.description.name)))
     }
 }

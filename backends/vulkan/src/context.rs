@@ -30,20 +30,25 @@ pub(crate) struct Context {
     pub(crate) tick_ns: f32,
 }
 
-pub(crate) struct LogicalDevice(ash::Device);
+pub(crate) struct LogicalDevice {
+    pub(crate) raw: ash::Device,
+    pub(crate) is_borrowed: bool,
+}
 
 impl Deref for LogicalDevice {
     type Target = ash::Device;
 
     fn deref(&self) -> &ash::Device {
-        &self.0
+        &self.raw
     }
 }
 
 impl Drop for LogicalDevice {
     fn drop(&mut self) {
-        // SAFETY: every object of the device holds the context, so all are already destroyed.
-        unsafe { self.0.destroy_device(None) };
+        if !self.is_borrowed {
+            // SAFETY: every object of the device holds the context, so all are already destroyed.
+            unsafe { self.raw.destroy_device(None) };
+        }
     }
 }
 
@@ -53,8 +58,6 @@ impl Context {
             ref instance,
             physical,
             queue_family,
-            timestamp_bits,
-            ref limits,
             ..
         } = *adapter;
         // SAFETY: this instance listed the device.
@@ -76,9 +79,33 @@ impl Context {
             .enabled_extension_names(&extensions);
         // SAFETY: the adapter has this queue family, feature and extension, and all that `info`
         // points to is alive.
-        let device = LogicalDevice(unsafe { instance.raw.create_device(physical, &info, None) }?);
+        let raw = unsafe { instance.raw.create_device(physical, &info, None) }?;
+        let device = LogicalDevice {
+            raw,
+            is_borrowed: false,
+        };
         // SAFETY: the device was made with this queue.
         let queue = unsafe { device.get_device_queue(queue_family, 0) };
+        Ok(Self {
+            has_swapchains,
+            ..Self::on(adapter, device, queue)?
+        })
+    }
+
+    /// `queue` is of the adapter's queue family.
+    pub(crate) fn on(
+        adapter: &VulkanAdapter,
+        device: LogicalDevice,
+        queue: vk::Queue,
+    ) -> Result<Self> {
+        let VulkanAdapter {
+            ref instance,
+            physical,
+            queue_family,
+            timestamp_bits,
+            ref limits,
+            ..
+        } = *adapter;
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.raw.clone(),
             device: device.clone(),
@@ -101,7 +128,7 @@ impl Context {
             instance: Arc::clone(instance),
             physical,
             is_discrete: adapter.description.kind == DeviceKind::Discrete,
-            has_swapchains,
+            has_swapchains: false,
             queue,
             queue_family,
             max_buffer_bytes: allocations

@@ -11,6 +11,7 @@ use tidemark_gpu::{Finished, Groups, MAX_ZONES, Recording, Shown};
 use tidemark_graph::Wait;
 
 use crate::context::{Context, Owned};
+use crate::host::Exchange;
 use crate::swapchain::Swapchain;
 use crate::{Buffer, Buffers, Kernels, Result};
 
@@ -35,6 +36,12 @@ pub(crate) struct FrameSlot {
     zones: usize,
     download_bytes: usize,
     kept: Vec<Box<dyn Any + Send>>,
+}
+
+/// Where a frame goes, besides its downloads.
+pub(crate) enum Output<'a> {
+    Window(Option<&'a mut Swapchain>),
+    Host(&'a Exchange),
 }
 
 fn once() -> vk::CommandBufferBeginInfo<'static> {
@@ -94,22 +101,36 @@ impl FrameSlot {
         recording: &Recording<'_>,
         buffers: &Buffers,
         kernels: &mut Kernels,
-        swapchain: Option<&mut Swapchain>,
+        output: Output<'_>,
     ) -> Result<()> {
         self.begin()?;
         self.upload(recording, buffers)?;
+        if let Output::Host(exchange) = output {
+            // SAFETY: the commands are being recorded.
+            unsafe { exchange.read_images(&self.context.device, self.commands, buffers) };
+        }
         self.barrier(Stage::TRANSFER, Stage::COMPUTE_SHADER);
         self.dispatch(recording, buffers, kernels)?;
         self.download(recording, buffers)?;
-        let window = swapchain.zip(recording.shown);
-        self.end(if window.is_some() {
-            vk::Fence::null()
-        } else {
-            self.fence.raw
-        })?;
-        window.map_or(Ok(()), |(swapchain, shown)| {
-            self.show(swapchain, &buffers[&shown.buffer], shown)
-        })
+        match (output, recording.shown) {
+            (Output::Host(exchange), _) => {
+                // SAFETY: likewise. The barrier before the downloads also covers these copies.
+                unsafe { exchange.write_images(&self.context.device, self.commands, buffers) };
+                self.end(self.fence.raw, exchange.semaphores())
+            }
+            (Output::Window(Some(swapchain)), Some(shown)) => {
+                self.end(vk::Fence::null(), Default::default())?;
+                self.show(swapchain, &buffers[&shown.buffer], shown)
+            }
+            _ => self.end(self.fence.raw, Default::default()),
+        }
+    }
+
+    /// The slot must be in flight.
+    pub(crate) fn wait(&self) {
+        let device = &self.context.device;
+        // SAFETY: the fence is alive, and was submitted. If the wait fails the device is lost.
+        _ = unsafe { device.wait_for_fences(&[self.fence.raw], true, u64::MAX) };
     }
 
     /// Starts recording. The slot must not be in flight.
@@ -129,11 +150,15 @@ impl FrameSlot {
         Ok(())
     }
 
-    /// Submits what has been recorded.
-    fn end(&self, fence: vk::Fence) -> Result<()> {
+    /// Submits what has been recorded, with a semaphore to wait for and one to signal.
+    fn end(&self, fence: vk::Fence, [wait, signal]: [Option<vk::Semaphore>; 2]) -> Result<()> {
         let Context { device, queue, .. } = &*self.context;
-        let submit =
-            vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&self.commands));
+        let stages = wait.map(|_| Stage::ALL_COMMANDS);
+        let submit = vk::SubmitInfo::default()
+            .wait_semaphores(wait.as_slice())
+            .wait_dst_stage_mask(stages.as_slice())
+            .command_buffers(std::slice::from_ref(&self.commands))
+            .signal_semaphores(signal.as_slice());
         // SAFETY: the commands are complete, and all that they name lasts until the slot's fence is
         // signalled.
         unsafe {
@@ -280,7 +305,7 @@ impl FrameSlot {
 
     /// Runs the copies that have been recorded, after which the staging buffer may be filled again.
     fn flush_uploads(&self) -> Result<()> {
-        self.end(self.fence.raw)?;
+        self.end(self.fence.raw, Default::default())?;
         // SAFETY: the fence is alive, and was submitted.
         unsafe {
             self.context

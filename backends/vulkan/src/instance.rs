@@ -70,6 +70,8 @@ pub(crate) struct Instance {
     _validation: Option<Validation>,
     extensions: Vec<&'static CStr>,
     pub(crate) loader: ash::Entry,
+    /// Whether it is a host's, as its device then is too.
+    pub(crate) is_borrowed: bool,
 }
 
 pub(crate) fn offers(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool {
@@ -123,6 +125,7 @@ impl Instance {
             _validation: validation.cloned(),
             extensions,
             loader,
+            is_borrowed: false,
         };
         if let Some((utils, info)) = utils {
             // SAFETY: the extension is enabled, and the instance holds the messages that `info`
@@ -131,6 +134,21 @@ impl Instance {
             instance.messenger = Some((utils, messenger));
         }
         Ok(instance)
+    }
+
+    /// # Safety
+    /// The system's loader made it, and it outlives the result.
+    pub(crate) unsafe fn borrowed(handle: vk::Instance) -> Result<Self> {
+        let loader = crate::loader::load()?;
+        Ok(Self {
+            // SAFETY: the caller's promise.
+            raw: unsafe { ash::Instance::load(loader.static_fn(), handle) },
+            messenger: None,
+            _validation: None,
+            extensions: Vec::new(),
+            loader,
+            is_borrowed: true,
+        })
     }
 
     pub(crate) fn has(&self, extension: &CStr) -> bool {
@@ -145,7 +163,9 @@ impl Drop for Instance {
             if let Some((utils, messenger)) = &self.messenger {
                 utils.destroy_debug_utils_messenger(*messenger, None);
             }
-            self.raw.destroy_instance(None);
+            if !self.is_borrowed {
+                self.raw.destroy_instance(None);
+            }
         }
     }
 }

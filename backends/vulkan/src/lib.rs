@@ -10,6 +10,7 @@ mod buffer;
 mod context;
 mod device_select;
 mod frame;
+mod host;
 mod instance;
 mod kernels;
 mod loader;
@@ -21,16 +22,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use adapter::{VulkanAdapter, adapters};
-use ash::vk;
+pub use ash::vk;
 use buffer::Buffer;
 use context::Context;
 pub use device_select::{is_device_select_noisy, quiet_device_select};
-use frame::FrameSlot;
+use frame::{FrameSlot, Output};
 use gpu_allocator::MemoryLocation;
+pub use host::{HostDevice, HostImage, HostRenderer, HostTarget};
 pub use instance::Validation;
 use kernels::Kernels;
 use pipeline_cache::PipelineCache;
 use swapchain::Swapchain;
+pub use tidemark_gpu::DepthEncoding;
 use tidemark_gpu::{BufferId, Device, Finished, Recording, ScreenLayout, Window};
 use tidemark_graph::{Adapter, RenderError, Wait};
 
@@ -61,8 +64,8 @@ pub struct VulkanDevice {
 }
 
 impl VulkanDevice {
-    fn new(adapter: &VulkanAdapter, cache_folder: Option<&Path>) -> Result<Self> {
-        let context = Arc::new(Context::new(adapter)?);
+    fn new(adapter: &VulkanAdapter, context: Context, cache_folder: Option<&Path>) -> Result<Self> {
+        let context = Arc::new(context);
         let kernels = Kernels::new(PipelineCache::new(&context, cache_folder)?);
         let (buffers, in_flight, idle) = Default::default();
         Ok(Self {
@@ -80,13 +83,21 @@ impl VulkanDevice {
         RenderError::Device(format!("{} (Vulkan): {cause}", self.adapter.name))
     }
 
+    /// Waits for all of its own work. A host's device may have other work, and is never idled.
     fn wait_idle(&self) {
+        if self.context.device.is_borrowed {
+            return self.in_flight.iter().for_each(FrameSlot::wait);
+        }
         // SAFETY: only this thread uses the queue. If the wait fails the device is lost, and uses
         // nothing any more.
         _ = unsafe { self.context.device.device_wait_idle() };
     }
 
-    fn try_submit(&mut self, recording: &Recording<'_>) -> Result<()> {
+    fn try_submit(
+        &mut self,
+        recording: &Recording<'_>,
+        host: Option<&host::Exchange>,
+    ) -> Result<()> {
         if recording.frees_first {
             self.wait_idle();
         }
@@ -106,14 +117,13 @@ impl VulkanDevice {
             .idle
             .pop()
             .map_or_else(|| FrameSlot::new(&self.context), Ok)?;
+        let output = match host {
+            Some(exchange) => Output::Host(exchange),
+            None => Output::Window(self.swapchain.as_mut()),
+        };
         // Part of a failed frame may be running, and its slot is about to be dropped.
-        slot.submit(
-            recording,
-            &self.buffers,
-            &mut self.kernels,
-            self.swapchain.as_mut(),
-        )
-        .inspect_err(|_| self.wait_idle())?;
+        slot.submit(recording, &self.buffers, &mut self.kernels, output)
+            .inspect_err(|_| self.wait_idle())?;
         self.in_flight.push_back(slot);
         Ok(())
     }
@@ -139,7 +149,7 @@ impl Device for VulkanDevice {
     }
 
     fn submit(&mut self, recording: &Recording<'_>) -> Result<(), RenderError> {
-        self.try_submit(recording)
+        self.try_submit(recording, None)
             .map_err(|cause| self.error(cause))
     }
 

@@ -69,7 +69,7 @@ pub async fn adapters() -> Result<Vec<WgpuAdapter>, RenderError> {
         .collect())
 }
 
-fn describe(info: wgpu::AdapterInfo) -> Adapter {
+pub(crate) fn describe(info: wgpu::AdapterInfo) -> Adapter {
     let kind = match info.device_type {
         wgpu::DeviceType::DiscreteGpu => DeviceKind::Discrete,
         wgpu::DeviceType::IntegratedGpu => DeviceKind::Integrated,

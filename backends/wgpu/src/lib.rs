@@ -5,7 +5,9 @@
 mod adapters;
 mod failures;
 mod frame;
+mod host;
 mod kernels;
+mod replay;
 mod surface;
 mod timestamps;
 
@@ -17,11 +19,14 @@ pub use adapters::{WgpuAdapter, adapters};
 use failures::Failures;
 pub use failures::is_caught;
 use frame::FrameSlot;
-use kernels::Kernels;
+pub use host::{HostRenderer, HostTarget};
+use replay::Replay;
 use surface::Surface;
-use tidemark_gpu::{BufferId, Device, Finished, Groups, Recording, ScreenLayout, Window};
+pub use tidemark_gpu::DepthEncoding;
+use tidemark_gpu::{BufferId, Device, Finished, Recording, ScreenLayout, Window};
 use tidemark_graph::{Adapter, RenderError, Wait};
 use timestamps::TimestampFilter;
+pub use wgpu;
 
 type Buffers = HashMap<BufferId, wgpu::Buffer>;
 
@@ -37,8 +42,7 @@ pub struct WgpuDevice {
     adapter: WgpuAdapter,
     device: wgpu::Device,
     queue: wgpu::Queue,
-    buffers: Buffers,
-    kernels: Kernels,
+    replay: Replay,
     in_flight: VecDeque<FrameSlot>,
     idle: Vec<FrameSlot>,
     failures: Arc<Failures>,
@@ -48,14 +52,13 @@ pub struct WgpuDevice {
 impl WgpuDevice {
     fn new(adapter: WgpuAdapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let failures = Failures::of(&device);
-        let (buffers, kernels, in_flight, idle) = Default::default();
+        let (replay, in_flight, idle) = Default::default();
         Self {
             surface: None,
             adapter,
             device,
             queue,
-            buffers,
-            kernels,
+            replay,
             in_flight,
             idle,
             failures,
@@ -109,25 +112,11 @@ impl WgpuDevice {
     }
 
     fn update_buffers(&mut self, recording: &Recording<'_>) -> Result<(), RenderError> {
-        use wgpu::BufferUsages as Usages;
-        for id in &recording.released {
-            self.buffers.remove(id);
-            self.kernels.forget(*id);
-        }
+        self.replay.release_buffers(recording);
         if recording.frees_first && !IS_BROWSER {
             self.poll(wgpu::PollType::wait_indefinitely())?;
         }
-        for new in &recording.created {
-            let usage = Usages::STORAGE
-                | Usages::UNIFORM
-                | Usages::INDIRECT
-                | Usages::COPY_SRC
-                | Usages::COPY_DST;
-            self.buffers.insert(
-                new.id,
-                create_buffer(&self.device, new.label, new.bytes, usage),
-            );
-        }
+        self.replay.create_buffers(&self.device, recording);
         self.check()
     }
 
@@ -141,7 +130,7 @@ impl WgpuDevice {
                     staged = 0;
                 }
                 self.queue
-                    .write_buffer(&self.buffers[&upload.buffer], offset, part);
+                    .write_buffer(&self.replay.buffers[&upload.buffer], offset, part);
                 offset += part.len() as u64;
                 staged += part.len();
             }
@@ -182,10 +171,7 @@ impl Device for WgpuDevice {
     }
 
     fn max_buffer_bytes(&self) -> u64 {
-        let limits = self.device.limits();
-        limits
-            .max_buffer_size
-            .min(limits.max_storage_buffer_binding_size)
+        replay::max_buffer_bytes(&self.device)
     }
 
     fn attach(&mut self, window: &Window) -> Result<(), RenderError> {
@@ -207,30 +193,11 @@ impl Device for WgpuDevice {
             .pop()
             .unwrap_or_else(|| FrameSlot::new(&self.device));
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        for (index, zone) in (0..).zip(&recording.zones) {
-            let timestamp_writes = slot.timestamp_writes(index);
-            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-                label: Some(zone.name),
-                timestamp_writes,
+        self.replay
+            .dispatch(&self.device, &mut encoder, recording, |zone| {
+                slot.timestamp_writes(zone)
             });
-            // wgpu inserts its own barriers.
-            for dispatch in &zone.dispatches {
-                self.kernels.bind(
-                    &self.device,
-                    &self.buffers,
-                    recording.config,
-                    dispatch,
-                    &mut pass,
-                );
-                match dispatch.groups {
-                    Groups::Direct([x, y, z]) => pass.dispatch_workgroups(x, y, z),
-                    Groups::Indirect(buffer) => {
-                        pass.dispatch_workgroups_indirect(&self.buffers[&buffer], 0)
-                    }
-                }
-            }
-        }
-        slot.read_back(&self.device, &self.buffers, recording, &mut encoder);
+        slot.read_back(&self.device, &self.replay.buffers, recording, &mut encoder);
         slot.submission = self.queue.submit([encoder.finish()]);
         if let Some((surface, shown)) = self.surface.as_mut().zip(recording.shown) {
             surface
@@ -238,7 +205,7 @@ impl Device for WgpuDevice {
                     &self.device,
                     &self.queue,
                     &self.failures,
-                    &self.buffers[&shown.buffer],
+                    &self.replay.buffers[&shown.buffer],
                     shown,
                 )
                 .map_err(|cause| self.error(cause))?;

@@ -1,5 +1,7 @@
 //! Budgets and streaming.
 
+use tidemark_core::components::{Budget, MemoryLimit, single};
+
 use crate::boundary::{enter, status};
 use crate::memory;
 use crate::structs::*;
@@ -21,6 +23,24 @@ pub unsafe extern "C" fn tm_set_budget(app: *mut tm_app, budget: *const tm_budge
         Ok(())
     };
     status(unsafe { enter(app, set) })
+}
+
+/// Gives the limits that hold, whether a scene or tm_set_budget() set them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tm_get_budget(app: *mut tm_app, budget: *mut tm_budget) -> tm_status {
+    let found = |app: &mut tm_app| {
+        let world = &app.engine.world;
+        let splats = single::<Budget>(world)
+            .map(|it| it.splats)
+            .filter(|&it| it != Budget::UNLIMITED.splats);
+        Ok(tm_budget {
+            size: 0,
+            splats: splats.unwrap_or(0),
+            megabytes: single::<MemoryLimit>(world).unwrap_or_default().megabytes,
+            in_background: app.engine.streaming().in_background.into(),
+        })
+    };
+    status(unsafe { enter(app, |app| memory::write(budget, || found(app))) })
 }
 
 /// Describes the last frame that was drawn since tm_set_budget().

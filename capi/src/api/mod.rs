@@ -15,6 +15,18 @@ pub mod world;
 
 pub mod camera;
 
+pub mod resources;
+
+pub mod entities;
+
+pub mod transforms;
+
+pub mod water;
+
+pub mod settings;
+
 pub mod detail;
+
+pub mod host_gpu;
 
 pub mod own_gpu;

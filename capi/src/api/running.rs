@@ -63,11 +63,7 @@ pub unsafe extern "C" fn tm_event(app: *mut tm_app, kind: i32, x: i32, y: i32, d
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tm_step(app: *mut tm_app, microseconds: i32) {
     let elapsed = u64::try_from(microseconds).map(Duration::from_micros);
-    _ = unsafe {
-        enter(app, |app| {
-            Ok(elapsed.map(|elapsed| app.engine.step(elapsed)))
-        })
-    };
+    _ = unsafe { enter(app, |app| Ok(elapsed.map(|elapsed| app.step(elapsed)))) };
 }
 
 /// The frame's width, or 0 for a NULL app.

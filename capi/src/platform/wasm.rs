@@ -1,12 +1,13 @@
 //! WebAssembly with no imports.
 
 use tidemark_core::loader::Job;
-use tidemark_core::{Adapter, Backend, BackendKind, RenderError, Runtime};
+use tidemark_core::{Adapter, Backend, BackendKind, Engine, RenderError, Runtime};
 use tidemark_cpu::CpuBackend;
+use tidemark_gpu::DepthEncoding;
 
 use crate::failure::{Failure, Result};
 use crate::numbers::TM_ERROR_UNAVAILABLE;
-use crate::structs::tm_window;
+use crate::structs::{tm_vulkan_device, tm_vulkan_target, tm_window};
 
 #[derive(Clone)]
 pub(crate) struct Choice {
@@ -16,6 +17,26 @@ pub(crate) struct Choice {
 }
 
 pub(crate) enum Window {}
+
+pub(crate) enum OnVulkan {}
+
+impl OnVulkan {
+    pub(crate) unsafe fn new(_: &tm_vulkan_device) -> Result<Self> {
+        Err(Failure::new(
+            TM_ERROR_UNAVAILABLE,
+            "WebAssembly has no Vulkan",
+        ))
+    }
+
+    pub(crate) unsafe fn draw(
+        &mut self,
+        _: &mut Engine,
+        _: &tm_vulkan_target,
+        _: DepthEncoding,
+    ) -> Result<()> {
+        match *self {}
+    }
+}
 
 /// There is no environment at run time, so the app's name is that of the build.
 pub(crate) fn variable(name: &str) -> Option<String> {

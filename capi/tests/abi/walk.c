@@ -41,12 +41,98 @@ static void touch(const void *words, int count) {
     if (words) touched += ((const uint32_t *)words)[0] + ((const uint32_t *)words)[count - 1];
 }
 
+// Gets a struct, changes some of its words at random, and sets it.
+#define EDIT(type, get, set, ...)                                           \
+    {                                                                       \
+        type value = {.size = sizeof value};                                \
+        tm_status status = get(__VA_ARGS__, OR_NULL(&value));               \
+        if (below(2)) scramble(&value, sizeof value);                       \
+        return below(4) ? set(__VA_ARGS__, OR_NULL(&value)) : status;       \
+    }
+
+static void scramble(void *value, int bytes) {
+    int32_t whole = number(4);
+    float fraction = real();
+    memcpy((char *)value + 4 * below(bytes / 4 - 2), below(2) ? (void *)&whole : (void *)&fraction, 4);
+}
+
+// The functions of the live world.
+static tm_status call_live(tm_app *app, tm_transform place) {
+    tm_entity listed[3] = {number(6), number(6), number(6)};
+    if (below(4)) tm_list(app, listed, 3, NULL);
+    tm_entity entity = listed[below(3)];
+    tm_transform places[3] = {place, place, place};
+    double vector[3] = {real(), real(), real()};
+    const char *name = PICK(const char *, "a", "b", "", "\xff", NULL);
+    float corners[12] = {real(), real(), real(), 1, 0, 0, 0, 1, 0};
+    tm_mesh mesh = {SIZE_OF(mesh), PICK(int32_t, 3, 3, 0, -1), OR_NULL(corners), OR_NULL(corners), OR_NULL(corners),
+                    OR_NULL(corners), OR_NULL(((uint32_t[]){0, 1, number(3)})), PICK(int64_t, 1, 1, 0, -1, INT64_MAX)};
+    tm_progress progress = {.size = SIZE_OF(progress)};
+    tm_depth_exchange exchange = {below(2), below(2), {real(), real()}};
+    char text[8];
+    int32_t count;
+    switch (below(30)) {
+    case 0: case 1: {
+        tm_resource_desc desc = {.size = SIZE_OF(desc), .kind = below(2) ? 0 : number(4), .in_background = below(2)};
+        if (below(2)) desc.file = file();
+        else if (below(2)) desc.mesh = &mesh;
+        else desc.pixels = (uint8_t *)corners, desc.width = PICK(int32_t, 2, 0, -1, INT32_MAX), desc.height = 2;
+        return tm_load(app, OR_NULL(&desc), OR_NULL(&(tm_resource){0}));
+    }
+    case 2: return below(3) ? tm_get_progress(app, number(6), OR_NULL(&progress)) : tm_release(app, number(6));
+    case 3: case 4: case 5: {
+        tm_entity_desc desc = {.size = sizeof desc, .transform = &place, .name = name, .parent = below(2) * entity};
+        desc.texture = below(4) ? 0 : number(6), desc.density = below(2) * 0.5f;
+        if (below(2)) desc.shape = 1 + below(3);
+        else desc.resource = below(2) * number(6), desc.is_pivot = below(2);
+        return tm_add(app, &desc, NULL);
+    }
+    case 6: return below(2) ? tm_find(app, name, OR_NULL(&entity)) : tm_list(app, OR_NULL(listed), below(5) - 1, OR_NULL(&count));
+    case 7: return below(2) ? tm_set_name(app, entity, name) : tm_get_name(app, entity, OR_NULL(text), below(10) - 1);
+    case 8: return tm_get_entity_progress(app, entity, OR_NULL(&progress));
+    case 9: case 10: EDIT(tm_entity_info, tm_get_entity, tm_set_entity, app, entity)
+    case 11: return tm_get_animation(app, entity, number(2), OR_NULL(&(tm_animation){.size = SIZE_OF(tm_animation)}));
+    case 12: EDIT(tm_material, tm_get_material, tm_set_material, app, entity, below(4) ? 0 : number(2))
+    case 13: return tm_set_mesh(app, entity, OR_NULL(&mesh));
+    case 14: return tm_pick(app, 9 * real(), 9 * real(), OR_NULL(&(tm_hit){.size = SIZE_OF(tm_hit)}));
+    case 15: return tm_set_transforms(app, OR_NULL(listed), below(5) - 1, OR_NULL(places));
+    case 16: return tm_get_transform(app, entity, OR_NULL(places));
+    case 17: return tm_get_transforms(app, number(2), OR_NULL(listed), below(5) - 1, OR_NULL(places));
+    case 18: return below(2) ? tm_drop(app, entity) : tm_get_body(app, entity, OR_NULL(&(tm_body){.size = SIZE_OF(tm_body)}));
+    case 19: return (below(2) ? tm_push : tm_set_velocity)(app, entity, OR_NULL(vector), OR_NULL(vector));
+    case 20: EDIT(tm_water, tm_get_water, tm_set_water, app)
+    case 21: return tm_sample_water(app, OR_NULL(vector), below(3) - 1, OR_NULL(&(tm_water_point){0}));
+    case 22: EDIT(tm_light, tm_get_light, tm_set_light, app)
+    case 23: EDIT(tm_scene, tm_get_scene, tm_set_scene, app)
+    case 24: {
+        tm_keyframe path[2] = {{real(), {real(), 1, 2}, {0, 0, real()}, 0}, {2, {1, 1, real()}, {0, 0, 0}, 40 * real()}};
+        tm_camera_motion motion = {SIZE_OF(motion), number(4), below(2), below(4) - 1, real(), OR_NULL(path)};
+        return below(3) ? tm_set_camera_motion(app, OR_NULL(&motion)) : tm_get_camera_motion(app, OR_NULL(&motion));
+    }
+    case 25: return tm_get_budget(app, OR_NULL(&(tm_budget){.size = SIZE_OF(tm_budget)}));
+    case 26:
+        if (below(2)) return tm_use_vulkan(app, OR_NULL(&(tm_vulkan_device){.size = SIZE_OF(tm_vulkan_device)}));
+        return tm_draw_vulkan(app, OR_NULL((&(tm_vulkan_target){.size = SIZE_OF(tm_vulkan_target), .depth_exchange = exchange})));
+    case 27: return tm_start_stream(app, OR_NULL((&(tm_stream_desc){SIZE_OF(tm_stream_desc), number(2), below(2) * number(2), below(2)})));
+    case 28: return tm_get_kernel(app, number(60), OR_NULL(&(tm_kernel){.size = SIZE_OF(tm_kernel)}));
+    default: {
+        const tm_command *commands;
+        tm_stream_target target = {SIZE_OF(target), number(3), exchange};
+        tm_status status = tm_record(app, OR_NULL(&target), OR_NULL(&commands), OR_NULL(&count));
+        for (int index = 0; !status && index < count; index++)
+            if (commands[index].kind == TM_COMMAND_UPLOAD) touch((void *)(uintptr_t)commands[index].data, commands[index].bytes / 4);
+        return status;
+    }
+    }
+}
+
 static tm_status call(tm_app **slot) {
     tm_app *app = *slot;
     int which = number(11);
     tm_transform place = {SIZE_OF(place), {real(), real(), real()}, {real(), real(), real(), real()}, {real(), real(), real()}};
     tm_camera camera = {SIZE_OF(camera), 50 * real(), {real(), real(), real()}, {real(), real(), real()}, real() / 10};
     tm_adapter adapter = {.size = SIZE_OF(adapter)};
+    if (below(2)) return call_live(app, place);
     switch (below(30)) {
     case 0: {
         if (app && below(3)) return TM_OK;

@@ -10,6 +10,7 @@
 pub mod describe;
 
 pub mod dispatch;
+pub mod host;
 pub mod lens;
 pub mod materials;
 pub mod meshes;
@@ -23,6 +24,7 @@ pub mod water;
 /// Everything that shaders can name.
 pub const MODULES: &[describe::Module] = &[
     dispatch::MODULE,
+    host::MODULE,
     lens::MODULE,
     materials::MODULE,
     meshes::MODULE,

@@ -67,6 +67,8 @@ pub(crate) struct Impulses {
     /// The others, and their moment about the world's origin.
     pub(crate) off_centre: DVec3,
     pub(crate) moment: DVec3,
+    /// The velocity and the angular velocity that it is given first.
+    pub(crate) velocities: Option<[DVec3; 2]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -153,6 +155,17 @@ impl Float {
             let impulses = self.impulses.get_or_insert_default();
             impulses.off_centre += impulse;
             impulses.moment += moment;
+        }
+    }
+
+    /// Sets its velocity and its angular velocity at the next tick, in place of any push so far. It
+    /// casts it off as a push does.
+    pub fn set_velocities(&mut self, linear: DVec3, angular: DVec3) {
+        if (linear + angular).is_finite() {
+            self.impulses = Some(Impulses {
+                velocities: Some([linear, angular]),
+                ..Impulses::default()
+            });
         }
     }
 

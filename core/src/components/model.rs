@@ -1,6 +1,6 @@
 //! A glTF model, and the choice of what it plays.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use tidemark_layout::materials::MAX_LIGHTS;
 
 use crate::animation::Puppet;
 use crate::formats::model::{Clip, ModelPart, Rig};
+use crate::mesh::Material;
 use crate::{Runtime, Versioned};
 
 /// A glTF model, drawn where the entity's [`Transform`](super::Transform) puts it. Its parts become
@@ -23,6 +24,8 @@ pub struct Model {
     rig: Arc<Rig>,
     /// Rotates the rig's frame into the entity's.
     pub(crate) turn: DAffine3,
+    /// Those that replace the rig's, by part.
+    pub(crate) materials: Arc<BTreeMap<usize, Material>>,
 }
 
 impl Model {
@@ -32,6 +35,7 @@ impl Model {
             parts: Versioned::new(parts),
             rig: Arc::default(),
             turn: DAffine3::IDENTITY,
+            materials: Arc::default(),
         }
     }
 
@@ -72,7 +76,22 @@ impl Model {
             parts: Versioned::new(self.parts.iter().map(adjust).collect()),
             rig: Arc::clone(&self.rig),
             turn: turn * self.turn,
+            materials: Arc::clone(&self.materials),
         }
+    }
+
+    /// The rotation that [`adjusted`](Self::adjusted) has given it.
+    pub fn turn(&self) -> DMat3 {
+        self.turn.matrix3
+    }
+
+    /// Changes the material of one of its parts, in this copy of the model alone.
+    ///
+    /// # Panics
+    /// If there is no such part.
+    pub fn set_material(&mut self, part: usize, material: Material) {
+        self.parts.edit()[part].mesh.edit().material = material.clone();
+        Arc::make_mut(&mut self.materials).insert(part, material);
     }
 
     /// The index of the animation that plays, given the entity's choice if it has one.

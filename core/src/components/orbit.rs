@@ -49,7 +49,8 @@ pub struct Turntable {
 }
 
 impl Turntable {
-    pub(crate) fn yaw(&self, clock: Duration) -> f64 {
+    /// How far it has turned by a time, in radians.
+    pub fn yaw(&self, clock: Duration) -> f64 {
         TAU * (clock.as_nanos().checked_rem(self.period.as_nanos()))
             .map_or(0.0, |part| part as f64 / self.period.as_nanos() as f64)
     }

@@ -74,7 +74,7 @@ impl Piece {
 }
 
 /// The corners of one of a mesh's triangles, transformed.
-pub(super) fn corners(mesh: &Mesh, triangle: usize, place: &DAffine3) -> [DVec3; 3] {
+pub(crate) fn corners(mesh: &Mesh, triangle: usize, place: &DAffine3) -> [DVec3; 3] {
     mesh.triangles()[triangle]
         .map(|vertex| place.transform_point3(mesh.vertices()[vertex as usize].position.as_dvec3()))
 }

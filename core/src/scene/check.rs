@@ -449,7 +449,13 @@ impl CameraSettings {
 
 impl Transform {
     /// Checks its position and scale against the ranges that a scene file allows.
+    #[inline]
     pub fn check(&self) -> Result<(), SceneError> {
+        let is_within = |value: DVec3| value.abs().cmple(DVec3::splat(LARGEST)).all();
+        let has_volume = self.scale.cmpne(Vec3::ZERO).all();
+        if is_within(self.position) && is_within(self.scale.as_dvec3()) && has_volume {
+            return Ok(());
+        }
         Ok(place(
             &Table(String::new()),
             Some(self.position),

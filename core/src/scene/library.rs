@@ -331,7 +331,8 @@ impl Library {
         }
     }
 
-    pub(super) fn bed(&mut self, name: Option<&str>) -> Result<Bed, LoadError> {
+    /// A picture of stones, or with `None` the built-in one.
+    pub fn bed(&mut self, name: Option<&str>) -> Result<Bed, LoadError> {
         let name = name.unwrap_or("builtin:pebbles");
         if !self.beds.contains_key(name) {
             let texture = formats::load_bed(name, self.picture(name)?, &self.runtime)?;
@@ -340,28 +341,32 @@ impl Library {
         Ok(self.beds[name].clone())
     }
 
+    /// A picture for a shape's colour map, which is read only once.
+    pub fn texture(&mut self, name: &str) -> Result<Map, LoadError> {
+        if !self.textures.contains_key(name) {
+            let bitmap = formats::load_colour_map(name, self.picture(name)?, &self.runtime)?;
+            self.textures.insert(name.into(), bitmap);
+        }
+        Ok(Map {
+            filter: Filter::Anisotropic,
+            ..Map::new(self.textures[name].clone())
+        })
+    }
+
     /// A shape's mesh, with a picture on it if one is named.
     pub fn shape(
         &mut self,
         kind: ShapeKind,
         texture: Option<&str>,
     ) -> Result<Versioned<Mesh>, LoadError> {
-        if let Some(name) = texture.filter(|name| !self.textures.contains_key(*name)) {
-            self.textures.insert(
-                name.into(),
-                formats::load_colour_map(name, self.picture(name)?, &self.runtime)?,
-            );
-        }
+        let map = texture.map(|name| self.texture(name)).transpose()?;
         let make = || {
             let mut mesh = match kind {
                 ShapeKind::Box => Mesh::cube(),
                 ShapeKind::Sphere => Mesh::sphere(),
                 ShapeKind::Plane => Mesh::plane(),
             };
-            mesh.material.maps[MAP_COLOUR as usize] = texture.map(|name| Map {
-                filter: Filter::Anisotropic,
-                ..Map::new(self.textures[name].clone())
-            });
+            mesh.material.maps[MAP_COLOUR as usize] = map;
             Versioned::new(mesh)
         };
         Ok(self

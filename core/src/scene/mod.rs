@@ -25,7 +25,7 @@ pub use library::{Library, open_path};
 pub use light::LightSettings;
 pub use picture::PNG_KEYWORD;
 use serde::{Deserialize, Serialize};
-pub use source::named_entities;
+pub use source::{named_entities, spawned_entities};
 pub use upright::{GuessedUp, forget_guessed_up, guess_up};
 
 use crate::Size;

@@ -19,11 +19,17 @@ pub(crate) struct Source {
 
 /// The entities that a scene spawned and named, in its order.
 pub fn named_entities(world: &hecs::World) -> Vec<(String, hecs::Entity)> {
+    let all = spawned_entities(world).into_iter();
+    all.filter_map(|(name, id)| Some((name?, id))).collect()
+}
+
+/// All the entities that a scene spawned, in its order, each with its name if it has one.
+pub fn spawned_entities(world: &hecs::World) -> Vec<(Option<String>, hecs::Entity)> {
     let mut query = world.query::<(hecs::Entity, &Source)>();
     let mut sources = Vec::from_iter(&mut query);
-    sources.sort_by_key(|(_, source)| source.index);
-    let named = |(id, source): (_, &Source)| Some((source.entity.name.clone()?, id));
-    sources.into_iter().filter_map(named).collect()
+    sources.sort_unstable_by_key(|(_, source)| source.index);
+    let named = |(id, source): (_, &Source)| (source.entity.name.clone(), id);
+    sources.into_iter().map(named).collect()
 }
 
 /// The parts of an entity that a snapshot cannot spell anew, in a form that can be compared. Assets

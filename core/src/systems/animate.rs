@@ -56,7 +56,7 @@ pub(super) fn pose_all(world: &World, clock: Duration, runtime: &Runtime) {
         posed
             .puppet
             .pose(rig, model.clip(choice), clock.as_secs_f64(), runtime);
-        for (attachment, &part) in rig.attachments.iter().zip(&posed.parts) {
+        for (index, (attachment, &part)) in rig.attachments.iter().zip(&posed.parts).enumerate() {
             let (mesh, place) = posed.puppet.part(attachment);
             if let Ok(mut own) = world.get::<&mut Offset>(part) {
                 *own = offset(model.turn * place);
@@ -65,6 +65,9 @@ pub(super) fn pose_all(world: &World, clock: Duration, runtime: &Runtime) {
                 && let Ok(mut instance) = world.get::<&mut MeshInstance>(part)
             {
                 instance.mesh = mesh.clone();
+                if let Some(material) = model.materials.get(&index) {
+                    instance.mesh.edit().material = material.clone();
+                }
             }
         }
     }

@@ -5,10 +5,8 @@ use hecs::World;
 use tidemark_layout::water::dive::{DOME_RADIUS, EYE_AT_SURFACE, EYE_IN_AIR, EYE_IN_WATER};
 
 use crate::components::{Camera, Clock, camera_target};
-use crate::water::{Ocean, Ripples};
+use crate::water::{Ocean, RIPPLE_REACH, Ripples};
 
-/// The most that ripples move the surface, in metres.
-const RIPPLE_REACH: f32 = 0.1;
 /// Even flat water overlaps the layers on its two sides by this much, in metres.
 const LEAST_REACH: f32 = 0.01;
 

@@ -97,12 +97,12 @@ impl DynamicResolution {
     /// The time of a typical frame over its budget. Work is the better measure, if any frame has
     /// it.
     fn load(&mut self) -> f64 {
-        self.work.sort();
+        self.work.sort_unstable();
         if let Some(median) = self.work.get(self.work.len() / 2) {
             return median.as_secs_f64() / WORK_BUDGET_SECONDS;
         }
         // A median would jump between multiples of the display's period.
-        self.intervals.sort();
+        self.intervals.sort_unstable();
         if let [.., second, longest] = self.intervals[..]
             && longest > second * STALL_RATIO
         {

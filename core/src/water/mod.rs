@@ -14,6 +14,7 @@ mod swell;
 
 pub use noise::Noise;
 pub use ocean::Ocean;
+pub(crate) use ripples::RIPPLE_REACH;
 pub use ripples::{MAX_METRES, Ripples};
 pub use surface::{Surface, SurfacePoint};
 pub use swell::Swell;

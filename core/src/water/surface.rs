@@ -8,7 +8,7 @@ use hecs::World;
 use tidemark_layout::water::TILE_METRES;
 
 use super::long_waves::Spectrum;
-use super::{Noise, Ocean, Ripples, bed};
+use super::{Noise, Ocean, RIPPLE_REACH, Ripples, bed};
 use crate::components::{Clock, GlobalTransform, Water, single};
 use crate::physics::ground::Ground;
 use crate::systems::Collisions;
@@ -64,6 +64,7 @@ pub struct Surface<'a> {
     long_waves: Spectrum,
     clock: Duration,
     ground: Ground,
+    reach: f32,
 }
 
 impl<'a> Surface<'a> {
@@ -98,7 +99,13 @@ impl<'a> Surface<'a> {
             long_waves: ocean.long_waves,
             clock,
             ground,
+            reach: ocean.tile_reach() + ocean.long_waves.reach() + RIPPLE_REACH,
         })
+    }
+
+    /// It stays within this height of y = 0.
+    pub(crate) fn reach(&self) -> f64 {
+        self.reach.into()
     }
 
     /// At a point (x, z).

@@ -16,7 +16,8 @@ struct Quad {
     depth: vec4f,
     // Σwz: the numerator of the expected depth.
     depth_sum: vec4f,
-    // The meshes' red, green, blue and transmittance, and their depth.
+    // The meshes' red, green, blue and transmittance, and their depth. That is negated where it is the depth of a host's
+    // own geometry, behind which no splat is drawn.
     opaque: mat4x4f,
     opaque_depth: vec4f,
     // The same for the transparent ones alone.
@@ -52,7 +53,11 @@ fn blend_quad(quad: ptr<private, Quad>, splat: Splat) {
     let u = vec4(upper_u, upper_u + splat.ellipse.w);
     let v = splat.down * vec2(offset.y, offset.y + 1);
     let log2_alpha = (splat.colour.a - v * v).xxyy - u * u;
-    let alpha = select(vec4(0), min(exp2(log2_alpha), vec4(MAX_ALPHA)), log2_alpha >= vec4(LOG2_MIN_ALPHA));
+    var is_drawn = log2_alpha >= vec4(LOG2_MIN_ALPHA);
+    if has_opaque {
+        is_drawn &= (quad.opaque_depth >= vec4(0)) | (vec4(-splat.depth) >= quad.opaque_depth);
+    }
+    let alpha = select(vec4(0), min(exp2(log2_alpha), vec4(MAX_ALPHA)), is_drawn);
     if has_depth {
         quad.depth = select(quad.depth, vec4(splat.depth), quad.transmittance >= vec4(DEPTH_TRANSMITTANCE));
     }
@@ -60,7 +65,7 @@ fn blend_quad(quad: ptr<private, Quad>, splat: Splat) {
     let colour = splat.colour.rgb;
     var depth = vec4(splat.depth);
     if has_opaque {
-        let is_behind = depth > quad.opaque_depth;
+        let is_behind = depth > abs(quad.opaque_depth);
         let is_between = depth > quad.transparent_depth;
         let passing = select(select(vec4(1), quad.transparent[3], is_between), quad.opaque[3], is_behind);
         let hides_all = vec4f(!is_behind);

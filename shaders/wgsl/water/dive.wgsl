@@ -85,7 +85,7 @@ fn underside(ray: vec3f, hit: Hit, angle: f32, reflection: Leg, from_bed: vec3f)
     let depth = scattering_depth(reflection.start, reflection.ray, reflection.length);
     let scattered = glow(reflection.ray, depth, sun_at(depth));
     var reflected = mix(scattered, from_bed, clear_over(reflection.length));
-    let seen = look_into(view.mirrored_below, ray, hit, reflection.ray * vec3(1, -1, 1));
+    let seen = look_into(view.mirrored_below, true, ray, hit, reflection.ray * vec3(1, -1, 1));
     if seen.light.a < 1 {
         let clear = clear_over(max(reach_at(view.mirrored_below, seen), 0));
         let own = seen.light.rgb / (WATER_INDEX * WATER_INDEX) * sun_at(depth) * clear;
@@ -105,7 +105,7 @@ fn underside(ray: vec3f, hit: Hit, angle: f32, reflection: Leg, from_bed: vec3f)
     let lobe = exp(-dot(chord, chord) / roughness) / roughness * (WINDOW_SUN_GAIN / PI);
     let heavens = sky(upward, sqrt(hit.variance) + angle * WATER_INDEX) + view.sky.sunlight * lobe;
     let tilt = hit.normal * vec3(EMERGED_DISTORTION, 0, EMERGED_DISTORTION);
-    let standing = look_into(view.emerged, ray, hit, ray + tilt).light;
+    let standing = look_into(view.emerged, false, ray, hit, ray + tilt).light;
     let above = standing.rgb + heavens * standing.a;
     return mix(above * (WATER_INDEX * WATER_INDEX), reflected, fresnel(outside));
 }
@@ -125,7 +125,7 @@ fn veiled(pixel: vec2f, ray: vec3f, path: f32, light: vec4f) -> vec3f {
 
 // The factor by which the waves focus sunlight on the start of a ray, from jittered samples.
 fn shafts(pixel: vec2f, ray: vec3f, path: f32) -> f32 {
-    let jitter = f32(hash(vec2u(pixel), 0) & 255) / 256;
+    let jitter = f32((u32(pixel.x) * SHAFT_DITHER_X + u32(pixel.y) * SHAFT_DITHER_Y) & 255) / 256;
     let spacing = min(path, SHAFT_METRES) / f32(SHAFT_SAMPLES);
     var sum = 0.0;
     for (var index = 0u; index < SHAFT_SAMPLES; index++) {

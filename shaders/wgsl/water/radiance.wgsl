@@ -64,7 +64,7 @@ fn water(coming: Approach, hit: Hit, angle: f32) -> vec3f {
     // At grazing angles the visible microfacets mostly face the eye, so slope variance raises the effective cosine.
     let seen_facing = sqrt(min(facing * facing + hit.variance * FACING_BIAS, 1));
     let mirrored = reflect(ray, normalize(hit.normal + ray * (facing - seen_facing)));
-    let above = look_into(view.mirrored, ray, hit, vec3(mirrored.x, -abs(mirrored.y), mirrored.z)).light;
+    let above = look_into(view.mirrored, true, ray, hit, vec3(mirrored.x, -abs(mirrored.y), mirrored.z)).light;
     let blur = sqrt(hit.variance) + angle;
     let reflected =
         above.rgb + above.a * sky(vec3(mirrored.x, abs(mirrored.y), mirrored.z), blur) * SKY_REFLECTION_GAIN;

@@ -71,8 +71,11 @@ fn tile_shift(at: vec2f) -> vec2f {
     if view.tile_warp == 0 {
         return view.patterns.first_layer;
     }
-    let warp = vec2(bed_noise(view.patterns.warp, at), bed_noise(view.patterns.warp, at + WARP_OFFSET));
-    return warp * view.tile_warp + view.patterns.first_layer;
+    return vec2(warp(at + WARP_OFFSET), warp(at - WARP_OFFSET)) * view.tile_warp + view.patterns.first_layer;
+}
+
+fn warp(at: vec2f) -> f32 {
+    return bed_noise(view.patterns.warp, at) + bed_noise(view.patterns.banks, at) * FINE_WARP_WEIGHT;
 }
 
 // The Fresnel reflectance of unpolarised light, from the cosine of the angle in the air.

@@ -20,13 +20,20 @@ fn on_screen(offset: vec3f) -> vec2f {
 }
 
 // Samples a region with the waves' distortion. It was rendered for flat water, where the ray continues along `ray`. The
-// wave deflects it along `onward`.
-fn look_into(region: Region, ray: vec3f, hit: Hit, onward: vec3f) -> Seen {
+// wave deflects it along `onward`. In a mirrored region, the hit itself shows mirrored in the region's plane.
+fn look_into(region: Region, is_mirrored: bool, ray: vec3f, hit: Hit, onward: vec3f) -> Seen {
     if region.size.x == 0 {
         return Seen(vec4(0, 0, 0, 1), vec2(0), 0);
     }
-    let reach = sample_image(0, region.first + 2 * region.size.x * region.size.y, vec2(COARSE_SIDE), on_screen(ray)).x;
-    let bent = on_screen(ray * hit.distance + onward * (max(reach, 0) / dot(ray, view.forward)));
+    var start = ray * hit.distance;
+    var past_plane = 0.0;
+    if is_mirrored {
+        let lift = hit.point.y - view.level;
+        start.y -= 2 * lift;
+        past_plane = hit.depth * clamp(-lift * start.y / (start.y * start.y + 1e-6), -1, 1);
+    }
+    let reach = sample_image(0, region.first + 2 * region.size.x * region.size.y, vec2(COARSE_SIDE), on_screen(start)).x;
+    let bent = on_screen(start + onward * (max(reach - past_plane, 0) / dot(ray, view.forward)));
     // Past the frame's edge, a mirror image is more believable than a smear.
     let uv = 1 - abs(1 - abs(bent));
     return Seen(sample_image(0, region.first, region.size, uv), uv, reach);

@@ -49,7 +49,7 @@ fn upwelling(incoming: vec3f, hit: Hit, angle: f32) -> vec4f {
     }
 
     let seen =
-        look_into(view.submerged, incoming, hit, incoming + ray - refract(incoming, vec3(0, 1, 0), 1 / WATER_INDEX));
+        look_into(view.submerged, false, incoming, hit, incoming + ray - refract(incoming, vec3(0, 1, 0), 1 / WATER_INDEX));
     if seen.light.a == 1 {
         return vec4(light, 0);
     }

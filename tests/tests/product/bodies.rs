@@ -58,7 +58,13 @@ fn mesh(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> MeshInstance {
 #[test]
 fn a_mesh_floats_by_its_own_hull() {
     // A pyramid of height 1 on its tip, with no lid: it holds air as an open boat does.
-    let corners = [[0., 0., 0.], [1., 1., 1.], [1., 1., -1.], [-1., 1., -1.], [-1., 1., 1.]];
+    let corners = [
+        [0., 0., 0.],
+        [1., 1., 1.],
+        [1., 1., -1.],
+        [-1., 1., -1.],
+        [-1., 1., 1.],
+    ];
     let pyramid = mesh(&corners, &[[0, 2, 1], [0, 3, 2], [0, 4, 3], [0, 1, 4]]);
     for density in [0.125, 0.5, 0.8] {
         let mut world = world_of(CALM);
@@ -66,12 +72,18 @@ fn a_mesh_floats_by_its_own_hull() {
         seek(&mut world, 8.0);
         let draught = -pose(&world, body).translation.y;
         let expected = f64::from(density).cbrt();
-        assert!((draught - expected).abs() < 0.02, "{draught} for {expected}");
+        assert!(
+            (draught - expected).abs() < 0.02,
+            "{draught} for {expected}"
+        );
 
         let global = *world.get::<&GlobalTransform>(body).unwrap();
         let mass = world.get::<&Float>(body).unwrap().mass(&global);
         let expected = 1000.0 * f64::from(density) * 4.0 / 3.0;
-        assert!((mass / expected - 1.0).abs() < 0.08, "{mass} for {expected}");
+        assert!(
+            (mass / expected - 1.0).abs() < 0.08,
+            "{mass} for {expected}"
+        );
     }
 }
 
@@ -80,7 +92,11 @@ fn a_mast_does_not_sink_a_boat() {
     let boat = "entity = [{ name = 'boat', model = 'builtin:boat', float = 0.3 }]";
     let mut world = world_of(&format!("{CALM}{boat}"));
     seek(&mut world, 8.0);
-    assert!(position(&world, "boat").y.abs() < 0.12, "{}", position(&world, "boat"));
+    assert!(
+        position(&world, "boat").y.abs() < 0.12,
+        "{}",
+        position(&world, "boat")
+    );
 }
 
 #[test]
@@ -99,7 +115,11 @@ fn a_box_that_lands_on_a_ball_never_passes_into_it() {
 fn bodies_at_rest_neither_overlap_nor_gain_energy() {
     // Their moorings draw them all to one place.
     let ball = |index: u32| {
-        let at = dvec3(0.05 * f64::from(index % 3), f64::from(index), 0.07 * f64::from(index / 3));
+        let at = dvec3(
+            0.05 * f64::from(index % 3),
+            f64::from(index),
+            0.07 * f64::from(index / 3),
+        );
         format!("{{ shape = 'sphere', scale = 0.5, float = 0.5, position = {at} }}")
     };
     let balls = Vec::from_iter((0..6).map(ball)).join(",");
@@ -108,7 +128,12 @@ fn bodies_at_rest_neither_overlap_nor_gain_energy() {
     for seconds in [4.0, 30.0, 60.0] {
         seek(&mut world, seconds);
         let squares = world.query_mut::<&Float>().into_iter();
-        speeds.push(squares.map(|it| it.velocity().length_squared()).sum::<f64>().sqrt());
+        speeds.push(
+            squares
+                .map(|it| it.velocity().length_squared())
+                .sum::<f64>()
+                .sqrt(),
+        );
         let poses = poses(&world);
         for (index, a) in poses.iter().enumerate() {
             for b in &poses[..index] {
@@ -122,26 +147,42 @@ fn bodies_at_rest_neither_overlap_nor_gain_energy() {
 #[test]
 fn a_body_lands_on_a_shape_a_scan_and_the_bed() {
     let dropped = |x: f64, ground: &str| {
-        let body = format!("{{ name = 'it', shape = 'box', scale = 0.2, float = 0.9, position = [{x}, 3, 0] }}");
+        let body = format!(
+            "{{ name = 'it', shape = 'box', scale = 0.2, float = 0.9, position = [{x}, 3, 0] }}"
+        );
         let mut world = world_of(&format!("{CALM}entity = [{body}, {ground}]"));
         seek(&mut world, 3.0);
         position(&world, "it")
     };
-    for shape in ["'box', position = [0, -0.5, 0]", "'plane', position = [0, 0.5, 0]"] {
+    for shape in [
+        "'box', position = [0, -0.5, 0]",
+        "'plane', position = [0, 0.5, 0]",
+    ] {
         let rest = dropped(0.0, &format!("{{ shape = {shape}, scale = 2 }}"));
-        assert!(rest.abs_diff_eq(dvec3(0.0, 0.6, 0.0), 0.01), "{shape}: {rest}");
+        assert!(
+            rest.abs_diff_eq(dvec3(0.0, 0.6, 0.0), 0.01),
+            "{shape}: {rest}"
+        );
     }
     // The top of the amphora's column is 4 m across at this scale, and its belly leaves the rim free.
-    let rest = dropped(1.5, "{ scan = 'builtin:amphora', scale = 5, position = [0, 2.5, 0] }");
+    let rest = dropped(
+        1.5,
+        "{ scan = 'builtin:amphora', scale = 5, position = [0, 2.5, 0] }",
+    );
     assert!((rest.y - 2.6).abs() < 0.05, "{rest}");
 
     let deep_box = "entity = [{ name = 'it', shape = 'box', position = [0, 1, 5], float = 0.9 }]";
-    let mut world = world_of(&format!("water = {{ wave_height = 0, depth = 0.5 }}\n{deep_box}"));
+    let mut world = world_of(&format!(
+        "water = {{ wave_height = 0, depth = 0.5 }}\n{deep_box}"
+    ));
     seek(&mut world, 6.0);
     let rest = position(&world, "it");
     let bed_depth = Surface::of(&world).unwrap().at(rest.xz()).bed_depth;
     let clearance = rest.y - 0.5 + f64::from(bed_depth);
-    assert!(rest.y > 0.0 && clearance.abs() < 0.03, "{rest} over {bed_depth}");
+    assert!(
+        rest.y > 0.0 && clearance.abs() < 0.03,
+        "{rest} over {bed_depth}"
+    );
 }
 
 #[test]
@@ -162,9 +203,16 @@ fn collisions_are_the_same_however_a_time_is_reached_and_wherever() {
         poses(&world)
     };
     let mut scene = named("bodies-collide");
-    assert_eq!(sought(scene.clone(), &[3.0]), sought(scene.clone(), &[4.0, 0.7, 0.71, 3.0]));
+    assert_eq!(
+        sought(scene.clone(), &[3.0]),
+        sought(scene.clone(), &[4.0, 0.7, 0.71, 3.0])
+    );
 
-    scene.water = Some(Water { wave_height: 0.0, seabed: false, ..Water::default() });
+    scene.water = Some(Water {
+        wave_height: 0.0,
+        seabed: false,
+        ..Water::default()
+    });
     let near = sought(scene.clone(), &[1.5]);
     let far = dvec3(1e9, 0.0, -1e9);
     for entity in &mut scene.entities {
@@ -203,14 +251,19 @@ fn a_system_pushes_a_body_into_a_wall() {
 
 #[test]
 fn a_push_off_centre_turns_a_body() {
-    let mut world = world_of(&format!("{CALM}entity = [{{ shape = 'box', float = 0.5 }}]"));
+    let mut world = world_of(&format!(
+        "{CALM}entity = [{{ shape = 'box', float = 0.5 }}]"
+    ));
     for float in world.query_mut::<&mut Float>() {
         float.push_at(DVec3::NEG_Z * 100.0, DVec3::X * 0.5);
     }
     systems::step(&mut world, Duration::from_secs(1) / 60, &Runtime::default());
     // 50 N m s on the 83 kg m² of a cube, less one tick's drag.
     let spin = single::<Float>(&world).unwrap().angular_velocity();
-    assert!(spin.abs_diff_eq(DVec3::Y * 0.6 / (1.0 + 3.5 / 60.0), 1e-3), "{spin}");
+    assert!(
+        spin.abs_diff_eq(DVec3::Y * 0.6 / (1.0 + 3.5 / 60.0), 1e-3),
+        "{spin}"
+    );
 }
 
 #[test]
@@ -254,7 +307,9 @@ fn each_body_has_its_own_ripples() {
 
 #[test]
 fn a_wake_follows_its_body() {
-    let mut world = world_of(&format!("{CALM}entity = [{{ shape = 'sphere', scale = 0.3, float = 0.5 }}]"));
+    let mut world = world_of(&format!(
+        "{CALM}entity = [{{ shape = 'sphere', scale = 0.3, float = 0.5 }}]"
+    ));
     let tow = |world: &World, tick: Tick| {
         for transform in &mut world.query::<&mut Transform>() {
             transform.position = dvec3(-2.0, 0.0, 1.0) * tick.clock().as_secs_f64();
@@ -264,5 +319,8 @@ fn a_wake_follows_its_body() {
     seek(&mut world, 10.0);
     assert_eq!(single::<Ripples>(&world).unwrap().fields().count(), 1);
     assert!(roughest(&world, DVec2::new(-18.0, 9.0)) > 1e-3);
-    assert!(roughest(&world, DVec2::new(-21.0, 10.3)) < 1e-5, "nothing runs ahead");
+    assert!(
+        roughest(&world, DVec2::new(-21.0, 10.3)) < 1e-5,
+        "nothing runs ahead"
+    );
 }

@@ -80,7 +80,10 @@ fn a_downward_orbit_dives_and_stays_over_the_bed() {
         };
         eye_after(Event::PointerDown(Vec2::Y * 300.0, Button::First));
         let (lowest, bed_depth) = eye_after(Event::PointerMove(Vec2::ZERO));
-        assert!((lowest + f64::from(bed_depth) - 0.1).abs() < 1e-5, "{lowest}");
+        assert!(
+            (lowest + f64::from(bed_depth) - 0.1).abs() < 1e-5,
+            "{lowest}"
+        );
         assert!(
             eye_after(Event::PointerMove(Vec2::Y * 10.0)).0 > lowest + 0.4,
             "it rises again at once"

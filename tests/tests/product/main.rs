@@ -14,6 +14,7 @@ mod foreign_scans;
 mod formats;
 mod framing;
 mod golden;
+mod host_device;
 mod intrinsics;
 mod late_clock;
 mod lenses;

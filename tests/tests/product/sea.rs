@@ -24,7 +24,14 @@ const SIZE: [u32; 2] = [160, 120];
 
 fn world_at_its_time(scene: &Scene) -> World {
     let size = Size::try_from(SIZE).unwrap();
-    let mut world = spawn(Scene { size, ..scene.clone() }, None, true);
+    let mut world = spawn(
+        Scene {
+            size,
+            ..scene.clone()
+        },
+        None,
+        true,
+    );
     systems::seek(&mut world, Duration::from_secs_f64(scene.time), &runtime());
     world
 }
@@ -49,9 +56,14 @@ fn snells_window_has_its_half_angle(rig: &Rig) {
     let camera: Camera = single(&world_at_its_time(&scene)).unwrap();
     let red = |y| i32::from(frame.pixels[index(80, y)][0]);
     let edge = (0..119).max_by_key(|&y| red(y) - red(y + 1)).unwrap();
-    let degrees = ray(&camera, &frame, 80, edge).angle_between(DVec3::Y).to_degrees();
+    let degrees = ray(&camera, &frame, 80, edge)
+        .angle_between(DVec3::Y)
+        .to_degrees();
     assert!((degrees - 48.6).abs() < 0.2, "{degrees}");
-    assert!(red(0) > 150 && red(119) < 100, "the sky, and then the depths");
+    assert!(
+        red(0) > 150 && red(119) < 100,
+        "the sky, and then the depths"
+    );
 }
 
 fn the_waterline_follows_the_queried_height(rig: &Rig) {
@@ -104,7 +116,8 @@ fn the_queried_surface_is_the_drawn_one(rig: &Rig) {
         let mut apart = 0.0;
         let mut swing = 0.0;
         for (x, y) in (0..60).map(|step| (step * 37 % SIZE[0], 2 * step)) {
-            let drawn = camera.eye + ray(&camera, &frame, x, y) * f64::from(frame.depth[index(x, y)]);
+            let drawn =
+                camera.eye + ray(&camera, &frame, x, y) * f64::from(frame.depth[index(x, y)]);
             let queried = f64::from(surface.at(drawn.xz()).height);
             apart += (drawn.y - queried).powi(2);
             swing += queried * queried;
@@ -147,9 +160,20 @@ fn meshes_and_scans_give_the_depth() {
     ));
     let surface = Surface::of(&world).unwrap();
     // The ground, a sunken box, an island, a bridge, a raft, open water, and the amphora's lip.
-    for (x, expected) in [(0.0, 3.0), (2.0, 1.0), (4.0, -0.75), (6.0, 3.0), (8.0, 3.0), (12.0, f32::INFINITY), (20.32, 1.68)] {
+    for (x, expected) in [
+        (0.0, 3.0),
+        (2.0, 1.0),
+        (4.0, -0.75),
+        (6.0, 3.0),
+        (8.0, 3.0),
+        (12.0, f32::INFINITY),
+        (20.32, 1.68),
+    ] {
         let depth = surface.at(DVec2::new(x, 0.01)).bed_depth;
-        assert!(depth == expected || (depth - expected).abs() < 0.05, "{depth} at {x}");
+        assert!(
+            depth == expected || (depth - expected).abs() < 0.05,
+            "{depth} at {x}"
+        );
     }
 }
 
@@ -157,9 +181,14 @@ fn meshes_and_scans_give_the_depth() {
 fn a_low_sun_reddens_the_sky_and_its_glare_is_steady() {
     let mut paint = painter(Box::new(CpuBackend::new(runtime())), SIZE);
     let view = "water.headland = false\ncamera = { eye = [0, 1.5, 0], target = [0, 1.5, -9] }\n";
-    let mut sky = |elevation| paint(&parsed(&format!("{view}light.elevation = {elevation}"))).pixels[index(20, 52)];
+    let mut sky = |elevation| {
+        paint(&parsed(&format!("{view}light.elevation = {elevation}"))).pixels[index(20, 52)]
+    };
     let [noon, sunset] = [sky(60), sky(0)];
-    assert!(noon[2] > noon[0] && sunset[0] > sunset[2], "{noon:?}, {sunset:?}");
+    assert!(
+        noon[2] > noon[0] && sunset[0] > sunset[2],
+        "{noon:?}, {sunset:?}"
+    );
 
     let glare = |frame: u32| {
         let time = 5.0 + f64::from(frame) / 60.0;
@@ -173,7 +202,8 @@ fn a_low_sun_reddens_the_sky_and_its_glare_is_steady() {
 }
 
 fn agrees_with_the_cpu(rig: &Rig) {
-    let ball = "entity = [{ shape = 'sphere', colour = 'E5402A', float = 0.5, position = [0, 0, -2] }]";
+    let ball =
+        "entity = [{ shape = 'sphere', colour = 'E5402A', float = 0.5, position = [0, 0, -2] }]";
     let view = |eye: f64, target: f64, rest: &str| {
         let camera = format!("camera = {{ eye = [0, {eye}, 0], target = [0, {target}, -4] }}");
         parsed(&format!("time = 2\n{camera}\n{rest}"))
@@ -186,14 +216,30 @@ fn agrees_with_the_cpu(rig: &Rig) {
         ("split", view(0.0, 0.0, &format!("water = {{}}\n{ball}"))),
         ("gale", view(8.0, 7.0, gale)),
         ("high", view(100.0, 97.0, gale)),
-        ("sunset", view(1.0, 0.5, &format!("water = {{}}\nlight.elevation = 1\n{ball}"))),
-        ("studio", view(1.0, 0.5, "water = {}\nlight.environment = 'builtin:studio'")),
+        (
+            "sunset",
+            view(
+                1.0,
+                0.5,
+                &format!("water = {{}}\nlight.elevation = 1\n{ball}"),
+            ),
+        ),
+        (
+            "studio",
+            view(1.0, 0.5, "water = {}\nlight.environment = 'builtin:studio'"),
+        ),
     ];
     let mut paint = painter(rig.backend(), SIZE);
     let mut on_cpu = painter(Box::new(CpuBackend::new(Default::default())), SIZE);
     for (name, scene) in scenes {
         let found = paint(&scene);
         let name = format!("sea-{name}-{}", rig.kind);
-        assert_psnr(&name, found.size, &found.pixels, &on_cpu(&scene).pixels, 45.0);
+        assert_psnr(
+            &name,
+            found.size,
+            &found.pixels,
+            &on_cpu(&scene).pixels,
+            45.0,
+        );
     }
 }

@@ -179,7 +179,7 @@ fn underside<S: Simd>(
     let glow = glow(scene, reflection.ray, depth, sun_at(scene, depth));
     let mut reflected = (from_bed - glow).mul_add(clear_over(scene, reflection.length), glow);
     let onward = reflection.ray * glam::Vec3::new(1.0, -1.0, 1.0);
-    if let Some(seen) = look_into(scene, view.mirrored_below, ray, hit, onward) {
+    if let Some(seen) = look_into(scene, view.mirrored_below, true, ray, hit, onward) {
         let clear = clear_over(scene, reach_at(&seen).max(0.0));
         let own = seen.light * WATER_INDEX.powi(-2) * sun_at(scene, depth) * clear;
         let scattered = glow * (-clear + 1.0) * (1.0 - seen.transmittance);
@@ -202,7 +202,7 @@ fn underside<S: Simd>(
     let mut above = sky(scene, upward, hit.variance.sqrt() + angle * WATER_INDEX)
         + V3::scaled(view.sky.sunlight, lobe);
     let tilt = hit.normal * glam::Vec3::new(EMERGED_DISTORTION, 0.0, EMERGED_DISTORTION);
-    if let Some(seen) = look_into(scene, view.emerged, ray, hit, ray + tilt) {
+    if let Some(seen) = look_into(scene, view.emerged, false, ray, hit, ray + tilt) {
         above = above.mul_add(seen.transmittance, seen.light);
     }
     V3::mix(
@@ -252,7 +252,9 @@ pub(super) fn veiled<S: Simd>(
 fn shafts<S: Simd>(scene: &Scene<'_>, pixel: V2<S>, ray: V3<S>, path: Floats<S>) -> Floats<S> {
     let simd = path.simd;
     let view = scene.view;
-    let jitter = byte(hash(pixel.x.to_int(), pixel.y.to_int(), 0).cast_signed(), 0) / 256.0;
+    let dither = pixel.x.to_int::<Ints<S>>() * SHAFT_DITHER_X as i32
+        + pixel.y.to_int::<Ints<S>>() * SHAFT_DITHER_Y as i32;
+    let jitter = byte(dither, 0) / 256.0;
     let step = path.min(SHAFT_METRES) / SHAFT_SAMPLES as f32;
     let level = Ints::splat(simd, SHAFT_LEVEL as i32);
     let mut sum = Floats::splat(simd, 0.0);

@@ -170,6 +170,7 @@ fn water<S: Simd>(
     if let Some(above) = look_into(
         scene,
         scene.view.mirrored,
+        true,
         ray,
         hit,
         V3::new(mirrored.x, -mirrored.y.abs(), mirrored.z),

@@ -142,11 +142,18 @@ pub(super) fn tile_shift<S: Simd>(scene: &Scene<'_>, at: V2<S>) -> V2<S> {
         at.x.simd,
         #[inline(always)]
         || {
-            let x = bed_noise(scene, &view.patterns.warp, at);
-            let z = bed_noise(scene, &view.patterns.warp, at + WARP_OFFSET);
+            let x = warp(scene, at + WARP_OFFSET);
+            let z = warp(scene, at - WARP_OFFSET);
             V2::new(x, z).mul_add(view.tile_warp, view.patterns.first_layer)
         },
     )
+}
+
+#[inline(always)]
+fn warp<S: Simd>(scene: &Scene<'_>, at: V2<S>) -> Floats<S> {
+    let patterns = &scene.view.patterns;
+    let broad = bed_noise(scene, &patterns.warp, at);
+    bed_noise(scene, &patterns.banks, at).mul_add(FINE_WARP_WEIGHT, broad)
 }
 
 /// The Fresnel reflectance of unpolarised light, from the cosine of the angle in the air.

@@ -38,24 +38,34 @@ fn on_screen<S: Simd>(scene: &Scene<'_>, offset: V3<S>) -> V2<S> {
 
 /// Samples a region with the waves' distortion. It was rendered for flat water, where the ray
 /// continues along `ray`. The wave deflects it along `onward`. `None` if the region is absent, or
-/// transparent in every lane.
+/// transparent in every lane. In a mirrored region, the hit itself shows mirrored in the region's
+/// plane.
 #[inline(always)]
 pub(super) fn look_into<'a, S: Simd>(
     scene: &Scene<'a>,
     region: Region,
+    is_mirrored: bool,
     ray: V3<S>,
     hit: &Hit<S>,
     onward: V3<S>,
 ) -> Option<Seen<'a, S>> {
     let image = scene.surroundings.filter(|_| region.size.x > 0)?;
+    let mut start = ray * hit.distance;
+    let mut past_plane = Floats::splat(hit.depth.simd, 0.0);
+    if is_mirrored {
+        let lift = hit.point.y - scene.view.level;
+        start.y -= lift * 2.0;
+        let part = -lift * start.y / start.y.mul_add(start.y, 1e-6);
+        past_plane = hit.depth * part.max(-1.0).min(1.0);
+    }
     let reach = image.sample_image(
         region.first + 2 * region.size.element_product(),
         UVec2::splat(COARSE_SIDE),
-        on_screen(scene, ray),
+        on_screen(scene, start),
     )[0];
     let uv = on_screen(
         scene,
-        ray * hit.distance + onward * (reach.max(0.0) / ray.dot(scene.view.forward)),
+        start + onward * ((reach - past_plane).max(0.0) / ray.dot(scene.view.forward)),
     );
     // Past the frame's edge, a mirror image is more believable than a smear.
     let uv = V2::new(

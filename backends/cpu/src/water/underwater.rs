@@ -72,7 +72,7 @@ pub(super) fn upwelling<S: Simd>(
     }
 
     let onward = incoming + ray - incoming.refract(V3::simd_from(angle.simd, Vec3::Y), WATER_INDEX);
-    let Some(seen) = look_into(scene, view.submerged, incoming, hit, onward) else {
+    let Some(seen) = look_into(scene, view.submerged, false, incoming, hit, onward) else {
         return (light, no_foam);
     };
     let below_level = reach_at(&seen) * -incoming.y / (incoming.dot(view.forward) * view.squash);

@@ -1,6 +1,7 @@
 //! The dispatches of each pass.
 
 mod bins;
+mod host;
 mod lens;
 mod meshes;
 mod present;
@@ -9,6 +10,7 @@ pub(crate) mod sort;
 mod splats;
 mod water;
 
+pub(crate) use host::lower_for_host;
 use resources::{
     HalfTexel, colour_buffer, image_buffer, layer_depths, layer_pixels, radiance_depths,
     texture_buffer,

@@ -19,6 +19,7 @@ on_every_backend!(
         every_call_keeps_its_promise,
         a_budget_limits_and_streams_a_scan,
         any_camera_can_be_set_and_read,
+        a_live_world_can_be_read_and_changed,
         a_random_walk_never_crashes_or_leaks,
         eight_apps_run_on_eight_threads,
     ]
@@ -122,6 +123,85 @@ fn the_headless_host_gives_the_known_hashes_and_the_bytes_of_rust(rig: &Rig) {
         hash("water", "--frames 1 --cpu")
     );
     assert_eq!(bench.read("water.ppm").len(), 13 + 3 * 96 * 64);
+}
+
+fn a_live_world_can_be_read_and_changed(rig: &Rig) {
+    Bench::new(rig.kind)
+        .build(
+            "tests/abi/live.c",
+            "-fsanitize=address,undefined -fno-sanitize-recover=all",
+        )
+        .run("ASAN_OPTIONS=detect_leaks=0 ./host");
+}
+
+#[test]
+#[ignore = "needs the installed library"]
+fn a_game_loop_drops_crates_and_steers_a_boat() {
+    let bench = Bench::new(Cpu);
+    let printed = bench.build("examples/harbour.c", "").run("./host out.pam");
+    let position = |line: &str| {
+        let numbers = line.split(' ').skip(1).map(|it| it.parse().unwrap());
+        glam::DVec3::from_slice(&Vec::from_iter(numbers))
+    };
+    let positions = Vec::from_iter(printed.lines().map(position));
+    let [boat, crates @ ..] = &positions[..] else {
+        panic!("{printed}")
+    };
+    assert!(
+        boat.x > 1.0 && boat.z < -5.0,
+        "it turns to starboard: {printed}"
+    );
+    assert!(
+        crates.len() == 6 && positions.iter().all(|it| it.y.abs() < 0.15),
+        "{printed}"
+    );
+    let picture = bench.read("out.pam");
+    let pixels = picture.as_rchunks::<4>().1;
+    let is_wood = |[red, green, blue, _]: &&[u8; 4]| *red > 90 && red > green && *blue < red / 2;
+    assert!(
+        pixels.iter().filter(is_wood).count() > 1000,
+        "the crates show"
+    );
+}
+
+mod validation {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the installed library, Vulkan and its validation layer"]
+    fn a_vulkan_host_draws_its_own_triangle_among_splats() {
+        let bench = Bench::new(Cpu);
+        for stage in ["vert", "frag"] {
+            bench.run(&format!(
+                "glslangValidator -V --vn {stage} \"$CAPI\"/examples/triangle.{stage} -o {stage}.h"
+            ));
+        }
+        bench.build("examples/vulkan.c", "-I. -lvulkan");
+        let layer = "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation VK_LAYER_VALIDATE_SYNC=1";
+        let [both, alone] = ["", "alone"].map(|option| {
+            assert_eq!(bench.run(&format!("{layer} ./host out {option}")), "");
+            bench.read("out").as_chunks::<4>().0.to_vec()
+        });
+
+        let mut scene = apps::named("splat").unwrap();
+        scene.size = Size::new(240, 160).unwrap();
+        scene.camera.eye = Some([0.0, 1.2, 3.0].into());
+        scene.camera.target = Some([0.0, 0.3, 0.0].into());
+        scene.camera.fov = Some(50.0);
+        let backend = Box::new(tidemark_cpu::CpuBackend::new(runtime()));
+        let own = tidemark_tests::draw(spawn(scene.clone(), None, true), scene.size, backend);
+        assert!(psnr(&alone, &own.pixels) >= 45.0);
+        // The triangle covers about 5,000 pixels.
+        let shows = |index: &usize| both[*index] == [255, 0, 255, 255];
+        let over_scan = (0..both.len())
+            .filter(shows)
+            .filter(|&it| own.depth[it].is_finite());
+        let shown = (0..both.len()).filter(shows).count();
+        assert!(
+            over_scan.count() > 300 && (1000..4000).contains(&shown),
+            "{shown}"
+        );
+    }
 }
 
 fn a_budget_limits_and_streams_a_scan(rig: &Rig) {

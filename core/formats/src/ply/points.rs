@@ -117,7 +117,7 @@ pub(super) fn read(
 fn spread(probes: &[DVec3], nearest: Vec<f64>) -> f64 {
     let median = |mut distances: Vec<f64>| {
         distances.retain(|it| it.is_normal());
-        distances.sort_by(f64::total_cmp);
+        distances.sort_unstable_by(f64::total_cmp);
         distances.get(distances.len() / 2).copied().unwrap_or(1.0)
     };
     let apart = probes

@@ -7,7 +7,6 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
-use rustfft::FftPlanner;
 use rustfft::num_complex::Complex32;
 use tidemark_layout::materials::ROUGHNESS_LEVELS;
 
@@ -156,9 +155,9 @@ impl Panorama {
     /// Convolves it with GGX's lobe for a view along the normal, weighted by N·L.
     fn convolved(&self, roughness: f32, runtime: &Runtime) -> Self {
         let width = self.width as usize;
-        let mut planner = FftPlanner::new();
-        let forward = planner.plan_fft_forward(width);
-        let inverse = planner.plan_fft_inverse(width);
+        let mut planner = crate::fft::Planner::default();
+        let forward = planner.forward(width);
+        let inverse = planner.inverse(width);
         // A lobe's spectrum is real, so two channels can share a complex number. The fourth
         // channel is 1, and sums the weights.
         let mut low = Vec::from_iter(self.texels.iter().map(|it| Complex32::new(it.x, it.y)));

@@ -34,12 +34,17 @@ shared! {
         /// Light is taken to scatter at most this far along a ray, in mean free paths.
         pub const SCATTERING_REACH: f32 = 0.4;
         /// Samples of the caustics along a ray, for the shafts of light.
-        pub const SHAFT_SAMPLES: u32 = 8;
+        pub const SHAFT_SAMPLES: u32 = 10;
+        /// How far their start moves from pixel to pixel, in 256ths of a step: the R2 sequence,
+        /// whose pattern is too fine to see.
+        pub const SHAFT_DITHER_X: u32 = 193;
+        /// The same down a column.
+        pub const SHAFT_DITHER_Y: u32 = 146;
         /// The length of the ray that they span, in metres.
         pub const SHAFT_METRES: f32 = 3.2;
         /// The caustics' level that they read.
-        pub const SHAFT_LEVEL: u32 = 5;
+        pub const SHAFT_LEVEL: u32 = 4;
         /// Multiplies their contrast.
-        pub const SHAFT_CONTRAST: f32 = 2.2;
+        pub const SHAFT_CONTRAST: f32 = 2.4;
     }
 }

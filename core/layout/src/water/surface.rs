@@ -30,6 +30,8 @@ shared! {
 
         /// The distance between the two places at which noise gives the tile's warp, in metres.
         pub const WARP_OFFSET: f32 = 173.0;
+        /// The weight of its finer octave, which breaks up the rows of the tile's longest waves.
+        pub const FINE_WARP_WEIGHT: f32 = 0.4;
 
         /// Ripples fade out at their window's edge, over one part in this many of its side.
         pub const RIPPLE_EDGE_SHARPNESS: f32 = 32.0;

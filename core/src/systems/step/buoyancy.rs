@@ -30,6 +30,8 @@ const SUBSTEP_RADIANS: f64 = 0.7;
 /// A mooring or a surface that moves faster than this, in m/s, has jumped.
 const MAX_TOW_SPEED: f64 = 30.0;
 const MAX_RISE_SPEED: f64 = 6.0;
+/// No push makes a body faster than this, in metres or radians a second.
+const MAX_SPEED: f64 = 100.0;
 /// Probes along each side. A round body, or one with a smaller half length than this, takes two.
 const PROBES: usize = 4;
 const SMALL_BODY: f64 = 0.06;
@@ -214,11 +216,16 @@ impl Float {
             State::Moving(_) => {}
         }
         if let Some(impulses) = self.impulses.take() {
+            if let Some(velocities) = impulses.velocities {
+                [motion.velocity, motion.angular_velocity] = velocities;
+            }
             let mass = self.mass(moored);
             let centre = body.centre.with_y(motion.offset.y);
             let moment = impulses.moment - centre.cross(impulses.off_centre);
             motion.velocity += (impulses.central + impulses.off_centre) / mass;
             motion.angular_velocity += body.gyration().inverse() * moment / mass;
+            motion.velocity = motion.velocity.clamp_length_max(MAX_SPEED);
+            motion.angular_velocity = motion.angular_velocity.clamp_length_max(MAX_SPEED);
             motion.is_adrift = true;
         }
 

@@ -14,6 +14,8 @@ use crate::{Texture, Versioned};
 /// The room that ripples get around what makes them, in metres, and the most with its own radius.
 const ROOM: f64 = 1.1;
 const MOST_ROOM: f64 = 3.2;
+/// The most that ripples move the surface, in metres.
+pub(crate) const RIPPLE_REACH: f32 = 0.1;
 /// Touches farther from the origin than this are ignored.
 pub const MAX_METRES: f64 = 1e12;
 

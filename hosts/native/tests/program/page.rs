@@ -23,19 +23,18 @@ fn in_chromium() {
     shell.write("model/cameras.bin", cameras);
     shell.write("model/images.bin", images);
     shell.write("cameras.json", inria(&views[1..]).to_string());
-    let mut node = Command::new("node");
-    node.arg(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../../tests/page/page.test.js"
-    ))
-    .current_dir(shell.0.path());
-    let output = node
-        .env("TIDEMARK", env!("CARGO_BIN_EXE_tidemark"))
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
-    );
+    for file in ["page", "stream"] {
+        let folder = env!("CARGO_MANIFEST_DIR");
+        let output = Command::new("node")
+            .arg(format!("{folder}/../../tests/page/{file}.test.js"))
+            .current_dir(shell.0.path())
+            .env("TIDEMARK", env!("CARGO_BIN_EXE_tidemark"))
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
+        );
+    }
 }

@@ -18,7 +18,7 @@ use tidemark_shaders::launch::{ClearLayer, CloseLayer, GatherFootprints, GatherS
 use waves::Waves;
 
 use super::bins::{Item, bin, plan};
-use super::resources::{layer_depths, layer_pixels, opaque_buffer};
+use super::resources::{layer_depths, layer_pixels, mesh_planes, opaque_buffer};
 use super::sort::{Lists, PASS_BYTES, Unsorted, sort};
 use crate::{BufferId, Recorder};
 
@@ -31,13 +31,36 @@ pub(super) fn lower<'a>(
     graph: &FrameGraph,
     pass: &'a SplatsPass,
 ) -> Result<(), RenderError> {
+    let opaque = opaque_target(recorder, graph, pass)?;
+    lower_over(recorder, graph, pass, opaque)
+}
+
+/// The buffer of a pass's meshes, and its planes: none if it has no meshes.
+pub(super) fn opaque_target(
+    recorder: &mut Recorder<'_, '_>,
+    graph: &FrameGraph,
+    pass: &SplatsPass,
+) -> Result<(BufferId, u32), RenderError> {
+    Ok(match pass.opaque {
+        Some(opaque) => (
+            opaque_buffer(recorder, graph, opaque)?,
+            mesh_planes(graph, opaque),
+        ),
+        None => (recorder.buffer::<u32>("no opaque target", 0)?, 0),
+    })
+}
+
+pub(super) fn lower_over<'a>(
+    recorder: &mut Recorder<'_, 'a>,
+    graph: &FrameGraph,
+    pass: &'a SplatsPass,
+    (opaque, planes): (BufferId, u32),
+) -> Result<(), RenderError> {
     let size = graph.layers[pass.layer.index()];
     let frame = Slice {
         keep_depth: pass.depths.median.into(),
         keep_expected: pass.depths.expected.into(),
-        has_opaque: pass
-            .opaque
-            .map_or(0, |it| super::resources::mesh_planes(graph, it)),
+        has_opaque: planes,
         ..plan(recorder, size.sides(), 0)
     };
     let target @ Target {
@@ -46,10 +69,7 @@ pub(super) fn lower<'a>(
         depths,
         open_tiles,
     } = Target {
-        opaque: match pass.opaque {
-            Some(opaque) => opaque_buffer(recorder, graph, opaque)?,
-            None => recorder.buffer::<u32>("no opaque target", 0)?,
-        },
+        opaque,
         layer: layer_pixels(recorder, graph, pass.layer)?,
         depths: layer_depths(recorder, pass.layer, pass.depths.count() * size.area())?,
         open_tiles: recorder.buffer::<u32>("open tiles", frame.tiles.element_product() as usize)?,

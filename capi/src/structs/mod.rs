@@ -1,11 +1,19 @@
 //! Every struct of the interface. Fields are only ever added at the end, and leave no padding there.
 
+mod host_gpu;
+mod live;
+
 use std::ffi::{c_char, c_void};
+
+pub use host_gpu::*;
+pub use live::*;
 
 /// TM_OK, or a TM_ERROR_ number.
 pub type tm_status = i32;
-/// Names a scan or a mesh of one app. It is never 0, and never used twice.
+/// Names an entity of one app. It is never 0, and never used twice.
 pub type tm_entity = u32;
+/// Names something that has been loaded once, to be used many times. It is never 0, and never used twice.
+pub type tm_resource = u32;
 
 /// A file: on disk, or in memory.
 #[repr(C)]
@@ -106,7 +114,7 @@ pub struct tm_camera {
     /// The vertical field of view, or 0 for a projection that has none. When set, 0 leaves it alone, and any other number
     /// replaces a tm_view's `focal` and `principal`.
     pub fov_degrees: f32,
-    /// Where it is. With water it must be above y = 0, and is held at 0.05 or higher.
+    /// Where it is. It may be under water, and is held above the bed.
     pub eye: [f64; 3],
     /// The point that it looks at.
     pub target: [f64; 3],
@@ -182,7 +190,7 @@ pub struct tm_transform {
     pub position: [f64; 3],
 }
 
-/// What to add: exactly one of `file`, `shape` and `positions`.
+/// What to add: exactly one of `file`, `shape`, `positions`, `resource` and `is_pivot`.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct tm_entity_desc {
@@ -206,12 +214,24 @@ pub struct tm_entity_desc {
     pub triangle_count: i32,
     /// 0xFFRRGGBB in sRGB, which multiplies a mesh's own. The default is white.
     pub colour: u32,
-    /// Over the water's, from 0.05 to 0.99. With one, a file or a shape floats.
+    /// Over the water's, from 0.05 to 0.99. With one, it floats.
     pub density: f32,
     /// 1 to return at once and load `file` on other threads. TM_MESSAGE_LOADED tells the outcome.
     pub in_background: i32,
     /// The file's axis that points up: 2 for y, -2 for -y, 3 for z, -3 for -z. The default is its own hint.
     pub up_axis: i32,
+    /// From revision 5, as the rest are: a mesh's texture coordinates, two for each vertex from the top left, or NULL.
+    pub uvs: *const f32,
+    /// For tm_find(), or NULL.
+    pub name: *const c_char,
+    /// A TM_RESOURCE_OBJECT, which all its entities share. If it is still loading, the entity shows when it has loaded.
+    pub resource: tm_resource,
+    /// A TM_RESOURCE_TEXTURE that has loaded, for a shape or a mesh.
+    pub texture: tm_resource,
+    /// The entity in whose frame `transform` is.
+    pub parent: tm_entity,
+    /// 1 for an entity that draws nothing.
+    pub is_pivot: i32,
 }
 
 /// The time of a system or a pass.
