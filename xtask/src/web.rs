@@ -19,6 +19,8 @@ const THREAD_FLAGS: &str = "-Ctarget-feature=+atomics,+bulk-memory,+simd128 -Cli
 const SIZE_FLAGS: &str = "-Zunstable-options -Cpanic=immediate-abort";
 
 pub(crate) const FOLDER: &str = "target/web";
+const SCRIPTS: &str = "hosts/web/page";
+const PACKAGE_FOLDER: &str = "hosts/web/dist";
 
 /// The name of each build, and its features beyond those. Relaxed SIMD has fused multiply-adds, and
 /// the CPU's own minimum, maximum and truncation. A browser that lacks it refuses the whole module,
@@ -90,7 +92,7 @@ pub(crate) fn build() -> Result<PathBuf> {
         let module = folder.join(format!("{name}_bg.wasm"));
         fs::rename(module, folder.join("codecs").join(file))?;
     }
-    for (from, to) in [("hosts/web/page", ""), ("assets/scenes", "scenes")] {
+    for (from, to) in [(SCRIPTS, ""), ("assets/scenes", "scenes")] {
         fs::create_dir_all(folder.join(to))?;
         for file in fs::read_dir(from)? {
             let file = file?;
@@ -98,5 +100,35 @@ pub(crate) fn build() -> Result<PathBuf> {
         }
     }
     fs::copy("assets/pebbles.jpg", folder.join("pebbles.jpg"))?;
+    fill_package(folder)?;
     Ok(std::path::absolute(folder)?)
+}
+
+/// Copies the viewer, without the page around it, to where `npm pack` takes it from.
+fn fill_package(folder: &Path) -> Result<()> {
+    let package = Path::new(PACKAGE_FOLDER);
+    if package.exists() {
+        fs::remove_dir_all(package)?;
+    }
+    fs::create_dir_all(package.join("codecs"))?;
+    let mut names = vec!["pebbles.jpg".to_owned(), "tidemark.d.ts".to_owned()];
+    for (name, _) in MODULES {
+        names.extend([format!("{name}.js"), format!("{name}_bg.wasm")]);
+    }
+    for [name, _, file] in ON_NEED {
+        names.extend([format!("{name}.js"), format!("codecs/{file}")]);
+    }
+    for file in fs::read_dir(SCRIPTS)? {
+        let name = file?.file_name().to_string_lossy().into_owned();
+        if name.ends_with(".js") && !name.starts_with("page") {
+            names.push(name);
+        }
+    }
+    for name in names {
+        fs::copy(folder.join(&name), package.join(&name))?;
+    }
+    for licence in ["LICENSE-APACHE", "LICENSE-MIT", "NOTICE"] {
+        fs::copy(licence, package.join(licence))?;
+    }
+    Ok(())
 }

@@ -202,7 +202,7 @@ impl Scene {
 
     /// Each use of a file: the entities' in their order, then the bed's, then the environment's.
     /// PNGs rely on this order.
-    pub(crate) fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let of_entities = self
             .entities
             .iter_mut()

@@ -3,6 +3,7 @@
 
 mod budget;
 mod detail;
+mod remote;
 mod resolution;
 mod rest;
 mod status;
@@ -14,6 +15,7 @@ use std::time::Duration;
 
 use detail::Detail;
 use glam::{DVec2, UVec2, Vec2};
+pub use remote::ViewState;
 use resolution::DynamicResolution;
 use rest::Rest;
 use status::Status;
@@ -22,6 +24,7 @@ use views::Views;
 
 use crate::cameras::View;
 use crate::components::{Camera, Flight, Orbit, TestCard, omissions, single};
+use crate::scan::UpAxis;
 use crate::scene::Scene;
 use crate::streaming::Load;
 use crate::{
@@ -89,6 +92,8 @@ pub struct Viewer {
     rest: Rest,
     /// Whether a button is down.
     is_dragging: bool,
+    /// Whether the camera has been moved since the subject was framed.
+    is_moved: bool,
     /// What the screen's label says, if it is up to date.
     label_text: Option<String>,
     /// The host's clock, as far as the world has followed it.
@@ -100,6 +105,9 @@ pub struct Viewer {
 }
 
 impl Viewer {
+    /// The characters that do something, in either case. The arrows do too.
+    pub const KEYS: &str = "wasdqe nbpi[].,lh?ru";
+
     /// It shows an empty world until a subject is opened.
     #[inline(always)]
     pub fn new(backend: Box<dyn Backend>, runtime: Runtime, fit: Fit) -> Self {
@@ -127,6 +135,7 @@ impl Viewer {
             status: Status::default(),
             rest: Rest::default(),
             is_dragging: false,
+            is_moved: false,
             label_text: None,
             now: Duration::ZERO,
             last_press: None,
@@ -149,7 +158,9 @@ impl Viewer {
     /// Replaces what is shown.
     pub fn open(&mut self, mut subject: Subject) {
         let size = self.full_size();
+        subject.widens = self.follows_screen();
         subject.show(&mut self.engine, size);
+        self.is_moved = false;
         self.detail.open(&mut self.engine);
         self.subject = Some(subject);
         self.views = Views::default();
@@ -179,6 +190,7 @@ impl Viewer {
         }
         let size = self.full_size();
         self.views.step(forward, &mut self.engine.world, size);
+        self.is_moved = true;
     }
 
     /// Makes frames go on without the levels of detail that they want, from the next subject on.
@@ -216,6 +228,16 @@ impl Viewer {
             self.display_scale = display_scale;
             self.label_text = None;
         }
+        let size = self.full_size();
+        let refits = self.follows_screen() && !self.is_moved;
+        if let Some(subject) = self.subject.as_mut().filter(|_| refits) {
+            subject.refit(&mut self.engine, size);
+        }
+    }
+
+    /// Whether the framing follows the screen's shape, as it must where a phone is turned.
+    fn follows_screen(&self) -> bool {
+        self.is_embedded && self.fixed_size.is_none()
     }
 
     /// As [`Fit::size`].
@@ -328,7 +350,12 @@ impl Viewer {
         ) || matches!(event, Event::KeyDown(key) if Flight::key(key).is_some())
         {
             subject::leave_path(&mut self.engine.world);
+            self.is_moved = true;
         }
+        self.is_moved |= matches!(
+            event,
+            Event::KeyDown(Key::Up | Key::Down | Key::Left | Key::Right)
+        );
         // The controls count pixels, and must not follow dynamic resolution. The test card wants
         // the frame's own.
         let size = if single::<TestCard>(&self.engine.world).is_some() {
@@ -369,7 +396,6 @@ impl Viewer {
     }
 
     fn command(&mut self, key: char) -> Option<Request> {
-        let size = self.full_size();
         match key.to_ascii_lowercase() {
             'n' => {
                 let line = subject::next_animation(&mut self.engine);
@@ -388,16 +414,20 @@ impl Viewer {
             '[' | ',' => self.step_view(false),
             'l' => self.status.next_detail(),
             'h' | '?' => self.status.lists_keys ^= true,
-            'r' => self.subject.as_mut()?.reset_view(&mut self.engine.world),
-            'u' => match self
-                .subject
-                .as_mut()?
-                .turn_up_axis(key == 'U', &mut self.engine, size)
-            {
-                Ok(Some(axis)) => self.say(&format!("the up axis is {axis}")),
-                Ok(None) => self.say("only scans and models have an up axis"),
-                Err(error) => self.say(&error.to_string()),
-            },
+            'r' => self.reset_view(),
+            'u' => {
+                let old = subject::up_axis(&self.engine.world);
+                let Some(old) = UpAxis::ALL.iter().position(|&it| Some(it) == old) else {
+                    self.say("only scans and models have an up axis");
+                    return None;
+                };
+                // The list has each axis beside its opposite, and y before z.
+                let turn = if key == 'U' { 2 } else { 1 };
+                match self.turn_up_axes(|old| UpAxis::ALL[old ^ turn]) {
+                    Ok(()) => self.say(&format!("the up axis is {}", UpAxis::ALL[old ^ turn])),
+                    Err(error) => self.say(&error.to_string()),
+                }
+            }
             _ => {}
         }
         None

@@ -113,6 +113,14 @@ impl Status {
         };
     }
 
+    pub(super) fn show_figures(&mut self, is_shown: bool) {
+        self.detail = if is_shown {
+            Detail::Short
+        } else {
+            Detail::Hidden
+        };
+    }
+
     /// Shows a message. Without `now`, it stays until the next.
     pub(super) fn say(&mut self, text: &str, now: Option<Duration>) {
         self.message = Some((

@@ -11,8 +11,11 @@ use crate::components::{
 use crate::scan::UpAxis;
 use crate::scene::source::Source;
 use crate::scene::upright::set_up_axis;
-use crate::scene::{CameraSettings, Controls, Library, Scene, SceneError};
+use crate::scene::{CameraSettings, Controls, Library, ProjectionKind, Scene, SceneError};
 use crate::{Engine, Size, one_line};
+
+/// In degrees. A wider view would stretch its edges more than it would help.
+const WIDEST_FOV: f64 = 110.0;
 
 /// A scene and its files. It can be loaded on one thread and shown on another.
 pub struct Subject {
@@ -25,6 +28,10 @@ pub struct Subject {
     start: Duration,
     library: Library,
     is_still: bool,
+    /// Whether a camera that the scene has placed is widened on an upright screen, and the shape
+    /// that it was placed for.
+    pub(super) widens: bool,
+    given_size: Size,
     /// Until it is shown.
     world: World,
 }
@@ -47,6 +54,8 @@ impl Subject {
             start: Duration::from_secs_f64(scene.time),
             library,
             is_still,
+            widens: false,
+            given_size: scene.size,
             world,
         })
     }
@@ -60,8 +69,7 @@ impl Subject {
     pub(super) fn show(&mut self, engine: &mut Engine, size: Size) {
         engine.world = std::mem::take(&mut self.world);
         // The start in a place suits any size, and there the view should not turn until asked to.
-        let is_in_place = self.framed_camera.0.controls == Controls::Fly
-            && self.given_camera.controls != Controls::Fly;
+        let is_in_place = self.is_in_place();
         if !is_in_place {
             self.frame(&mut engine.world, size);
         }
@@ -72,11 +80,31 @@ impl Subject {
         give_flight(&mut engine.world);
     }
 
-    /// Fits the camera to a world that stands at clock 0.
+    fn is_in_place(&self) -> bool {
+        self.framed_camera.0.controls == Controls::Fly
+            && self.given_camera.controls != Controls::Fly
+    }
+
+    /// Fits the camera to the world as it stands.
     fn frame(&mut self, world: &mut World, size: Size) {
         let mut camera = self.given_camera.clone();
         camera.spawn(world, size, self.is_still);
+        let factor = uprightness(size) / uprightness(self.given_size);
+        let is_placed = self.given_camera.eye.is_some() || !camera.path.is_empty();
+        if self.widens && is_placed && factor > 1.0 {
+            widen(&mut camera, factor);
+            camera.spawn(world, size, self.is_still);
+        }
         self.framed_camera = (camera, size);
+    }
+
+    /// Frames it again if the screen has become more or less upright.
+    pub(super) fn refit(&mut self, engine: &mut Engine, size: Size) {
+        if uprightness(size) != uprightness(self.framed_camera.1) && !self.is_in_place() {
+            self.widens = true;
+            self.frame(&mut engine.world, size);
+            give_flight(&mut engine.world);
+        }
     }
 
     /// Puts the camera back where it started, however far its turntable has gone.
@@ -90,51 +118,79 @@ impl Subject {
         give_flight(world);
     }
 
-    /// Turns every scan and model upside down, or swaps y and z. Gives the first one's new axis, if
-    /// there is any.
-    pub(super) fn turn_up_axis(
+    /// Gives every scan and model another up axis, and frames them again. `turn` gives each new
+    /// axis, from the index of the old one in [`UpAxis::ALL`].
+    pub(super) fn turn_up_axes(
         &mut self,
-        swaps: bool,
+        turn: &dyn Fn(usize) -> UpAxis,
         engine: &mut Engine,
         size: Size,
-    ) -> Result<Option<UpAxis>, SceneError> {
+    ) -> Result<(), SceneError> {
         let mut sources = engine
             .world
             .query::<(Entity, &Source, Option<&Splats>, Option<&mut Model>)>();
         let mut turned = Vec::new();
-        for (id, Source { index, entity, .. }, splats, model) in &mut sources {
+        for (id, source @ Source { entity, .. }, splats, model) in &mut sources {
             if splats.is_none() && model.is_none() {
                 continue;
             }
-            let upright = splats
-                .map(|it| it.upright)
-                .or(entity.up_axis.map(UpAxis::upright));
-            let is_up =
-                |axis: &UpAxis| upright.is_some_and(|it| it.row(1) == axis.upright().row(1));
-            let old = UpAxis::ALL.iter().position(is_up).unwrap_or(0);
-            let axis = UpAxis::ALL[old ^ if swaps { 2 } else { 1 }];
+            let axis = turn(up_axis_index(source, splats));
             if let Some((model, name)) = model.zip(entity.model.as_ref()) {
                 *model = self
                     .library
                     .model(name)?
                     .adjusted(axis.upright(), entity.tint());
             }
-            turned.push((*index, id, axis));
+            turned.push((id, axis));
         }
         drop(sources);
-        for &(_, id, axis) in &turned {
+        for (id, axis) in turned {
             set_up_axis(&mut engine.world, id, Some(axis));
         }
-        let Some(&(.., first)) = turned.iter().min_by_key(|(index, ..)| index) else {
-            return Ok(None);
-        };
         let clock = single::<Clock>(&engine.world).unwrap_or_default();
         engine.seek(Duration::ZERO);
         self.frame(&mut engine.world, size);
         engine.seek(clock.elapsed);
-        self.reset_view(&mut engine.world);
-        Ok(Some(first))
+        Ok(())
     }
+}
+
+/// A frame's height over its width, but at least 1.
+fn uprightness(size: Size) -> f64 {
+    (f64::from(size.height()) / f64::from(size.width())).max(1.0)
+}
+
+/// Makes a pinhole or an orthographic camera show `factor` times as much.
+fn widen(camera: &mut CameraSettings, factor: f64) {
+    if camera.projection == ProjectionKind::Pinhole {
+        let of_keys = camera.path.iter_mut().map(|key| &mut key.fov);
+        for fov in of_keys.chain([&mut camera.fov]).flatten() {
+            let half_height = (fov.to_radians() / 2.0).tan() * factor;
+            *fov = (2.0 * half_height.atan().to_degrees()).min(WIDEST_FOV.max(*fov));
+        }
+    }
+    if let Some(height) = &mut camera.ortho_height {
+        *height *= factor;
+    }
+}
+
+/// The index in [`UpAxis::ALL`] of a scan's or a model's up axis.
+fn up_axis_index(source: &Source, splats: Option<&Splats>) -> usize {
+    let upright = splats
+        .map(|it| it.upright)
+        .or(source.entity.up_axis.map(UpAxis::upright));
+    let is_up = |axis: &UpAxis| upright.is_some_and(|it| it.row(1) == axis.upright().row(1));
+    UpAxis::ALL.iter().position(is_up).unwrap_or(0)
+}
+
+/// The up axis of the scene's first scan or model.
+pub(super) fn up_axis(world: &World) -> Option<UpAxis> {
+    let mut sources = world.query::<(&Source, Option<&Splats>, Option<&Model>)>();
+    let (source, splats, _) = sources
+        .iter()
+        .filter(|(_, splats, model)| splats.is_some() || model.is_some())
+        .min_by_key(|(source, ..)| source.index)?;
+    Some(UpAxis::ALL[up_axis_index(source, splats)])
 }
 
 /// Moves on to the next way to inspect scans, or back to none.

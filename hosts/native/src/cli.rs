@@ -77,6 +77,8 @@ pub(crate) enum Command {
         #[command(flatten)]
         threads: Threads,
     },
+    /// Write a static web site that streams a subject
+    Publish(PublishArgs),
     /// Time the backends side by side
     Bench(BenchArgs),
     /// Test and time every GPU, and write a report to send us
@@ -96,6 +98,7 @@ impl Command {
         match self {
             Self::View(args) => &args.still.common.search.folders,
             Self::Render(args) => &args.still.common.search.folders,
+            Self::Publish(args) => &args.common.search.folders,
             Self::Bench(args) => &args.common.search.folders,
             Self::Graph(args) => &args.common.search.folders,
             Self::Info(args) => &args.search.folders,
@@ -174,6 +177,27 @@ pub(crate) struct RenderArgs {
     pub(crate) overwrite: bool,
     #[command(flatten)]
     pub(crate) profile: ProfileArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct PublishArgs {
+    /// An app (core, scene, water, splat), a scan, a glTF model, a scene file, or a PNG that
+    /// Tidemark wrote
+    pub(crate) subject: PathBuf,
+    /// The site's folder, which must be new or empty
+    #[arg(short, long, value_name = "FOLDER", value_hint = clap::ValueHint::DirPath)]
+    pub(crate) output: PathBuf,
+    /// The page's title [default: the subject's name]
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) title: Option<String>,
+    /// The page that `cargo xtask web` builds [default: web, beside this program or its folder]
+    #[arg(long, env = "TIDEMARK_PAGE", value_name = "FOLDER", value_hint = clap::ValueHint::DirPath)]
+    pub(crate) page: Option<PathBuf>,
+    /// The clock at the start [default: 0, or the scene's own]
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds, allow_hyphen_values = true)]
+    pub(crate) time: Option<f64>,
+    #[command(flatten)]
+    pub(crate) common: CommonArgs,
 }
 
 #[derive(Args)]

@@ -49,6 +49,7 @@ fn main() -> ExitCode {
             .profile
             .run(files, CtrlC::Kills, || commands::bench(args, files)),
         Command::Convert { args, threads } => commands::convert(args, threads),
+        Command::Publish(args) => commands::publish(args, files),
         Command::Check(args) => commands::check(args, files),
         Command::Graph(args) => commands::graph(args, files),
         Command::Info(args) => commands::info(args, files),

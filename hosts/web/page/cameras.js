@@ -1,5 +1,5 @@
 // Finds the camera file that comes with a subject, for the workers.
-import { locate } from "./sources.js";
+import { DRAWABLE, locate } from "./sources.js";
 
 /** @typedef {import("./messages.js").Source} Source */
 /** @typedef {import("./tidemark.js").Subject} Subject */
@@ -11,7 +11,6 @@ const CAMERA_FILES = [
   /(^|\/)(cameras|images)\.bin$/,
   /(^|\/)(cameras|images)\.txt$/,
 ];
-const DRAWABLE = /(\.(toml|gltf|glb|spz|ply|sog|k?splat)|meta\.json)$/i;
 /** A dataset's folder has these points, which are not its scan. */
 const SPARSE_POINTS = /\/(sparse_pc|points3D)\.ply$/;
 
@@ -30,16 +29,13 @@ export function isOnlyCameras(subject) {
 
 /** The files for a camera file's job, and the name of the scan among them. The job reads that scan's header, and looks
  * beside it for the transform of Nerfstudio's run.
- * @param {string} cameras @param {Subject} subject @param {Source | undefined} shown
+ * @param {string} cameras @param {Subject} subject @param {Source | undefined} shown @param {boolean} [isSameOrigin]
  * @returns {Promise<{ source: Source, scan: string }>} */
-export async function locateCameras(cameras, subject, shown) {
-  const { name = "", files = new Map(), download } = shown ?? {};
-  if ("files" in subject) {
-    const all = new Map([...files, ...subject.files]);
-    if (download?.blob) all.set(name, download.blob);
-    return { source: { name: cameras, files: all }, scan: name };
-  }
-  const source = await locate({ url: cameras }, () => {});
-  const scan = download ? decodeURIComponent(new URL(download.url).pathname) : "";
-  return { source: { ...source, fetched: new Map([[scan, download?.blob]]) }, scan };
+export async function locateCameras(cameras, subject, shown, isSameOrigin) {
+  const { name = "", files = new Map(), url } = shown ?? {};
+  if ("files" in subject) return { source: { name: cameras, files: new Map([...files, ...subject.files]) }, scan: name };
+  const source = await locate({ url: cameras }, undefined, isSameOrigin);
+  const scan = url ? decodeURIComponent(new URL(url).pathname) : "";
+  source.files.set(scan, files.get(name));
+  return { source, scan };
 }

@@ -1,4 +1,5 @@
 // Draco, meshopt, KTX2 and OpenEXR. Their decoders are a module of their own, fetched when a file first needs one.
+import { addresses } from "./module.js";
 import { decode as decodeNow, initSync } from "./tidemark_codecs.js";
 
 let isLoaded = false;
@@ -6,7 +7,7 @@ let isLoaded = false;
 /** A job cannot wait for a promise, and a worker may block. */
 function load() {
   const request = new XMLHttpRequest();
-  request.open("GET", new URL("codecs/decoders.wasm", import.meta.url), false);
+  request.open("GET", addresses.decoders, false);
   request.responseType = "arraybuffer";
   request.send();
   if (request.status !== 200)

@@ -3,20 +3,31 @@
 /** A wheel's notch, in each of its modes: pixels, lines and pages. */
 const NOTCH = [100, 3, 1];
 const PAN_BUTTON = 2;
+/** A finger that goes this far sideways, in CSS pixels, means the viewer and not the page. */
+const SWIPE_PX = 8;
 
-/** @param {HTMLElement} element @param {(input: import("./messages.js").Input, event: Event) => void} send */
-export function listen(element, send) {
+/** Where a point of the window is in an element, however that is scaled.
+ * @param {HTMLElement} element @param {{ clientX: number, clientY: number }} point */
+export function placeIn(element, { clientX, clientY }) {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return {
+    x: ((clientX - left) / width) * element.clientWidth * devicePixelRatio,
+    y: ((clientY - top) / height) * element.clientHeight * devicePixelRatio,
+  };
+}
+
+/** @param {HTMLElement} element @param {import("./engagement.js").Engagement} engagement @param {() => string} usedKeys
+ * @param {(input: import("./messages.js").Input, event: Event) => void} send */
+export function listen(element, engagement, usedKeys, send) {
   /** @type {Map<number, { x: number, y: number }>} */
   const pointers = new Map();
   /** What each key meant when it went down. @type {Map<string, string>} */
   const held = new Map();
   let button = 0;
-
+  /** A finger that may yet scroll the page. @type {PointerEvent | undefined} */
+  let undecided;
   /** @param {PointerEvent} event */
-  function place(event) {
-    const { left, top } = element.getBoundingClientRect();
-    return { x: (event.clientX - left) * devicePixelRatio, y: (event.clientY - top) * devicePixelRatio };
-  }
+  const place = (event) => placeIn(element, event);
 
   /** Two fingers pan by their middle, and zoom by their distance. */
   function grip() {
@@ -35,14 +46,31 @@ export function listen(element, send) {
     if (pointers.size > 0) send({ kind: "pointerdown", ...grip(), detail: button }, event);
   }
 
-  element.onpointerdown = (event) => {
+  /** @param {PointerEvent} event */
+  function press(event) {
+    undecided = undefined;
+    engagement.engage();
     element.setPointerCapture(event.pointerId);
     regrip(event, () => pointers.set(event.pointerId, place(event)));
+  }
+
+  element.onpointerdown = (event) => {
+    if (engagement.isEngaged || event.pointerType === "mouse") return press(event);
+    if (event.isPrimary || !undecided) return void (undecided = event);
+    // A second finger makes a pinch.
+    [undecided, event].forEach(press);
   };
   element.onpointerup = element.onpointercancel = (event) => {
+    if (undecided && event.type === "pointerup") engagement.engage();
+    undecided = undefined;
     if (pointers.has(event.pointerId)) regrip(event, () => pointers.delete(event.pointerId));
   };
   element.onpointermove = (event) => {
+    if (undecided) {
+      const [across, down] = [event.clientX - undecided.clientX, event.clientY - undecided.clientY].map(Math.abs);
+      if (across < Math.max(down, SWIPE_PX)) return;
+      press(undecided);
+    }
     if (!pointers.has(event.pointerId))
       return pointers.size === 0 && send({ kind: "pointermove", ...place(event) }, event);
     const before = grip().span;
@@ -53,15 +81,17 @@ export function listen(element, send) {
   };
   element.oncontextmenu = (event) => event.preventDefault();
   element.onwheel = (event) => {
-    event.preventDefault();
     // A touchpad's pinch comes as a wheel with the control key, in finer steps.
+    if (!engagement.isEngaged && !event.ctrlKey) return;
+    event.preventDefault();
     send({ kind: "wheel", detail: (event.deltaY / NOTCH[event.deltaMode]) * (event.ctrlKey ? 10 : 1) }, event);
   };
 
   element.onkeydown = (event) => {
     if (event.key === "F1") return (event.preventDefault(), send({ kind: "keydown", key: "?" }, event));
     const isArrow = event.key.startsWith("Arrow");
-    if (event.ctrlKey || event.metaKey || event.altKey || !(isArrow || event.key.length === 1)) return;
+    const isUsed = isArrow || (event.key.length === 1 && usedKeys().includes(event.key.toLowerCase()));
+    if (event.ctrlKey || event.metaKey || event.altKey || !isUsed) return;
     event.preventDefault();
     const key = isArrow || event.shiftKey ? event.key : event.key.toLowerCase();
     held.set(event.code, key);
@@ -75,28 +105,4 @@ export function listen(element, send) {
     held.forEach((key) => send({ kind: "keyup", key }, event));
     held.clear();
   };
-}
-
-/** Every file of a drop, those in folders too, by its path. @param {DataTransfer} dropped */
-export async function droppedFiles(dropped) {
-  /** @type {Map<string, Blob>} */
-  const files = new Map();
-  /** @param {FileSystemEntry} entry */
-  async function walk(entry) {
-    if (entry.isFile) {
-      const file = new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject));
-      return void files.set(entry.fullPath.slice(1), await file);
-    }
-    // Each read gives some of the entries.
-    const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
-    for (let some; (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length;) {
-      await Promise.all(some.map(walk));
-    }
-  }
-  const items = [...dropped.items].map((item) => {
-    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-    return entry?.isDirectory ? walk(entry) : file && files.set(file.name, file);
-  });
-  await Promise.all(items);
-  return files;
 }

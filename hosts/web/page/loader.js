@@ -1,22 +1,26 @@
-// A worker that runs loads, one at a time. It may block on a file, which the engine's worker must not.
+// Runs loads, one at a time. In a worker of its own it holds up no frame.
 import { decode } from "./codecs.js";
-import { importBindings } from "./module.js";
 import { finder } from "./sources.js";
 
-/** @type {(report: import("./messages.js").JobReport) => void} */
-const tell = (report) => postMessage(report);
+/** Gives the names of the files that the job asked for.
+ * @param {typeof import("./tidemark_web.js")} bindings @param {import("./messages.js").Job} job @param {() => void} onRead */
+export function runJob(bindings, { id, source }, onRead) {
+  const find = finder(source);
+  /** @type {Set<string>} */
+  const asked = new Set();
+  bindings.run_job(id, (/** @type {string} */ name) => (asked.add(name), find(name)), onRead, decode);
+  return [...asked];
+}
 
-onmessage = async ({ data }) => {
-  const { initSync, run_job } = await importBindings();
-  initSync(data);
-  /** @param {MessageEvent<import("./messages.js").Job>} message */
-  onmessage = ({ data: { id, source } }) => {
+/** Makes this worker a loader. @param {typeof import("./tidemark_web.js")} bindings */
+export function load(bindings) {
+  /** @type {(report: import("./messages.js").JobReport) => void} */
+  const tell = (report) => postMessage(report);
+  onmessage = ({ data: job }) => {
     try {
-      run_job(id, finder(source), () => tell("read"), decode);
-      tell("done");
+      tell(runJob(bindings, job, () => tell("read")));
     } catch {
       tell("trapped");
     }
   };
-  postMessage("ready");
-};
+}

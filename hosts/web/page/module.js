@@ -1,12 +1,22 @@
-// The build of the engine that suits this browser.
+// A worker's way to the engine's module, and to the page.
 
-/** A module whose one function, from a vector to a vector, is `i32x4.relaxed_trunc_f32x4_s`. */
-const RELAXED = "\0asm\x01\0\0\0\x01\x06\x01\x60\x01\x7b\x01\x7b\x03\x02\x01\0\x0a\x09\x01\x07\0\x20\0\xfd\x81\x02\x0b";
-const isRelaxed = WebAssembly.validate(Uint8Array.from(RELAXED, (character) => character.charCodeAt(0)));
-const name = isRelaxed ? "tidemark_web_relaxed" : "tidemark_web";
+/** The worker's first message fills it in. */
+export const addresses = /** @type {import("./messages.js").Addresses} */ ({});
 
-export const moduleUrl = new URL(`${name}_bg.wasm`, import.meta.url);
+/** @returns {Promise<typeof import("./tidemark_web.js")>} */
+export const importBindings = () => import(/* @vite-ignore */ /* webpackIgnore: true */ addresses.bindings);
 
-/** It is not imported at the top, or a worker could miss its first messages.
- * @returns {Promise<typeof import("./tidemark_web.js")>} */
-export const importBindings = () => import(`./${name}.js`);
+/** @param {string} address */
+export async function fetchModule(address) {
+  const response = await fetch(address);
+  if (!response.ok) throw new Error(`${address} is needed, and the server answers ${response.status}`);
+  return response.arrayBuffer();
+}
+
+/** @type {(report: import("./messages.js").Report) => void} */
+export const tell = (report) => postMessage(report);
+export const now = () => performance.timeOrigin + performance.now();
+/** @param {unknown} error */
+export const causeOf = (error) => (error instanceof Error ? error.message : String(error));
+/** After a trap the module cannot be entered again. @param {unknown} error */
+export const isTrap = (error) => error instanceof WebAssembly.RuntimeError;

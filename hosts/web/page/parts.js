@@ -1,9 +1,8 @@
 // Runs the engine's loads of levels of detail: the downloads here, and the decoding where the workers can.
+import { Downloads } from "./downloads.js";
 import { importBindings } from "./module.js";
-import { fetchAhead } from "./sources.js";
+import { nameOf } from "./sources.js";
 
-/** The subjects' loads count up from 0. */
-const FIRST_ID = 2 ** 30;
 /** Loads at once. Each waits for the network for part of its time, so even one core keeps a few busy. */
 const AT_ONCE = { least: 3, most: 6 };
 /** How often a download asks whether it is still wanted. */
@@ -16,11 +15,8 @@ export class Parts {
   #workers;
   #atOnce;
   #onEnd;
-  #nextId = FIRST_ID;
-  /** The last job that has been queued on this worker. */
+  /** The last job that has been queued on this worker. @type {Promise<unknown>} */
   #queue = Promise.resolve();
-  /** Where the files of the subject on show are. @type {import("./messages.js").Source | undefined} */
-  source;
 
   /** @param {import("./tidemark_web.js").Host} host @param {import("./workers.js").Workers} workers
    * @param {number} threads @param {(error?: unknown) => void} onEnd */
@@ -31,12 +27,13 @@ export class Parts {
     this.#onEnd = onEnd;
   }
 
-  /** Starts all that may start. */
-  start() {
-    while (this.source) {
-      const file = this.#host.start_part(this.#nextId, this.#atOnce);
+  /** Starts all that may start. @param {import("./messages.js").Source} source */
+  start(source) {
+    for (;;) {
+      const id = this.#workers.nextId();
+      const file = this.#host.start_part(id, this.#atOnce);
       if (file === undefined) return;
-      this.#load(this.#nextId++, this.source, file).then(() => this.#onEnd(), this.#onEnd);
+      this.#load(id, source, file).then(() => this.#onEnd(), this.#onEnd);
     }
   }
 
@@ -46,8 +43,12 @@ export class Parts {
     const { is_cancelled } = await importBindings();
     const download = new AbortController();
     const check = setInterval(() => is_cancelled(id) && download.abort(), CHECK_MS);
-    const source = await fetchAhead(subject, file, download.signal).finally(() => clearInterval(check));
-    const run = () => this.#workers.run({ id, source }, () => {});
+    // A part's files go into a copy of the list, so that they are freed with its job.
+    const source = subject.url ? { ...subject, files: new Map(subject.files) } : subject;
+    const isRemote = source.url && file && file !== nameOf({ url: source.url });
+    await new Downloads(source, download.signal).fetch(isRemote ? [file] : []).catch(() => {});
+    clearInterval(check);
+    const run = () => this.#workers.run({ id, source });
     if (crossOriginIsolated) return run();
     return (this.#queue = this.#queue.then(() => new Promise((resume) => setTimeout(resume, BREATH_MS))).then(run));
   }

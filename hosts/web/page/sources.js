@@ -1,6 +1,10 @@
-// Finds the bytes of a subject, for the workers.
+// Decides which file of a subject is opened, and gives jobs their files by name.
 
 /** @typedef {import("./messages.js").Source} Source */
+/** @typedef {import("./tidemark.js").Subject} Subject */
+
+/** The water's built-in bed, which is downloaded only for water. */
+export const PEBBLES = "builtin:pebbles";
 
 /** Of several files, the one that names the others comes earliest here. */
 const PREFERRED = [
@@ -16,115 +20,60 @@ const PREFERRED = [
   /\.png$/i,
   /^/,
 ];
+export const DRAWABLE = /(\.(toml|gltf|glb|spz|ply|sog|k?splat)|meta\.json)$/i;
+const SOG_INDEX = /(^|\/)(lod-)?meta\.json$/;
 
 /** Without its "." and ".." parts. @param {string} path */
 function normalised(path) {
-  return decodeURIComponent(new URL(escaped(path), "file:///").pathname.slice(1));
+  const escaped = path.split("/").map(encodeURIComponent).join("/");
+  return decodeURIComponent(new URL(`./${escaped}`, "file:///").pathname.slice(1));
 }
 
-/** @param {string} path */
-function escaped(path) {
-  return path.split("/").map(encodeURIComponent).join("/");
+/** Those that can be downloaded and have not been. @param {Source} source @param {string[]} names */
+export function missing({ files, url }, names) {
+  return names.filter((name) => !files.has(name) && (url || name === PEBBLES));
 }
 
-/** @param {string} name @param {string | URL} base */
-function ownUrl(name, base) {
-  const url = new URL(name, base);
-  if (url.origin !== location.origin) throw new Error("only files on this page's own origin can be opened");
-  return url;
-}
-
-/** Unlike a stream from `fetch`, it reports progress without passing the bytes through this thread.
- * @param {URL} url @param {boolean} isAsync */
-function download(url, isAsync) {
-  const request = new XMLHttpRequest();
-  request.open("GET", url, isAsync);
-  request.responseType = "blob";
-  return request;
-}
-
-/** Nothing, if there is no such file. @param {XMLHttpRequest} request @returns {Blob | undefined} */
-function blobOf(request) {
-  if (request.status === 0) throw new Error("the download was cut off");
-  ownUrl(request.responseURL, location.href);
-  if (request.status !== 200 && request.status !== 404) throw new Error(`the server answers ${request.status}`);
-  return request.status === 200 ? request.response : undefined;
-}
-
-/** A file that another names. A job cannot wait for a promise, and a worker may block. @param {URL} url */
-function fetchNow(url) {
-  const request = download(url, false);
-  request.send();
-  return blobOf(request);
-}
-
-/** @param {string} address @param {(part: number) => void} progress @returns {Promise<Source>} */
-async function fromUrl(address, progress) {
-  const url = ownUrl(address, location.href);
-  const name = nameOf({ url: address });
-  // Only `fetch` can decline to follow a redirect to another origin.
-  await fetch(url, { method: "HEAD", mode: "same-origin" });
-  const request = download(url, true);
-  request.onprogress = ({ loaded, total }) => progress(total > 0 ? Math.min(loaded / total, 1) : NaN);
-  await new Promise((resolve) => Object.assign(request, { onloadend: resolve }).send());
-  if (request.status === 404) throw new Error("the server answers 404");
-  return { name, download: { url: url.href, blob: blobOf(request) } };
-}
-
-/** Gives a job its files by name. The water's built-in bed is downloaded only for water.
- * @param {Source} source @returns {(name: string) => Blob | undefined} */
+/** It gives `null` for a file that is still to be downloaded.
+ * @param {Source} source @returns {(name: string) => Blob | undefined | null} */
 export function finder(source) {
-  const find = ownFinder(source);
-  return (wanted) => (wanted === "builtin:pebbles" ? fetchNow(new URL("pebbles.jpg", import.meta.url)) : find(wanted));
-}
-
-/** @param {Source} source @returns {(name: string) => Blob | undefined} */
-function ownFinder({ name, files, download, fetched = new Map() }) {
-  if (!download) return (wanted) => files?.get(normalised(wanted));
-  const blobs = new Map([[name, download.blob], ...fetched]);
-  return (wanted) => {
-    if (!blobs.has(wanted)) blobs.set(wanted, fetchNow(ownUrl(escaped(wanted), download.url)));
-    const found = blobs.get(wanted);
+  return (name) => {
+    if (missing(source, [name]).length > 0) return null;
+    const found = source.files.get(source.files.has(name) ? name : normalised(name));
     if (typeof found === "string") throw new Error(found);
     return found;
   };
 }
 
-/** Downloads one part of a streamed scan, so that its job need not block on the network: `first`, and any images that
- * it names.
- * @param {Source} source @param {string} first @param {AbortSignal} signal @returns {Promise<Source>} */
-export async function fetchAhead(source, first, signal) {
-  const base = source.download?.url;
-  if (!base || !first || first === source.name) return source;
-  /** @type {NonNullable<Source["fetched"]>} */
-  const fetched = new Map();
-  /** @param {string} name */
-  async function get(name) {
-    try {
-      const response = await fetch(ownUrl(escaped(name), base ?? ""), { mode: "same-origin", signal });
-      if (!response.ok && response.status !== 404) throw new Error(`the server answers ${response.status}`);
-      fetched.set(name, response.ok ? await response.blob() : undefined);
-    } catch (error) {
-      fetched.set(name, error instanceof Error ? error.message : String(error));
-    }
-    return fetched.get(name);
-  }
-  const index = await get(first);
-  const images = index instanceof Blob && /\.json$/i.test(first) ? await imagesOf(index) : [];
-  await Promise.all(images.map((image) => get(first.replace(/[^/]*$/, () => image))));
-  return { ...source, fetched };
+/** The last parts of an address's path. @param {string} url @param {number} count */
+function endOf(url, count) {
+  const parts = url.replace(/[?#].*/, "").split("/");
+  const escaped = parts.slice(-count).join("/").replace(/[+&]/g, encodeURIComponent);
+  return new URLSearchParams(`name=${escaped}`).get("name") || url;
 }
 
-/** The images that a meta.json names beside itself. If it is damaged, its job says so.
- * @param {Blob} index @returns {Promise<string[]>} */
-async function imagesOf(index) {
-  try {
-    const { means, scales, quats, sh0, shN } = JSON.parse(await index.text());
-    const names = [means, scales, quats, sh0, shN].flatMap((part) => part?.files?.slice(0, 2) ?? []);
-    return names.filter((name) => typeof name === "string" && !/[/\\:]|^\.*$/.test(name));
-  } catch {
-    return [];
-  }
+/** The file to open, or the app. @param {Subject} subject */
+export function nameOf(subject) {
+  if ("app" in subject) return subject.app;
+  if ("url" in subject) return endOf(subject.url, 1);
+  const names = [...subject.files.keys()].sort().sort((a, b) => a.split("/").length - b.split("/").length);
+  return PREFERRED.map((pattern) => names.find((name) => pattern.test(name))).find(Boolean) ?? "";
+}
+
+/** Its name for people. Every SOG's index has the same name, so it goes by its folder's. @param {Subject} subject */
+export function titleOf(subject) {
+  const name = nameOf(subject);
+  const path = "url" in subject ? endOf(subject.url, 2) : name;
+  return (SOG_INDEX.test(name) && path.split("/").at(-2)) || name;
+}
+
+/** Of what was dropped, the files and folders that have something to draw and were not used.
+ * @param {string[]} dropped @param {string[]} used */
+export function leftOut(dropped, used) {
+  /** @param {string} path */
+  const top = (path) => path.split("/")[0];
+  const usedTops = new Set(used.map((name) => top(normalised(name))));
+  return [...new Set(dropped.filter((name) => DRAWABLE.test(name)).map(top))].filter((name) => !usedTops.has(name));
 }
 
 /** Such a PNG names the files that come with it. Any other is a texture. @param {Map<string, Blob>} files */
@@ -134,21 +83,18 @@ async function pictureWithScene(files) {
   }
 }
 
-/** @param {import("./tidemark.js").Subject} subject */
-export function nameOf(subject) {
-  if ("app" in subject) return subject.app;
+/** @param {Subject} subject @param {Source | undefined} shown @param {boolean} [isSameOrigin] @returns {Promise<Source>} */
+export async function locate(subject, shown, isSameOrigin) {
+  const name = nameOf(subject);
+  if ("app" in subject) return { name, files: new Map() };
   if ("url" in subject) {
-    const last = subject.url.replace(/[?#].*/, "").replace(/.*\//, "");
-    return new URLSearchParams(`name=${last.replace(/[+&]/g, encodeURIComponent)}`).get("name") || subject.url;
+    if (!URL.canParse(subject.url)) throw new Error(`${subject.url}: it is not an address`);
+    if (isSameOrigin && new URL(subject.url).origin !== self.origin)
+      throw new Error(`${name}: only files on this page's own origin can be opened`);
+    return { name, files: new Map(), url: subject.url };
   }
-  const names = [...subject.files.keys()].sort((a, b) => a.split("/").length - b.split("/").length);
-  return PREFERRED.map((pattern) => names.find((name) => pattern.test(name))).find(Boolean) ?? "";
-}
-
-/** @param {import("./tidemark.js").Subject} subject @param {(part: number) => void} progress @returns {Promise<Source>} */
-export async function locate(subject, progress) {
-  const name = ("files" in subject && (await pictureWithScene(subject.files))) || nameOf(subject);
-  if ("app" in subject) return { name };
-  if ("files" in subject) return { name, files: subject.files };
-  return fromUrl(subject.url, progress).catch((error) => Promise.reject(new Error(`${name}: ${error.message}`)));
+  const picture = await pictureWithScene(subject.files);
+  if (!picture) return { name, files: subject.files };
+  // A picture that was saved here names the files on show. Their fingerprints tell whether they are the same.
+  return { name: picture, files: new Map([...(shown?.files ?? []), ...subject.files]), url: shown?.url };
 }

@@ -1,1 +1,2 @@
+export { TidemarkViewer } from "./element.js";
 export { createViewer } from "./viewer.js";

@@ -6,9 +6,9 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use js_sys::{Function, Uint8Array, Uint32Array};
 use tidemark_core::cameras::{self, Cameras};
-use tidemark_core::formats::LoadError;
+use tidemark_core::formats::{LoadError, inner_path, named_files};
 use tidemark_core::formats::codecs::{self, Codec};
-use tidemark_core::scene::{File, Library};
+use tidemark_core::scene::{Entity, File, Library, Scene};
 use tidemark_core::{Runtime, memory};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, FileReaderSync};
@@ -20,8 +20,8 @@ const READ_BYTES: usize = 1 << 20;
 #[derive(Clone)]
 pub(crate) struct Blobs {
     pub(crate) find: Function,
-    pub(crate) on_read: Function,
-    pub(crate) decode: Function,
+    pub(crate) on_read: Option<Function>,
+    pub(crate) decode: Option<Function>,
 }
 
 thread_local! {
@@ -32,7 +32,7 @@ thread_local! {
 struct BlobFile {
     blob: Blob,
     position: u64,
-    on_read: Function,
+    on_read: Option<Function>,
 }
 
 fn failure(error: JsValue) -> io::Error {
@@ -47,7 +47,33 @@ fn failure(error: JsValue) -> io::Error {
 
 /// It has files only within [`lend`].
 pub(crate) fn library(runtime: &Runtime) -> Library {
-    Library::concurrent(runtime, open).streaming()
+    Library::concurrent(runtime, open)
+        .streaming()
+        .with_picture_root("")
+}
+
+/// Asks for a scene's files, and for those that its models name, so that the page can download them
+/// side by side. It fails if any is still to come: the job is then run again.
+pub(crate) fn ask_for_all(scene: &Scene) -> io::Result<()> {
+    let mut outcome = Ok(());
+    let mut ask = |name: &str| match open(name) {
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+            outcome = Err(error);
+            None
+        }
+        opened => opened.ok(),
+    };
+    for name in scene.files() {
+        let is_model = |it: &Entity| it.model.as_ref() == Some(&name);
+        if let Some(mut model) = ask(&name).filter(|_| scene.entities.iter().any(is_model)) {
+            let folder = name.trim_end_matches(|it| it != '/');
+            let parts = named_files(&mut model);
+            for part in parts.iter().flat_map(|it| inner_path(it)) {
+                ask(&format!("{folder}{part}"));
+            }
+        }
+    }
+    outcome
 }
 
 /// Reads a camera file, within [`lend`]. No photo is downloaded only to learn its size.
@@ -71,11 +97,12 @@ pub(crate) fn cameras(name: &str, scan: &str) -> Result<Cameras, LoadError> {
 }
 
 /// Serves the files that `job` asks for on this worker.
-pub(crate) fn lend(blobs: Blobs, job: impl FnOnce()) {
+pub(crate) fn lend<T>(blobs: Blobs, job: impl FnOnce() -> T) -> T {
     codecs::install(decode);
     BLOBS.set(Some(blobs));
-    job();
+    let outcome = job();
     BLOBS.set(None);
+    outcome
 }
 
 fn open(name: &str) -> io::Result<Box<dyn File>> {
@@ -83,6 +110,12 @@ fn open(name: &str) -> io::Result<Box<dyn File>> {
         .with_borrow(Clone::clone)
         .ok_or(io::ErrorKind::NotFound)?;
     let found = find.call1(&JsValue::NULL, &name.into()).map_err(failure)?;
+    if found.is_null() {
+        return Err(io::Error::new(
+            io::ErrorKind::WouldBlock,
+            "it has not been downloaded",
+        ));
+    }
     let blob = found.dyn_into().map_err(|_| {
         io::Error::new(
             io::ErrorKind::NotFound,
@@ -99,7 +132,8 @@ fn open(name: &str) -> io::Result<Box<dyn File>> {
 
 fn decode(codec: Codec, parameters: &[u32], input: &[u8]) -> Result<Vec<u8>, String> {
     let blobs = BLOBS.with_borrow(Clone::clone);
-    let decode = blobs.ok_or("only a load can decode")?.decode;
+    let decode = blobs.and_then(|it| it.decode);
+    let decode = decode.ok_or("only a load can decode")?;
     let output = decode.call3(
         &JsValue::NULL,
         &(codec as u32).into(),
@@ -126,7 +160,9 @@ impl Read for BlobFile {
         let len = bytes.byte_length() as usize;
         Uint8Array::new(&bytes).copy_to(&mut out[..len]);
         self.position += len as u64;
-        _ = self.on_read.call0(&JsValue::NULL);
+        if let Some(on_read) = &self.on_read {
+            _ = on_read.call0(&JsValue::NULL);
+        }
         Ok(len)
     }
 }

@@ -33,8 +33,8 @@ pub fn is_cancelled(id: u32) -> bool {
         .any(|it| it.id == id && it.monitor.is_cancelled())
 }
 
-/// Runs a load's job on this worker. `find(name)` gives a `Blob` if there is one, `on_read()`
-/// hears of each read, and `decode` is that of `codecs.js`.
+/// Runs a load's job on this worker. `find(name)` gives a `Blob` if there is one, or `null` if it
+/// is still to be downloaded. `on_read()` hears of each read, and `decode` is that of `codecs.js`.
 #[wasm_bindgen]
 #[allow(unreachable_pub, reason = "JavaScript reaches it")]
 pub fn run_job(id: u32, find: Function, on_read: Function, decode: Function) {
@@ -43,8 +43,8 @@ pub fn run_job(id: u32, find: Function, on_read: Function, decode: Function) {
         files::lend(
             Blobs {
                 find,
-                on_read,
-                decode,
+                on_read: Some(on_read),
+                decode: Some(decode),
             },
             job,
         );

@@ -6,6 +6,7 @@
 mod contacts;
 mod files;
 mod jobs;
+mod remote;
 mod threads;
 
 use std::time::Duration;
@@ -139,8 +140,8 @@ impl Host {
     }
 
     /// Starts loading an app or a file, in a job that some worker must then give to `run_job` by
-    /// its `id`. With `still`, the clock stands at those seconds. `budget` and `memory` replace
-    /// the scene's own.
+    /// its `id`. With `still`, the clock stands at those seconds, as it does at a picture's own.
+    /// `budget` and `memory` replace the scene's own.
     pub fn start_load(
         &mut self,
         id: u32,
@@ -158,10 +159,12 @@ impl Host {
             } else {
                 library.scene(&name).map_err(|error| error.to_string())?
             };
+            files::ask_for_all(&scene).map_err(|error| error.to_string())?;
+            let is_still = still.is_some() || name.to_ascii_lowercase().ends_with(".png");
             scene.time = still.unwrap_or(scene.time);
             scene.budget = budget.or(scene.budget);
             scene.memory = memory.or(scene.memory);
-            let subject = Subject::load(&name, scene, library, still.is_some()).map_err(explain)?;
+            let subject = Subject::load(&name, scene, library, is_still).map_err(explain)?;
             Ok(Loaded::Subject(Box::new(subject)))
         });
         jobs::leave(id, job, Monitor::default());

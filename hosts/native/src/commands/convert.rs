@@ -47,7 +47,7 @@ pub(crate) fn convert(args: &ConvertArgs, threads: &Threads) -> Result<()> {
 }
 
 /// Shows progress if standard error is a terminal, and turns a signal into a request to stop.
-struct Terminal {
+pub(super) struct Terminal {
     bar: ProgressBar,
     with_total: ProgressStyle,
     without_total: ProgressStyle,
@@ -55,7 +55,7 @@ struct Terminal {
 }
 
 impl Terminal {
-    fn new() -> Result<Self> {
+    pub(super) fn new() -> Result<Self> {
         let is_cancelled = Arc::new(AtomicBool::new(false));
         let flag = Arc::clone(&is_cancelled);
         // The first signal lets the temporary files be removed. A second does not wait for that.

@@ -7,6 +7,7 @@ mod completions;
 mod convert;
 mod graph;
 mod info;
+mod publish;
 mod render;
 mod view;
 
@@ -21,6 +22,7 @@ pub(crate) use convert::convert;
 pub(crate) use graph::graph;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 pub(crate) use info::info;
+pub(crate) use publish::publish;
 pub(crate) use render::render;
 pub(crate) use view::view;
 
