@@ -88,6 +88,7 @@ pub(crate) fn texture(device: &wgpu::Device, format: wgpu::TextureFormat) -> wgp
         format,
         usage: Usages::RENDER_ATTACHMENT | Usages::COPY_SRC | Usages::COPY_DST,
         view_formats: &[],
+        texture_binding_view_dimension: None,
     })
 }
 

@@ -54,7 +54,11 @@ function buildKernel(device, app, index) {
   /** @type {(slot: number) => GPUBufferBindingType} */
   const typeOf = (slot) => (slot === 0 ? "uniform" : (writable >> (slot - 1)) & 1 ? "storage" : "read-only-storage");
   const layout = device.createBindGroupLayout({
-    entries: bindings.map((binding, slot) => ({ binding, visibility: GPUShaderStage.COMPUTE, buffer: { type: typeOf(slot) } })),
+    entries: bindings.map((binding, slot) => ({
+      binding,
+      visibility: GPUShaderStage.COMPUTE,
+      buffer: { type: typeOf(slot) },
+    })),
   });
   const pipeline = device.createComputePipeline({
     layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),

@@ -14,6 +14,7 @@ const WEBGPU = "--enable-unsafe-webgpu --enable-features=Vulkan --use-vulkan=swi
 export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 120000);
 
 cpSync(process.env.TIDEMARK_PAGE, "site", { recursive: true });
+cpSync(new URL("embed.html", import.meta.url), "site/embed.html");
 cpSync("scan.ply", "site/scan.ply");
 cpSync("model", "site/model", { recursive: true });
 cpSync("meadow", "site/meadow", { recursive: true });
@@ -53,8 +54,19 @@ export function psnr(a, b) {
   return 10 * Math.log10((255 * 255 * a.length * 0.75) / error);
 }
 
-/** A page whose viewer is 240x160, with its label out of the picture. */
-export async function visit(test, browser, url, { before, ...options } = {}) {
+export const SIZE = ["--size", "240x160"];
+export const CUBE = `version = 1
+camera = { eye = [1, 1, 4], target = [0, 0, 0], fov = 45, controls = 'undamped-orbit' }
+[[entity]]
+name = 'cube'
+shape = 'box'
+colour = 'ff8000'
+position = [0.8, 0, 0]`;
+writeFileSync("cube.toml", CUBE);
+writeFileSync("site/cube.toml", CUBE);
+
+/** A page in a window of its own, which fails the test if anything in it throws. */
+export async function openPage(test, browser, url, { before, ...options } = {}) {
   const context = await browser.newContext({ viewport: { width: 900, height: 600 }, ...options });
   test.after(() => context.close());
   const page = await context.newPage();
@@ -64,11 +76,36 @@ export async function visit(test, browser, url, { before, ...options } = {}) {
   test.after(() => assert.deepEqual(errors, []));
   await before?.(page);
   await page.goto(url);
+  return Object.assign(page, { errors });
+}
+
+/** Touches by the DevTools protocol. Each point is [x, y]. */
+export async function toucher(page) {
+  const session = await page.context().newCDPSession(page);
+  const send = (type, ...points) =>
+    session.send("Input.dispatchTouchEvent", { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
+  async function swipe([x, y], [right, down]) {
+    await send("touchStart", [x, y]);
+    for (let step = 1; step <= 10; step++) await send("touchMove", [x + (right * step) / 10, y + (down * step) / 10]);
+    await send("touchEnd");
+  }
+  return { send, swipe };
+}
+
+/** A page whose viewer is 240x160, unless it `keepsSize`, with its label and buttons out of the picture. */
+export async function visit(test, browser, url, { keepsSize, ...options } = {}) {
+  const page = await openPage(test, browser, url, options);
   const stage = page.locator(".stage");
   await stage.evaluate((stage) => stage.querySelectorAll("div").forEach((text) => (text.style.opacity = "0")));
   const resize = (width, height) =>
-    page.addStyleTag({ content: `#viewer { flex: none; width: ${width}px; height: ${height}px }` });
-  await resize(240, 160);
+    page
+      .locator("#viewer")
+      .evaluate((it, size) => void Object.assign(it.style, size), {
+        flex: "none",
+        width: `${width}px`,
+        height: `${height}px`,
+      });
+  if (!keepsSize) await resize(240, 160);
 
   const shot = async () => page.screenshot({ clip: await stage.boundingBox() });
   async function sees(what, isSo) {
@@ -99,5 +136,7 @@ export async function visit(test, browser, url, { before, ...options } = {}) {
     );
     await stage.dispatchEvent("drop", { dataTransfer });
   }
-  return { page, resize, sees, shows, says, drop };
+  /** Calls a method of the page's `viewer`. */
+  const call = (method, ...given) => page.evaluate(([method, given]) => self.viewer[method](...given), [method, given]);
+  return { page, stage, resize, sees, shows, says, drop, call };
 }

@@ -22,7 +22,8 @@ impl Planner {
 
     #[inline(never)]
     fn plan(&mut self, len: usize, direction: FftDirection) -> Arc<dyn Fft<f32>> {
-        let suits = |plan: &&Arc<dyn Fft<f32>>| plan.len() == len && plan.fft_direction() == direction;
+        let suits =
+            |plan: &&Arc<dyn Fft<f32>>| plan.len() == len && plan.fft_direction() == direction;
         if let Some(plan) = self.0.iter().find(suits) {
             return Arc::clone(plan);
         }

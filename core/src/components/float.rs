@@ -72,6 +72,7 @@ pub(crate) struct Impulses {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[allow(clippy::large_enum_variant, reason = "nearly every body is moving")]
 pub(crate) enum State {
     /// Its first tick drops it from where its transform puts it.
     Held,

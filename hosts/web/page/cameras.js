@@ -33,7 +33,8 @@ export function isOnlyCameras(subject) {
  * @returns {Promise<{ source: Source, scan: string }>} */
 export async function locateCameras(cameras, subject, shown, isSameOrigin) {
   const { name = "", files = new Map(), url } = shown ?? {};
-  if ("files" in subject) return { source: { name: cameras, files: new Map([...files, ...subject.files]) }, scan: name };
+  if ("files" in subject)
+    return { source: { name: cameras, files: new Map([...files, ...subject.files]) }, scan: name };
   const source = await locate({ url: cameras }, undefined, isSameOrigin);
   const scan = url ? decodeURIComponent(new URL(url).pathname) : "";
   source.files.set(scan, files.get(name));

@@ -30,7 +30,7 @@ export class Downloads {
     this.#counts.push(...queue);
     const isLast = !names.some((name) => INDEX.test(name));
     const takeTurns = async () => {
-      for (let next; (next = queue.shift()); ) {
+      for (let next; (next = queue.shift());) {
         const file = await this.#fetchOne(next, () => this.#report(isLast)).catch(causeOf);
         next.total = next.loaded;
         this.signal.throwIfAborted();

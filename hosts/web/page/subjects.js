@@ -140,7 +140,7 @@ export class Subjects {
    * that it asked for in the end.
    * @param {Source} source @param {Downloads} downloads @param {(job: number) => void} start @param {() => void} [onRead] */
   async #load(source, downloads, start, onRead) {
-    for (let wanted = source.url ? missing(source, [nameOf({ url: source.url })]) : []; ; ) {
+    for (let wanted = source.url ? missing(source, [nameOf({ url: source.url })]) : []; ;) {
       await downloads.fetch(wanted);
       const id = this.#workers.nextId();
       start(id);

@@ -21,11 +21,11 @@ export interface Start {
 export type Subject = Start &
   (
     | /** "core", "scene", "water" or "splat". */ { app: string }
-    /**
-     * Any file that the command line takes. What it needs is fetched from beside it, with the same query. Another origin
-     * must allow that by CORS.
-     * `cameras` is the address of a cameras.json, a transforms.json or a file of a COLMAP model, whose views keys step through.
-     */
+      /**
+       * Any file that the command line takes. What it needs is fetched from beside it, with the same query. Another origin
+       * must allow that by CORS.
+       * `cameras` is the address of a cameras.json, a transforms.json or a file of a COLMAP model, whose views keys step through.
+       */
     | { url: string; cameras?: string }
     /**
      * A file with any that it needs, by their paths. A scene or a scan's list of parts is preferred to the rest.

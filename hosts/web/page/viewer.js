@@ -30,7 +30,10 @@ function checked(given) {
 
 /** @param {Blob} blob */
 function save(blob) {
-  const link = Object.assign(document.createElement("a"), { download: "tidemark.png", href: URL.createObjectURL(blob) });
+  const link = Object.assign(document.createElement("a"), {
+    download: "tidemark.png",
+    href: URL.createObjectURL(blob),
+  });
   link.click();
   URL.revokeObjectURL(link.href);
 }
@@ -56,7 +59,10 @@ function followView(stage, link, signal) {
   document.addEventListener("visibilitychange", describe, { signal });
   (function followDensity() {
     describe();
-    matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", followDensity, { once: true, signal });
+    matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", followDensity, {
+      once: true,
+      signal,
+    });
   })();
 }
 

@@ -6,8 +6,8 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use js_sys::{Function, Uint8Array, Uint32Array};
 use tidemark_core::cameras::{self, Cameras};
-use tidemark_core::formats::{LoadError, inner_path, named_files};
 use tidemark_core::formats::codecs::{self, Codec};
+use tidemark_core::formats::{LoadError, inner_path, named_files};
 use tidemark_core::scene::{Entity, File, Library, Scene};
 use tidemark_core::{Runtime, memory};
 use wasm_bindgen::{JsCast, JsValue};

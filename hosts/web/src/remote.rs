@@ -119,7 +119,9 @@ impl Host {
         };
         let library = files::library(&self.runtime());
         let texts = files::lend(blobs, || library.png_chunks(&scene, |name| Ok(name.into())))?;
-        let chunks = texts.iter().flat_map(|(keyword, text)| text_chunk(keyword, text));
+        let chunks = texts
+            .iter()
+            .flat_map(|(keyword, text)| text_chunk(keyword, text));
         Ok(chunks.collect())
     }
 }

@@ -83,7 +83,7 @@ pub(super) struct Job<'a> {
 impl Job<'_> {
     /// From a pixel's indices to its centre's offset from the view axis.
     #[inline(always)]
-    pub(super) fn to_centre(&self) -> Vec2 {
+    pub(super) fn to_centre(self) -> Vec2 {
         0.5 - self.draws.seen.view.middle
     }
 

@@ -13,5 +13,6 @@ mod page;
 mod pictures;
 mod places;
 mod profiling;
+mod publish;
 mod shell;
 mod window;

@@ -1,4 +1,4 @@
-//! Runs `tests/page`, which holds the web page to this program's pictures in real Chromium.
+//! Runs `tests/page`, which holds the web page to this program's pictures in real browsers.
 
 use std::fs;
 use std::process::Command;
@@ -8,8 +8,8 @@ use tidemark_tests::generate::cloud;
 use tidemark_tests::writers;
 
 #[test]
-#[ignore = "needs the built page, Node and Chromium"]
-fn in_chromium() {
+#[ignore = "needs the built page, Node, Chromium and Firefox"]
+fn in_browsers() {
     let shell = crate::places::shell();
     fs::create_dir(shell.0.path().join("my sog")).unwrap();
     for (name, bytes) in writers::sog_files(&cloud(2, 300, 0.1, 0), 0, 2) {
@@ -23,7 +23,7 @@ fn in_chromium() {
     shell.write("model/cameras.bin", cameras);
     shell.write("model/images.bin", images);
     shell.write("cameras.json", inria(&views[1..]).to_string());
-    for file in ["page", "stream"] {
+    for file in ["viewer", "page", "site", "stream"] {
         let folder = env!("CARGO_MANIFEST_DIR");
         let output = Command::new("node")
             .arg(format!("{folder}/../../tests/page/{file}.test.js"))

@@ -28,10 +28,15 @@ pub(crate) fn publish(args: &PublishArgs, files: &Files) -> Result<()> {
     // The site is built beside its place, so that a failure leaves nothing behind.
     let parent = output.parent().unwrap_or(&output);
     fs::create_dir_all(parent).context(name.to_string())?;
-    let temporary = tempfile::Builder::new().prefix(".tidemark").tempdir_in(parent);
+    let temporary = tempfile::Builder::new()
+        .prefix(".tidemark")
+        .tempdir_in(parent);
     let temporary = temporary.context(name.to_string())?;
     let site = temporary.path().join("site");
-    let title = args.title.clone().unwrap_or_else(|| title_of(&args.subject));
+    let title = args
+        .title
+        .clone()
+        .unwrap_or_else(|| title_of(&args.subject));
     page::write(&built_page, &site, &title).context(name.to_string())?;
     scene_files::move_into(&site, &mut scene, &runtime, &Terminal::new()?)?;
     fs::write(site.join(SCENE_FILE), scene.to_toml()).context(name.to_string())?;
@@ -49,7 +54,10 @@ fn framed_scene(args: &PublishArgs, subject: Subject) -> Result<Scene> {
     let own = subject.scene.camera.clone();
     let mut subject = subject.at(args.time).with(&args.common)?;
     let given = &subject.scene.camera;
-    let is_picture = args.subject.extension().is_some_and(|it| it.eq_ignore_ascii_case("png"));
+    let is_picture = args
+        .subject
+        .extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("png"));
     let is_chosen = is_picture || (given.eye, given.target) != (own.eye, own.target);
     subject.library = subject.library.streaming();
     let (mut scene, _) = subject.spawn(true)?;
@@ -62,7 +70,9 @@ fn framed_scene(args: &PublishArgs, subject: Subject) -> Result<Scene> {
 
 /// A file's name without its ending. A SOG's index goes by its folder's.
 fn title_of(subject: &Path) -> String {
-    let is_index = tidemark_core::formats::SOG_FILES.iter().any(|it| subject.ends_with(it));
+    let is_index = tidemark_core::formats::SOG_FILES
+        .iter()
+        .any(|it| subject.ends_with(it));
     let named = subject.parent().filter(|_| is_index).unwrap_or(subject);
     let stem = named.file_stem().unwrap_or("Tidemark".as_ref());
     stem.to_string_lossy().into()

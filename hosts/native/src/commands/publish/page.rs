@@ -40,7 +40,10 @@ pub(super) fn find(given: Option<&Path>) -> Result<PathBuf> {
 pub(super) fn write(built_page: &Path, site: &Path, title: &str) -> io::Result<()> {
     // Users keep scans of their own in the built page's folder, and those stay behind.
     let is_viewers = |file: &Path| {
-        file.ends_with("pebbles.jpg") || file.extension().is_some_and(|it| it == "js" || it == "wasm")
+        file.ends_with("pebbles.jpg")
+            || file
+                .extension()
+                .is_some_and(|it| it == "js" || it == "wasm")
     };
     for folder in ["", "codecs"] {
         let copy = site.join("viewer").join(folder);

@@ -107,13 +107,18 @@ fn copy(file: &Path, folder: &Path) -> Result<String> {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let copy_part = |part: &str| {
         ensure!(
-            Path::new(part).components().all(|it| !matches!(it, Component::RootDir | Component::Prefix(_))),
+            Path::new(part)
+                .components()
+                .all(|it| !matches!(it, Component::RootDir | Component::Prefix(_))),
             "it names {part} by an absolute path, which a site cannot have"
         );
         let copy: PathBuf = folder.join(&inner).join(part);
         fs::create_dir_all(copy.parent().unwrap_or(folder))?;
         // Unlike `fs::copy`, this gives the copy a new file's permissions, which a server can read.
-        std::io::copy(&mut fs::File::open(source.join(part))?, &mut fs::File::create(copy)?)?;
+        std::io::copy(
+            &mut fs::File::open(source.join(part))?,
+            &mut fs::File::create(copy)?,
+        )?;
         Ok(())
     };
     copy_part(&name)?;
