@@ -1,4 +1,4 @@
-// Tidemark: shallow water, Gaussian-splat scans and meshes, drawn on the CPU, wgpu or Vulkan.
+// Tidemark: water, Gaussian-splat scans and meshes, drawn on the CPU, wgpu or Vulkan.
 // Generated from capi/src by cbindgen. The numbers come first, then the structs, then the functions by task.
 //
 //     tm_app *app = tm_create(640, 360);          // the water
@@ -11,7 +11,8 @@
 // - No call unwinds, prints or calls back. A NULL handle or a bad argument fails, and changes nothing.
 // - A function that takes an app leaves the cause of a failure in tm_error().
 // - A struct starts with its size: zero it, set `size` to its sizeof, and fill in what you need. Zero means default.
-// - Text is UTF-8. No pointer is kept after the call that takes it, except a window's.
+// - The settings of the live world are the exception: fill the struct with its tm_get_ function, change it, and set it.
+// - Text is UTF-8. No pointer is kept after the call that takes it, except a window's and a Vulkan device's.
 // - Apps share nothing. One may move between threads, one call at a time. It owns its threads until tm_destroy().
 // - Space is right-handed with y up, in metres. The still water is y = 0. Pixels count from the top left.
 
@@ -24,7 +25,7 @@
 #define TM_ABI_VERSION 1
 
 // The additions to version 1 that this header has.
-#define TM_REVISION 4
+#define TM_REVISION 5
 
 // The longest side of a frame.
 #define TM_MAX_SIDE 4096
@@ -125,6 +126,10 @@
 // Pixels: blue first.
 #define TM_FORMAT_BGRA 1
 
+// Pixels, only for a command stream: linear half floats. Water is HDR radiance, before bloom, glare and tone mapping.
+// Scans and meshes are their display colours, decoded.
+#define TM_FORMAT_RGBA16F 2
+
 // Window: `display` is a Display *, and `id` a Window.
 #define TM_WINDOW_XLIB 1
 
@@ -166,6 +171,126 @@
 
 // Shape: a level square of side 1.
 #define TM_SHAPE_PLANE 3
+
+// Kind: it draws nothing, and only places its children. So is an entity that is still loading.
+#define TM_KIND_PIVOT 0
+
+// Kind: a shape, or a host's mesh.
+#define TM_KIND_MESH 1
+
+// Kind: a glTF model.
+#define TM_KIND_MODEL 2
+
+// Kind: a scan.
+#define TM_KIND_SCAN 3
+
+// Resource: a scan, a glTF model or a mesh, for tm_add().
+#define TM_RESOURCE_OBJECT 0
+
+// Resource: a picture, for a tm_material.
+#define TM_RESOURCE_TEXTURE 1
+
+// Resource: an .exr or .hdr picture, for a tm_light.
+#define TM_RESOURCE_ENVIRONMENT 2
+
+// Resource: a picture of stones, for a tm_water.
+#define TM_RESOURCE_BED 3
+
+// In place of a resource: the one that is in use now, whatever it came from.
+#define TM_RESOURCE_CURRENT 4294967295
+
+// Space: where an entity is drawn, with its parents, its spin and its floating.
+#define TM_SPACE_WORLD 0
+
+// Space: the transform that it was given, in its parent's frame.
+#define TM_SPACE_LOCAL 1
+
+// Shading: Lambertian.
+#define TM_SHADING_MATT 0
+
+// Shading: glTF's metallic-roughness model.
+#define TM_SHADING_PHYSICAL 1
+
+// Shading: the base colour, whatever the light.
+#define TM_SHADING_UNLIT 2
+
+// Alpha: it is ignored.
+#define TM_ALPHA_OPAQUE 0
+
+// Alpha: the surface is cut away where it is below the cutoff.
+#define TM_ALPHA_MASK 1
+
+// Alpha: it is the surface's opacity.
+#define TM_ALPHA_BLEND 2
+
+// Tone mapping: light is clipped.
+#define TM_TONE_NONE 0
+
+// Tone mapping: Khronos PBR Neutral.
+#define TM_TONE_NEUTRAL 1
+
+// Tone mapping: a fit of ACES.
+#define TM_TONE_ACES 2
+
+// Controls: events orbit the target, and it eases to a stop.
+#define TM_CONTROLS_ORBIT 0
+
+// Controls: it stops with the pointer.
+#define TM_CONTROLS_UNDAMPED_ORBIT 1
+
+// Controls: it turns in place, and a tap drops a pebble.
+#define TM_CONTROLS_LOOK 2
+
+// Controls: it turns in place, and the wheel moves it ahead.
+#define TM_CONTROLS_FLY 3
+
+// Inspection: each splat is a dot.
+#define TM_INSPECT_POINTS 1
+
+// Inspection: near splats are white, and far ones black.
+#define TM_INSPECT_DEPTH 2
+
+// Inspection: splats are tinted by their level of detail.
+#define TM_INSPECT_LOD 3
+
+// Diagnostic: the caustics' tile.
+#define TM_DIAGNOSTIC_CAUSTICS 1
+
+// Diagnostic: the water without bloom and glare.
+#define TM_DIAGNOSTIC_PLAIN 2
+
+// Diagnostic: the glare alone.
+#define TM_DIAGNOSTIC_GLARE 3
+
+// The version of tm_command that this header describes.
+#define TM_STREAM_VERSION 1
+
+// Command: destroy `buffer`, once the frames that use it are finished.
+#define TM_COMMAND_RELEASE 1
+
+// Command: make `buffer` of `bytes`, for storage, uniforms, indirect dispatches and copies. It need not be zeroed.
+#define TM_COMMAND_CREATE 2
+
+// Command: write `bytes` from `data` to `buffer` at `offset`. Both are multiples of 4.
+#define TM_COMMAND_UPLOAD 3
+
+// Command: copy your colour image to `buffer`, with `bytes` from one row to the next.
+#define TM_COMMAND_READ_COLOUR 4
+
+// Command: the same for your depth image, as floats.
+#define TM_COMMAND_READ_DEPTH 5
+
+// Command: run `kernel` with `bindings`, in `groups` workgroups.
+#define TM_COMMAND_DISPATCH 6
+
+// Command: the same, in as many workgroups as the first three words of `buffer` say.
+#define TM_COMMAND_DISPATCH_INDIRECT 7
+
+// Command: copy `buffer` to your colour image, with `bytes` from one row to the next.
+#define TM_COMMAND_WRITE_COLOUR 8
+
+// Command: the same for your depth image.
+#define TM_COMMAND_WRITE_DEPTH 9
 
 // Message: a line for a log.
 #define TM_MESSAGE_LOG 1
@@ -302,7 +427,7 @@ typedef struct tm_desc {
   int32_t threads;
 } tm_desc;
 
-// Names a scan or a mesh of one app. It is never 0, and never used twice.
+// Names an entity of one app. It is never 0, and never used twice.
 typedef uint32_t tm_entity;
 
 // Something that happened.
@@ -382,55 +507,13 @@ typedef struct tm_camera {
   // The vertical field of view, or 0 for a projection that has none. When set, 0 leaves it alone, and any other number
   // replaces a tm_view's `focal` and `principal`.
   float fov_degrees;
-  // Where it is. With water it must be above y = 0, and is held at 0.05 or higher.
+  // Where it is. It may be under water, and is held above the bed.
   double eye[3];
   // The point that it looks at.
   double target[3];
   // Nothing nearer is drawn. When set, 0 leaves it alone.
   double near_plane;
 } tm_camera;
-
-// Where an entity is: scaled, then turned, then moved.
-typedef struct tm_transform {
-  // Its sizeof.
-  uint32_t size;
-  // Along its own axes. 0 means 1.
-  float scale[3];
-  // A quaternion as x, y, z, w, of any length. All 0 is no turn.
-  float rotation[4];
-  // Where its origin goes.
-  double position[3];
-} tm_transform;
-
-// What to add: exactly one of `file`, `shape` and `positions`.
-typedef struct tm_entity_desc {
-  // Its sizeof.
-  uint32_t size;
-  // A TM_SHAPE_ number.
-  int32_t shape;
-  // A scan or a glTF model.
-  const struct tm_file *file;
-  // The default is the origin.
-  const struct tm_transform *transform;
-  // A mesh: three floats for each vertex.
-  const float *positions;
-  // The same, or NULL for flat faces.
-  const float *normals;
-  // A mesh needs three for each triangle, anticlockwise from outside.
-  const uint32_t *indices;
-  // At most TM_MAX_BYTES / 12.
-  int32_t vertex_count;
-  // Likewise.
-  int32_t triangle_count;
-  // 0xFFRRGGBB in sRGB, which multiplies a mesh's own. The default is white.
-  uint32_t colour;
-  // Over the water's, from 0.05 to 0.99. With one, a file or a shape floats.
-  float density;
-  // 1 to return at once and load `file` on other threads. TM_MESSAGE_LOADED tells the outcome.
-  int32_t in_background;
-  // The file's axis that points up: 2 for y, -2 for -y, 3 for z, -3 for -z. The default is its own hint.
-  int32_t up_axis;
-} tm_entity_desc;
 
 // Any camera. Its own axes are OpenCV's: x right, y down and z forward.
 typedef struct tm_view {
@@ -453,6 +536,329 @@ typedef struct tm_view {
   // OpenCV's coefficients: a pinhole's k1, k2, p1, p2, k3, k4, k5, k6, or a fisheye's k1 to k4.
   double distortion[8];
 } tm_view;
+
+// Triangles from a host's own arrays, which are copied.
+typedef struct tm_mesh {
+  // Its sizeof.
+  uint32_t size;
+  // At most TM_MAX_BYTES / 12.
+  int32_t vertex_count;
+  // Three floats for each vertex.
+  const float *positions;
+  // The same, or NULL for flat faces.
+  const float *normals;
+  // Two for each vertex, from the top left, or NULL.
+  const float *uvs;
+  // Four for each vertex, as linear RGBA, or NULL.
+  const float *colours;
+  // Three for each triangle, anticlockwise from outside.
+  const uint32_t *indices;
+  // At most TM_MAX_BYTES / 12.
+  int64_t triangle_count;
+} tm_mesh;
+
+// What to load: exactly one of `file`, `mesh` and `pixels`.
+typedef struct tm_resource_desc {
+  // Its sizeof.
+  uint32_t size;
+  // A TM_RESOURCE_ number.
+  int32_t kind;
+  // Of any kind. A name such as "builtin:boat" needs no file.
+  const struct tm_file *file;
+  // An object.
+  const struct tm_mesh *mesh;
+  // A texture: sRGB colour and alpha, four bytes each, in packed rows from the top.
+  const uint8_t *pixels;
+  // That of `pixels`.
+  int32_t width;
+  // Likewise.
+  int32_t height;
+  // 1 to return at once and read `file` on other threads.
+  int64_t in_background;
+} tm_resource_desc;
+
+// Names something that has been loaded once, to be used many times. It is never 0, and never used twice.
+typedef uint32_t tm_resource;
+
+// How far a load has come.
+typedef struct tm_progress {
+  // Its sizeof.
+  uint32_t size;
+  // 1 until it has ended, well or badly.
+  int32_t is_loading;
+  // How much of its present file it has read, from 0 to 1.
+  float part;
+  // How it went.
+  tm_status status;
+  // The cause of a failure, in one line.
+  char text[512];
+} tm_progress;
+
+// Where an entity is: scaled, then turned, then moved.
+typedef struct tm_transform {
+  // Its sizeof.
+  uint32_t size;
+  // Along its own axes. 0 means 1.
+  float scale[3];
+  // A quaternion as x, y, z, w, of any length. All 0 is no turn.
+  float rotation[4];
+  // Where its origin goes.
+  double position[3];
+} tm_transform;
+
+// What to add: exactly one of `file`, `shape`, `positions`, `resource` and `is_pivot`.
+typedef struct tm_entity_desc {
+  // Its sizeof.
+  uint32_t size;
+  // A TM_SHAPE_ number.
+  int32_t shape;
+  // A scan or a glTF model.
+  const struct tm_file *file;
+  // The default is the origin.
+  const struct tm_transform *transform;
+  // A mesh: three floats for each vertex.
+  const float *positions;
+  // The same, or NULL for flat faces.
+  const float *normals;
+  // A mesh needs three for each triangle, anticlockwise from outside.
+  const uint32_t *indices;
+  // At most TM_MAX_BYTES / 12.
+  int32_t vertex_count;
+  // Likewise.
+  int32_t triangle_count;
+  // 0xFFRRGGBB in sRGB, which multiplies a mesh's own. The default is white.
+  uint32_t colour;
+  // Over the water's, from 0.05 to 0.99. With one, it floats.
+  float density;
+  // 1 to return at once and load `file` on other threads. TM_MESSAGE_LOADED tells the outcome.
+  int32_t in_background;
+  // The file's axis that points up: 2 for y, -2 for -y, 3 for z, -3 for -z. The default is its own hint.
+  int32_t up_axis;
+  // From revision 5, as the rest are: a mesh's texture coordinates, two for each vertex from the top left, or NULL.
+  const float *uvs;
+  // For tm_find(), or NULL.
+  const char *name;
+  // A TM_RESOURCE_OBJECT, which all its entities share. If it is still loading, the entity shows when it has loaded.
+  tm_resource resource;
+  // A TM_RESOURCE_TEXTURE that has loaded, for a shape or a mesh.
+  tm_resource texture;
+  // The entity in whose frame `transform` is.
+  tm_entity parent;
+  // 1 for an entity that draws nothing.
+  int32_t is_pivot;
+} tm_entity_desc;
+
+// All that a scene file says of an entity, but for its name and its transform. What its kind lacks is ignored.
+typedef struct tm_entity_info {
+  // Its sizeof.
+  uint32_t size;
+  // Only read: a TM_KIND_ number.
+  int32_t kind;
+  // Only read: 1 for a mesh, and one for each of a model's primitives.
+  int32_t material_count;
+  // Only read: how many a model has.
+  int32_t animation_count;
+  // The entity in whose frame its transform is, or 0.
+  tm_entity parent;
+  // 0xFFRRGGBB in sRGB, which multiplies its own.
+  uint32_t colour;
+  // From 0.05 to 0.99 if it floats, and else 0. Set 0 to hold a body where its transform puts it.
+  float density;
+  // An axis of its own, as long as the degrees that it turns in a second.
+  float spin[3];
+  // A scan's or a model's, as in tm_entity_desc. 0 if its file turns it some other way.
+  int32_t up_axis;
+  // The index of what a model plays, or -1 for none.
+  int32_t animation;
+  // 1 if a model's own lights are on.
+  int32_t lights;
+  // The highest SH band of a scan to draw.
+  int32_t sh_degree;
+  // Two opposite corners of the part of a scan to draw, in its file's coordinates. All 0 is no box.
+  double crop[6];
+  // The centre and the radius of that part. A radius of 0 is no sphere.
+  double crop_sphere[4];
+} tm_entity_info;
+
+// One of a model's animations.
+typedef struct tm_animation {
+  // Its sizeof.
+  uint32_t size;
+  // How long it takes before it loops.
+  float seconds;
+  // It may be empty.
+  char name[256];
+} tm_animation;
+
+// How a mesh's surface looks. Its other maps and layers stay as they are.
+typedef struct tm_material {
+  // Its sizeof.
+  uint32_t size;
+  // A TM_SHADING_ number.
+  int32_t shading;
+  // A TM_ALPHA_ number.
+  int32_t alpha_mode;
+  // 1 if back faces are drawn.
+  int32_t double_sided;
+  // Its colour map: a TM_RESOURCE_TEXTURE, TM_RESOURCE_CURRENT, or 0 for none.
+  tm_resource texture;
+  // Linear RGBA, from 0 to 1.
+  float colour[4];
+  // The radiance that it gives off, in linear RGB.
+  float emission[3];
+  // From 0 to 1, for TM_SHADING_PHYSICAL.
+  float metallic;
+  // Likewise.
+  float roughness;
+  // For TM_ALPHA_MASK.
+  float alpha_cutoff;
+} tm_material;
+
+// What shows at a point of the frame.
+typedef struct tm_hit {
+  // Its sizeof.
+  uint32_t size;
+  // 0 for the water's surface.
+  tm_entity entity;
+  // In the world.
+  double point[3];
+  // Along the view axis.
+  double depth;
+} tm_hit;
+
+// A floating body.
+typedef struct tm_body {
+  // Its sizeof.
+  uint32_t size;
+  // 1 if a push has cast it off from its mooring.
+  int32_t is_adrift;
+  // In kilograms.
+  double mass;
+  // That of its centre of mass, in metres a second.
+  double velocity[3];
+  // In radians a second.
+  double angular_velocity[3];
+} tm_body;
+
+// The water and the lens through which it is seen, with the keys and ranges of a scene file.
+typedef struct tm_water {
+  // Its sizeof.
+  uint32_t size;
+  // From 0.5 to 20 m/s.
+  float wind_speed;
+  // Where it blows to, in degrees from +x toward +z.
+  float wind_direction;
+  // A factor from 0 to 3.
+  float wave_height;
+  // From 0.1 to 20 m.
+  float depth;
+  // A factor from 0.05 to 20.
+  float clarity;
+  // 1 if there is a bed of stones.
+  int32_t seabed;
+  // 1 if land stands on the horizon.
+  int32_t headland;
+  // A TM_RESOURCE_BED, TM_RESOURCE_CURRENT, or 0 for the built-in stones.
+  tm_resource bed;
+  // A factor from 0 to 100.
+  float exposure;
+  // Likewise.
+  float bloom;
+  // Likewise.
+  float glare;
+  // Likewise.
+  float grain;
+  // Turns the streaks, in degrees.
+  float aperture_angle;
+  // A TM_DIAGNOSTIC_ number, or 0.
+  int32_t diagnostic;
+} tm_water;
+
+// The water at one point, as it is drawn. It has no size, and will not grow.
+typedef struct tm_water_point {
+  // The surface's y.
+  float height;
+  // Its unit normal.
+  float normal[3];
+  // In metres a second: y is the rate at which it rises, and x and z are the waves' orbital velocity.
+  float velocity[3];
+  // How far below y = 0 the bed is, or a fixed mesh or scan. Negative on dry land, and infinite with none.
+  float bed_depth;
+} tm_water_point;
+
+// The light, with the keys and ranges of a scene file.
+typedef struct tm_light {
+  // Its sizeof.
+  uint32_t size;
+  // The sun above the horizon, from 0 to 90 degrees.
+  float elevation;
+  // The sun to the right of -z, in degrees.
+  float azimuth;
+  // Its irradiance on meshes.
+  float sun;
+  // Its colour, as 0xFFRRGGBB in sRGB.
+  uint32_t colour;
+  // The irradiance on every surface.
+  float ambient;
+  // 1 if the sun casts any.
+  int32_t shadows;
+  // A TM_RESOURCE_ENVIRONMENT, TM_RESOURCE_CURRENT, or 0 for none.
+  tm_resource environment;
+  // Multiplies it.
+  float environment_strength;
+  // Turns it about y, in degrees.
+  float environment_rotation;
+  // 1 if it is also the background.
+  int32_t environment_background;
+  // A TM_TONE_ number, for meshes.
+  int32_t tone_mapping;
+  // Multiplies their radiance.
+  float exposure;
+} tm_light;
+
+// What a scene file says at its top.
+typedef struct tm_scene {
+  // Its sizeof.
+  uint32_t size;
+  // 0xFFRRGGBB in sRGB, or 0 for a transparent one.
+  uint32_t background;
+  // A TM_INSPECT_ number, or 0.
+  int32_t inspect;
+  // 1 if the test card replaces the picture.
+  int32_t test_card;
+  // 1 if steps leave the clock alone.
+  int64_t paused;
+  // The clock, in seconds. Another time makes the world what stepping there would; an earlier one undoes ripples and pushes.
+  double time;
+} tm_scene;
+
+// A point of a camera's path. It has no size, and will not grow.
+typedef struct tm_keyframe {
+  // In seconds, each later than the last.
+  double time;
+  // Where the camera is.
+  double eye[3];
+  // The point that it looks at.
+  double target[3];
+  // 0 for the camera's own.
+  double fov_degrees;
+} tm_keyframe;
+
+// How the camera moves by itself, and with events.
+typedef struct tm_camera_motion {
+  // Its sizeof.
+  uint32_t size;
+  // A TM_CONTROLS_ number.
+  int32_t controls;
+  // 1 if a camera that looks about drifts as if held in the hand.
+  int32_t sway;
+  // With any, it follows a smooth curve through them.
+  int32_t keyframe_count;
+  // The period in which an orbit turns by itself, or 0.
+  double turn_seconds;
+  // Those that tm_get_camera_motion() gives last until it is next called.
+  const struct tm_keyframe *keyframes;
+} tm_camera_motion;
 
 // Limits on the detail of scans.
 typedef struct tm_budget {
@@ -479,6 +885,134 @@ typedef struct tm_detail {
   // 1 if another frame of the same view will show more: something is still loading, or fading in.
   int32_t is_loading;
 } tm_detail;
+
+// A host's Vulkan handles, from the system's loader.
+typedef struct tm_vulkan_device {
+  // Its sizeof.
+  uint32_t size;
+  // That of `queue`.
+  uint32_t queue_family;
+  // A VkInstance of Vulkan 1.1 or later.
+  void *instance;
+  // Its VkPhysicalDevice.
+  void *physical_device;
+  // A VkDevice with robustBufferAccess enabled.
+  void *device;
+  // A VkQueue that computes. To take depth in a depth format, it must also be a graphics queue.
+  void *queue;
+} tm_vulkan_device;
+
+// A 2D image with one sample and the frame's size. It has no size, and will not grow.
+typedef struct tm_vulkan_image {
+  // A VkImage, with TRANSFER_SRC usage if it is read and TRANSFER_DST if it is written.
+  uint64_t image;
+  // Its VkFormat.
+  int32_t format;
+  // Its VkImageLayout before the frame. UNDEFINED suits one that is only written.
+  int32_t layout;
+  // The layout to leave it in. 0 is `layout`.
+  int64_t final_layout;
+} tm_vulkan_image;
+
+// What a host does with depth. It has no size, and will not grow.
+typedef struct tm_depth_exchange {
+  // 1 if its depth image has what it has drawn, so that its geometry and the app's hide each other.
+  int32_t gives;
+  // 1 if the app's depth is written there, wherever it is nearer than any that was given.
+  int32_t takes;
+  // The view depths that the image stores as 0 and as 1, through the camera's projection: {near, far}, or
+  // {INFINITY, near} for reversed Z. With both 0 it stores view depths, and 0 or at least 3e38 for nothing.
+  float range[2];
+} tm_depth_exchange;
+
+// A host's Vulkan images.
+typedef struct tm_vulkan_target {
+  // Its sizeof.
+  uint32_t size;
+  // 0.
+  uint32_t reserved;
+  // 8-bit RGBA or BGRA, UNORM or sRGB; or R16G16B16A16_SFLOAT, as TM_FORMAT_RGBA16F. If the host gives its depth
+  // or the background is transparent, it is also read, and the frame is blended over it.
+  struct tm_vulkan_image colour;
+  // D32_SFLOAT or a 24-bit depth, with or without stencil; R32_SFLOAT; or all 0.
+  struct tm_vulkan_image depth;
+  // What is done with that.
+  struct tm_depth_exchange depth_exchange;
+  // A binary VkSemaphore to wait for before the images are touched, or 0.
+  uint64_t wait_semaphore;
+  // One to signal when they are finished, or 0.
+  uint64_t signal_semaphore;
+} tm_vulkan_target;
+
+// The device that will replay a command stream.
+typedef struct tm_stream_desc {
+  // Its sizeof.
+  uint32_t size;
+  // TM_STREAM_VERSION.
+  int32_t version;
+  // Its largest storage buffer. The default is WebGPU's least: 128 MiB.
+  int64_t max_buffer_bytes;
+  // 1 for a driver that runs on the CPU, for which kernels have another shape.
+  int64_t is_software;
+} tm_stream_desc;
+
+// A compute shader with WebGPU's least limits. In group or set 0 it has a uniform buffer at binding 0, and storage
+// buffers.
+typedef struct tm_kernel {
+  // Its sizeof.
+  uint32_t size;
+  // The size of its uniform.
+  uint32_t uniform_bytes;
+  // At most 8.
+  uint32_t storage_count;
+  // Bit n is set if storage buffer n is declared read_write.
+  uint32_t writable;
+  // The binding number of each storage buffer.
+  uint32_t storage_bindings[8];
+  // Its name in both forms.
+  char entry_point[64];
+  // The length of `wgsl`, which also ends in a NUL.
+  uint32_t wgsl_bytes;
+  // The length of `spirv`.
+  uint32_t spirv_bytes;
+  // Its whole module.
+  const char *wgsl;
+  // SPIR-V 1.3, which needs robust buffer access.
+  const uint32_t *spirv;
+} tm_kernel;
+
+// What a host's images are like.
+typedef struct tm_stream_target {
+  // Its sizeof.
+  uint32_t size;
+  // A TM_FORMAT_ number.
+  int32_t format;
+  // What is done with its depth, which is one float for each pixel.
+  struct tm_depth_exchange depth_exchange;
+} tm_stream_target;
+
+// One step of a frame. Its layout is the same in WebAssembly, and changes only with TM_STREAM_VERSION. Buffers are named
+// by numbers that a stream never uses twice.
+typedef struct tm_command {
+  // A TM_COMMAND_ number, which says which other fields count.
+  int32_t kind;
+  // See the kind.
+  uint32_t buffer;
+  // An index for tm_get_kernel().
+  uint32_t kernel;
+  // 1 if a dispatch must wait for all before it, and see what they wrote. Copies always need barriers.
+  uint32_t after_barrier;
+  // Along x, y and z.
+  uint32_t groups[3];
+  // The buffer of the uniform, and then the kernel's storage buffers, whole.
+  uint32_t bindings[9];
+  // In `buffer`; or for a dispatch that of its uniform, a multiple of 256.
+  uint64_t offset;
+  // See the kind.
+  uint64_t bytes;
+  // The address of an upload's bytes.
+  uint64_t data;
+} tm_command;
 
 #ifdef __cplusplus
 extern "C" {
@@ -594,14 +1128,131 @@ tm_status tm_get_camera(struct tm_app *app, struct tm_camera *camera);
 tm_status tm_set_camera(struct tm_app *app,
                         const struct tm_camera *camera);
 
-// Adds a scan or a mesh, and puts its handle in `*entity` unless that is NULL.
+// ---- Calibrated cameras and lenses ----
+//
+// The whole of the camera as it is now, in the pixels of the present frame.
+tm_status tm_get_view(struct tm_app *app, struct tm_view *view);
+
+// As tm_set_camera(), for any camera. Only an undistorted pinhole draws water, and only that or an orthographic camera
+// draws meshes: anything else is TM_ERROR_ARGUMENT, here or in the frame after a mesh is added.
+tm_status tm_set_view(struct tm_app *app, const struct tm_view *view);
+
+// ---- Resources ----
+//
+// Loads something once, and puts its handle in `*resource`. All that use it share its memory. It outlasts tm_open().
+tm_status tm_load(struct tm_app *app, const struct tm_resource_desc *desc, tm_resource *resource);
+
+// How far a load has come. It never waits. A resource that has failed keeps its handle until it is released.
+tm_status tm_get_progress(struct tm_app *app, tm_resource resource, struct tm_progress *progress);
+
+// Makes a handle stale, and cancels its load. The memory is freed once no entity or setting uses it.
+tm_status tm_release(struct tm_app *app, tm_resource resource);
+
+// ---- Entities ----
+//
+// Adds an entity, and puts its handle in `*entity` unless that is NULL.
 tm_status tm_add(struct tm_app *app, const struct tm_entity_desc *desc, tm_entity *entity);
 
-// Moves an entity, even while it is loading.
-tm_status tm_move(struct tm_app *app, tm_entity entity, const struct tm_transform *transform);
-
-// Removes an entity. If it is still loading, no message will come.
+// Removes an entity and its descendants. If it is still loading, no message will come.
 tm_status tm_remove(struct tm_app *app, tm_entity entity);
+
+// Finds the entity that a scene file or a host has given this name. Gives TM_ERROR_ABSENT if there is none.
+tm_status tm_find(struct tm_app *app, const char *name, tm_entity *entity);
+
+// Puts the number of entities in `*count` unless that is NULL, and as many of their handles as fit in `entities`, from
+// the lowest. With a `capacity` of 0 that may be NULL.
+tm_status tm_list(struct tm_app *app, tm_entity *entities, int32_t capacity, int32_t *count);
+
+// Puts as much of an entity's name as fits in `name_size` bytes in `name`. It is empty if it has none.
+tm_status tm_get_name(struct tm_app *app, tm_entity entity, char *name, int32_t name_size);
+
+// No two entities may have one name. NULL takes its name away.
+tm_status tm_set_name(struct tm_app *app, tm_entity entity, const char *name);
+
+// How far an entity's load has come. After a failure the entity is stale, and a TM_MESSAGE_LOADED has the cause.
+tm_status tm_get_entity_progress(struct tm_app *app, tm_entity entity, struct tm_progress *progress);
+
+// Describes an entity.
+tm_status tm_get_entity(struct tm_app *app, tm_entity entity, struct tm_entity_info *info);
+
+// Changes an entity. It keeps its transform, now in the frame of any new parent. Gives TM_ERROR_ABSENT while it is
+// loading.
+tm_status tm_set_entity(struct tm_app *app, tm_entity entity, const struct tm_entity_info *info);
+
+// Describes the animations of an entity's model, from index 0. Gives TM_ERROR_ABSENT past the last.
+tm_status tm_get_animation(struct tm_app *app, tm_entity entity, int32_t index, struct tm_animation *animation);
+
+// Describes the materials of a mesh or a model, from index 0. Gives TM_ERROR_ABSENT past the last.
+tm_status tm_get_material(struct tm_app *app, tm_entity entity, int32_t index, struct tm_material *material);
+
+// Changes one of them, for this entity alone.
+tm_status tm_set_material(struct tm_app *app, tm_entity entity, int32_t index, const struct tm_material *material);
+
+// Replaces the triangles of a TM_KIND_MESH, for this entity alone. It keeps its material, and floats by its new hull.
+tm_status tm_set_mesh(struct tm_app *app, tm_entity entity, const struct tm_mesh *mesh);
+
+// Finds what shows at a point of the frame, where the first pixel's centre is (0.5, 0.5). A scan is met where it hides
+// half of what is behind it, and a mesh whatever its alpha. Gives TM_ERROR_ABSENT if nothing is there. It draws no frame.
+tm_status tm_pick(struct tm_app *app,
+                  double x,
+                  double y,
+                  struct tm_hit *hit);
+
+// ---- Transforms and floating bodies ----
+//
+// Gives an entity a transform in its parent's frame, even while it is loading.
+//
+// A floating body is moored there. At the height that it last had, the move tows it over the water. A new height lifts it
+// there and lets it fall, as does any move of a body that is adrift.
+tm_status tm_move(struct tm_app *app,
+                  tm_entity entity,
+                  const struct tm_transform *transform);
+
+// Moves many entities, as tm_move() does. The first transform's size is the stride of them all. After a failure, those
+// before the one at fault have moved.
+tm_status tm_set_transforms(struct tm_app *app,
+                            const tm_entity *entities,
+                            int32_t count,
+                            const struct tm_transform *transforms);
+
+// Where an entity is drawn now, in the world: with its parents, its spin and its floating.
+tm_status tm_get_transform(struct tm_app *app, tm_entity entity, struct tm_transform *transform);
+
+// The transforms of many entities, in a TM_SPACE_. Only the first needs its size, which is the stride of them all.
+tm_status tm_get_transforms(struct tm_app *app,
+                            int32_t space,
+                            const tm_entity *entities,
+                            int32_t count,
+                            struct tm_transform *transforms);
+
+// Takes a floating body back to its transform, at that height too, and lets it fall. It is then moored again.
+tm_status tm_drop(struct tm_app *app, tm_entity entity);
+
+// Describes a floating body. Gives TM_ERROR_ABSENT for an entity that does not float, as the next two do.
+tm_status tm_get_body(struct tm_app *app, tm_entity entity, struct tm_body *body);
+
+// Gives a body an impulse at the next tick: three numbers, in newton seconds. It acts at a `point` of the world, or with
+// NULL at the centre of mass. For a steady force, push before each step with the force times the step's seconds. A push
+// casts the body off from its mooring.
+tm_status tm_push(struct tm_app *app,
+                  tm_entity entity,
+                  const double *impulse,
+                  const double *point);
+
+// Sets a body's velocity and angular velocity at the next tick, and casts it off. Each is three numbers, or NULL to stay
+// as it is.
+tm_status tm_set_velocity(struct tm_app *app,
+                          tm_entity entity,
+                          const double *linear,
+                          const double *angular);
+
+// ---- Water ----
+//
+// Gives the water's settings. If there is no water it gives TM_ERROR_ABSENT, and still fills in the defaults.
+tm_status tm_get_water(struct tm_app *app, struct tm_water *water);
+
+// Changes the water, or fills the world with it. NULL takes it away, and floating bodies then stay where they are.
+tm_status tm_set_water(struct tm_app *app, const struct tm_water *water);
 
 // Drops a pebble on the water, whose rings spread as the app is stepped.
 tm_status tm_ripple(struct tm_app *app, double x, double z);
@@ -613,14 +1264,29 @@ tm_status tm_water_height(struct tm_app *app,
                           double z,
                           float *height);
 
-// ---- Calibrated cameras and lenses ----
-//
-// The whole of the camera as it is now, in the pixels of the present frame.
-tm_status tm_get_view(struct tm_app *app, struct tm_view *view);
+// The surface with all its waves, and the bed, at `count` points of two numbers each: x and z. It is the same on every
+// backend. Each call first sums the waves' spectrum, so ask for a frame's points together.
+tm_status tm_sample_water(struct tm_app *app, const double *points, int32_t count, struct tm_water_point *samples);
 
-// As tm_set_camera(), for any camera. Only an undistorted pinhole draws water, and only that or an orthographic camera
-// draws meshes: anything else is TM_ERROR_ARGUMENT, here or in the frame after a mesh is added.
-tm_status tm_set_view(struct tm_app *app, const struct tm_view *view);
+// ---- Light, time and the camera's motion ----
+//
+// Gives the light.
+tm_status tm_get_light(struct tm_app *app, struct tm_light *light);
+
+// Changes it.
+tm_status tm_set_light(struct tm_app *app, const struct tm_light *light);
+
+// Gives the background, the clock and the rest.
+tm_status tm_get_scene(struct tm_app *app, struct tm_scene *scene);
+
+// Changes them.
+tm_status tm_set_scene(struct tm_app *app, const struct tm_scene *scene);
+
+// Gives how the camera moves.
+tm_status tm_get_camera_motion(struct tm_app *app, struct tm_camera_motion *motion);
+
+// Changes that. The camera keeps its lens, and without a path starts from where it is.
+tm_status tm_set_camera_motion(struct tm_app *app, const struct tm_camera_motion *motion);
 
 // ---- Levels of detail ----
 //
@@ -632,8 +1298,44 @@ tm_status tm_set_view(struct tm_app *app, const struct tm_view *view);
 // TM_ERROR_FILE instead. Any other scan has its levels merged when a budget first needs them.
 tm_status tm_set_budget(struct tm_app *app, const struct tm_budget *budget);
 
+// Gives the limits that hold, whether a scene or tm_set_budget() set them.
+tm_status tm_get_budget(struct tm_app *app, struct tm_budget *budget);
+
 // Describes the last frame that was drawn since tm_set_budget().
 tm_status tm_get_detail(struct tm_app *app, struct tm_detail *detail);
+
+// ---- On the host's Vulkan device ----
+//
+// Lends the app a device for tm_draw_vulkan(), or with NULL takes it back. It must last until then, or until the app is
+// destroyed. The app destroys only what it has made there, and waits only for its own fences. Its own backend stays as it
+// is, so make it with TM_BACKEND_CPU. After TM_ERROR_DEVICE, lend a device again.
+tm_status tm_use_vulkan(struct tm_app *app,
+                        const struct tm_vulkan_device *device);
+
+// Submits a frame to the host's queue, which no other thread may use meanwhile. Nothing is read back. Barriers order it
+// after what the host has submitted there, and before what it submits next. It waits only for the frame before the last.
+tm_status tm_draw_vulkan(struct tm_app *app,
+                         const struct tm_vulkan_target *target);
+
+// ---- As a command stream ----
+//
+// Starts a stream of frames for a device of any GPU API, which has none of its buffers yet. NULL takes the defaults.
+// It ends any earlier stream, whose buffers the host may then destroy.
+tm_status tm_start_stream(struct tm_app *app, const struct tm_stream_desc *desc);
+
+// Describes the stream's kernels, from index 0. Gives TM_ERROR_ABSENT past the last. Their code lasts as long as the
+// stream. A frame uses few of them, so build each when a command first names it.
+tm_status tm_get_kernel(struct tm_app *app, int32_t index, struct tm_kernel *kernel);
+
+// Records a frame without drawing it, and puts its commands in `*commands` and their number in `*count`. `target` may be
+// NULL. The commands and their data last until the next tm_record(), tm_step() or tm_start_stream().
+//
+// Replay every frame, in order, on one queue: buffers keep their contents, and what has not changed is not sent again. A
+// frame's releases, creations and uploads all come before its other commands.
+tm_status tm_record(struct tm_app *app,
+                    const struct tm_stream_target *target,
+                    const struct tm_command **commands,
+                    int32_t *count);
 
 // ---- Water for a host with its own GPU ----
 //

@@ -20,24 +20,27 @@ async function time({ name, isFile, isGpu, sizes }) {
   /** @param {string} wanted */
   function find(wanted) {
     const request = new XMLHttpRequest();
-    request.open("GET", `/files/${encodeURIComponent(wanted)}`, false);
+    request.open("GET", wanted === "builtin:pebbles" ? "/pebbles.jpg" : `/files/${encodeURIComponent(wanted)}`, false);
     request.responseType = "blob";
     request.send();
     return request.status === 200 ? request.response : undefined;
   }
   const [main, began] = [isFile ? find(name) : undefined, performance.now()];
-  const { importBindings, moduleUrl } = await import(`${location.origin}/module.js`);
+  const { findAddresses } = await import(`${location.origin}/assets.js`);
+  const { addresses, importBindings } = await import(`${location.origin}/module.js`);
+  const { loadContacts } = await import(`${location.origin}/contacts.js`);
+  Object.assign(addresses, findAddresses());
   const { default: init, Gpu, Host, run_job } = await importBindings();
-  await init({ module_or_path: moduleUrl });
+  await init({ module_or_path: addresses.module });
   let clock = 0;
   const host = new Host(1);
   // A frame is over when the queue that took it is idle.
   /** @type {{ onSubmittedWorkDone(): Promise<void> } | undefined} */
   let queue;
   if (isGpu) {
-    const { prototype } = Reflect.get(globalThis, "GPUQueue");
+    const { prototype } = GPUQueue;
     const { submit } = prototype;
-    prototype.submit = function (/** @type {unknown} */ commands) {
+    prototype.submit = function (commands) {
       return submit.call((queue = this), commands);
     };
   }
@@ -49,9 +52,10 @@ async function time({ name, isFile, isGpu, sizes }) {
   /** @param {string} wanted */
   const findOnce = (wanted) => (wanted === name ? main : find(wanted));
   host.fix_size(sizes[0].split(":")[0]);
-  const load = await milliseconds(() => {
+  const load = await milliseconds(async () => {
     host.start_load(0, name, !isFile);
     run_job(0, findOnce, () => {});
+    if (host.needs_contacts()) await loadContacts();
     host.finish_load();
   });
   await drawOnNewBackend();
@@ -77,15 +81,16 @@ try {
   // Every request is answered from disk, so nothing is served.
   const context = await browser.newContext();
   await context.route("**", (route) => {
-    const [, folder, name] = new URL(route.request().url()).pathname.split("/");
-    const path = name ? join(dirname(subject), decodeURIComponent(name)) : join("target/web", folder);
+    const [, folder, name = ""] = new URL(route.request().url()).pathname.split("/");
+    const own = join("target/web", folder, name);
+    const path = folder === "files" ? join(dirname(subject), decodeURIComponent(name)) : own;
     if (!folder) return route.fulfill({ contentType: "text/html", body: "" });
     return route.fulfill(statSync(path, { throwIfNoEntry: false })?.isFile() ? { path } : { status: 404 });
   });
   const page = await context.newPage();
   await page.goto("http://127.0.0.1/");
   const started = page.waitForEvent("worker");
-  await page.evaluate(() => void Object.assign(window, { worker: new Worker("helper.js", { type: "module" }) }));
+  await page.evaluate(() => void Object.assign(window, { worker: new Worker("engine.js", { type: "module" }) }));
   const job = { name: basename(subject), isFile: /[./]/.test(subject), isGpu, sizes };
   console.log(JSON.stringify(await (await started).evaluate(time, job)));
 } finally {

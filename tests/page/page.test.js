@@ -143,6 +143,7 @@ test("an upright screen crops no subject, when it opens or when it is turned", a
   await sees("the whole cube", isWhole(360));
   await page.setViewportSize({ width: 740, height: 360 });
   await page.selectOption("#subject", "core");
+  await hasAddress(page, /app=core/);
   await page.goBack();
   await sees("the whole cube, on its side", isWhole(740));
   await page.setViewportSize(PHONE.viewport);

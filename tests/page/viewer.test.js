@@ -10,6 +10,8 @@ import { CUBE, PATIENCE_MS, SIZE, eventually, launch, native, psnr, serve, touch
 
 const [isolated, plain] = [await serve(), await serve("--no-isolation")];
 const [withGpu, withoutGpu] = [await launch(true), await launch(false)];
+/** `render --cameras` draws over black, and a viewer keeps its own. */
+const BACKGROUND = ["--background", "07080F"];
 const STILL = "time=2&w=240&h=160";
 
 /** Runs a script in the engine's worker, before its own. */
@@ -139,10 +141,10 @@ test("keys step through the views of a camera file, named or dropped", async (t)
   const url = `${isolated}embed.html?gpu=0&scan=scan.ply&cameras=model/images.bin&${STILL}`;
   const { page, drop, shows, says } = await visit(t, withoutGpu, url);
   await says("view 1 of 3: 0");
-  await shows("scan.ply", "--cameras", "model", "--views", "0");
+  await shows("scan.ply", "--cameras", "model", "--views", "0", ...BACKGROUND);
   await page.locator(".stage").press("[");
   await says("view 3 of 3: 2");
-  await shows("scan.ply", "--cameras", "model", "--views", "2");
+  await shows("scan.ply", "--cameras", "model", "--views", "2", ...BACKGROUND);
   await page.keyboard.down("w");
   await says("left view 3 of 3");
   await page.keyboard.up("w");
@@ -150,7 +152,7 @@ test("keys step through the views of a camera file, named or dropped", async (t)
   await says("cameras.json: it lists no views");
   await drop("cameras.json", readFileSync("cameras.json"));
   await says("view 1 of 2: 1");
-  await shows("scan.ply", "--cameras", "cameras.json", "--views", "1");
+  await shows("scan.ply", "--cameras", "cameras.json", "--views", "1", ...BACKGROUND);
 });
 
 test("it follows pixel density, and a pinch zooms", async (t) => {

@@ -47,8 +47,9 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     if wasm.is_ok() {
         environment.push(("TIDEMARK_WASM", capi::wasm()?.into()));
     }
-    let page = is_wanted("page::")
-        .then(|| tools::installed(&["node", "chromium", "firefox-esr"]).and_then(|()| tools::node_packages()));
+    let page = is_wanted("page::").then(|| {
+        tools::installed(&["node", "chromium", "firefox-esr"]).and_then(|()| tools::node_packages())
+    });
     let page = page.context("it was not named").flatten();
     if page.is_ok() {
         environment.extend([

@@ -5,7 +5,7 @@
 #define SIZED(type, name) type name = {.size = sizeof(type)}
 
 enum { WIDTH = 64, HEIGHT = 48 };
-static const char SCENE[] = "version = 1\n[camera]\neye = [0, 2, 4]\ntarget = [0, 0, 0]\n[water]\nwave_height = 0\n"
+static const char SCENE[] = "version = 1\n[camera]\neye = [0, 2, 4]\ntarget = [0, 0, 0]\n[water]\nwave_height = 0\ndepth = 9\n"
                             "[[entity]]\nname = 'arm'\nposition = [3, 0, 0]\n"
                             "[[entity]]\nname = 'crate'\nshape = 'box'\nfloat = 0.5\nposition = [0, 1, 0]\n"
                             "[[entity]]\nparent = 'arm'\nshape = 'sphere'\nposition = [0, 2, 0]\n";

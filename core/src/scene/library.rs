@@ -1,6 +1,6 @@
 //! The files that a scene names, each loaded once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Cursor};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -157,6 +157,27 @@ impl Library {
             open: Arc::new(move |name| wrapper(&open, name)),
             ..self
         }
+    }
+
+    /// Takes over what another library has loaded of a scene's files. The caller knows that they
+    /// have not changed.
+    pub fn reuse(&mut self, other: &Self, scene: &Scene) {
+        fn copy<T: Clone>(
+            to: &mut HashMap<String, T>,
+            from: &HashMap<String, T>,
+            files: &BTreeSet<String>,
+        ) {
+            let is_wanted = |name: &String| files.contains(name) || name.starts_with(BUILT_IN);
+            let wanted = from.iter().filter(|(name, _)| is_wanted(name));
+            to.extend(wanted.map(|(name, it)| (name.clone(), it.clone())));
+        }
+        let files = &scene.files();
+        copy(&mut self.scans, &other.scans, files);
+        copy(&mut self.places, &other.places, files);
+        copy(&mut self.models, &other.models, files);
+        copy(&mut self.textures, &other.textures, files);
+        copy(&mut self.environments, &other.environments, files);
+        copy(&mut self.beds, &other.beds, files);
     }
 
     /// Gives a name to a scan that is already in memory.

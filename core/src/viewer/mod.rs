@@ -23,9 +23,9 @@ pub use subject::Subject;
 use views::Views;
 
 use crate::cameras::View;
-use crate::components::{Camera, Flight, Orbit, TestCard, omissions, single};
+use crate::components::{Camera, Clock, Flight, Orbit, TestCard, camera_entity, omissions, single};
 use crate::scan::UpAxis;
-use crate::scene::Scene;
+use crate::scene::{Library, Scene};
 use crate::streaming::Load;
 use crate::{
     Backend, Button, Engine, Event, Frame, Key, Label, Readback, RenderError, Runtime, Screen,
@@ -174,6 +174,42 @@ impl Viewer {
         }
         self.rest.disturb();
         self.status.restart();
+    }
+
+    /// Replaces what is shown by a later version of it. The camera and the clock go on as they
+    /// were, each unless its settings have changed.
+    pub fn reopen(&mut self, mut subject: Subject) {
+        let Some(old) = self.subject.take() else {
+            return self.open(subject);
+        };
+        let mut old_world = std::mem::take(&mut self.engine.world);
+        let views = std::mem::take(&mut self.views);
+        let is_moved = self.is_moved;
+        let start = subject.start;
+        let keeps_camera = subject.given_camera == old.given_camera;
+        let clock = single::<Clock>(&old_world).filter(|_| start == old.start);
+        subject.start = clock.map_or(start, |clock| clock.elapsed);
+        self.open(subject);
+        if let Some(subject) = &mut self.subject {
+            subject.start = start;
+        }
+        if let Some(clock) = clock {
+            self.set_paused(clock.paused);
+        }
+        self.views = views;
+        if keeps_camera
+            && let Some(new) = camera_entity(&self.engine.world)
+            && let Some(old) = camera_entity(&old_world)
+            && let Ok(camera) = old_world.take(old)
+        {
+            self.engine.world.spawn_at(new, camera);
+            self.is_moved = is_moved;
+        }
+    }
+
+    /// The files of what is shown.
+    pub fn library(&self) -> Option<&Library> {
+        self.subject.as_ref().map(|subject| &subject.library)
     }
 
     /// Goes to the first of a camera file's views, and lets keys step through them until another

@@ -21,12 +21,12 @@ const WIDEST_FOV: f64 = 110.0;
 pub struct Subject {
     pub(super) name: String,
     /// As it was asked for.
-    given_camera: CameraSettings,
+    pub(super) given_camera: CameraSettings,
     /// With what that left out filled in, and the size that it was fitted to.
     framed_camera: (CameraSettings, Size),
     /// The clock at which it is first shown.
-    start: Duration,
-    library: Library,
+    pub(super) start: Duration,
+    pub(super) library: Library,
     is_still: bool,
     /// Whether a camera that the scene has placed is widened on an upright screen, and the shape
     /// that it was placed for.

@@ -61,11 +61,6 @@ pub(crate) fn triangles_near(
     }
 }
 
-/// Nowhere is the bed deeper.
-pub(crate) fn greatest_depth(water: &Water) -> f32 {
-    depth(water, SHELF_WIDTH, 1.0, 1.0)
-}
-
 fn depth(water: &Water, shelf: f32, bank: f32, bump: f32) -> f32 {
     if !water.seabed {
         return f32::INFINITY;

@@ -17,7 +17,7 @@ use tidemark_core::scene::{self, Library};
 pub(crate) const PROGRESS_BYTES: u64 = 32 << 20;
 
 /// A file's length, and when it was last written.
-type Stamp = Option<(u64, SystemTime)>;
+pub(crate) type Stamp = Option<(u64, SystemTime)>;
 
 /// Clones share what they remember.
 #[derive(Clone, Default)]
@@ -122,7 +122,7 @@ impl Files {
     }
 }
 
-fn stamp(path: &Path) -> Stamp {
+pub(crate) fn stamp(path: &Path) -> Stamp {
     let metadata = path.metadata().ok()?;
     Some((metadata.len(), metadata.modified().ok()?))
 }

@@ -76,10 +76,10 @@ export function createViewer(element, options = {}) {
   const stage = add(root, "div", { className: "stage", tabIndex: 0, role: "application", ariaLabel: "3D view" });
   let canvas = add(stage, "canvas");
   const label = add(stage, "div", { className: "label" });
-  const notice = new Notice(stage);
   const ended = new AbortController();
   const engagement = new Engagement(stage, ended.signal);
   const toolbar = new Toolbar(stage, pressKey, () => engagement.engage());
+  const notice = new Notice(stage);
   const link = new Link(options, hear);
   /** @type {import("./tidemark.js").State | undefined} */
   let state;

@@ -61,6 +61,9 @@ fn cut_at_waterline(@builtin(global_invocation_id) id: vec3u) {
         // The foam is drawn behind a hole in the layer, so that it is graded as the water's is.
         let cover = foam_cover(point.xz + point.y, width, foam);
         let hole = cover * kept * alpha;
+        if kept * alpha > 0.5 && hole > 0 {
+            depths[index] = bitcast<u32>(depth);
+        }
         kept *= 1 - cover;
         light = mix(light, foam_light(view.sun.y, 1), hole / max(1 - kept * alpha, 1e-3));
     }

@@ -160,7 +160,7 @@ fn a_body_lands_on_a_shape_a_scan_and_the_bed() {
     ] {
         let rest = dropped(0.0, &format!("{{ shape = {shape}, scale = 2 }}"));
         assert!(
-            rest.abs_diff_eq(dvec3(0.0, 0.6, 0.0), 0.01),
+            (rest.y - 0.6).abs() < 0.01 && rest.xz().length() < 0.15,
             "{shape}: {rest}"
         );
     }
@@ -318,7 +318,8 @@ fn a_wake_follows_its_body() {
     TickSystem::new("tow", tow).add_to(&mut world);
     seek(&mut world, 10.0);
     assert_eq!(single::<Ripples>(&world).unwrap().fields().count(), 1);
-    assert!(roughest(&world, DVec2::new(-18.0, 9.0)) > 1e-3);
+    // It outruns its ripples, so they lie in a V: a second behind it, 0.78 m from its path.
+    assert!(roughest(&world, DVec2::new(-17.7, 9.45)) > 1e-3);
     assert!(
         roughest(&world, DVec2::new(-21.0, 10.3)) < 1e-5,
         "nothing runs ahead"

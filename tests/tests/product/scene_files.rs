@@ -21,7 +21,7 @@ fn a_mistake_gives_its_line_and_cause() {
         ),
         (
             "[[entity]]\nname = 'a'\ncolor = 'FF0000'",
-            "a.toml:4: colour needs a shape",
+            "a.toml:4: colour needs a shape, a model or a scan",
         ),
         ("[light]\ncolor = 7", "a.toml:3: color must be \"RRGGBB\""),
         (

@@ -82,7 +82,7 @@ fn what_follows_the_clock_rests_only_while_paused() {
 }
 
 #[test]
-fn a_camera_stays_above_the_water_and_leaves_its_path_when_touched() {
+fn a_camera_stays_above_the_bed_and_leaves_its_path_when_touched() {
     let key = |time, x| format!("{{ time = {time}, eye = [{x}, 1, 3], target = [0, 0, 0] }}");
     let mut desk = Desk::new(&format!(
         "camera.path = [{}, {}]\n[water]",
@@ -91,7 +91,13 @@ fn a_camera_stays_above_the_water_and_leaves_its_path_when_touched() {
     ));
     desk.send(Event::KeyDown(Key::Character('q')));
     desk.rests();
-    assert!(desk.camera().eye.x.abs() < 1e-6 && (0.04..0.06).contains(&desk.camera().eye.y));
+    let eye = desk.camera().eye;
+    let surface = tidemark_core::water::Surface::of(&desk.0.engine().world).unwrap();
+    let clearance = eye.y + f64::from(surface.at([eye.x, eye.z].into()).bed_depth);
+    assert!(
+        eye.x.abs() < 1e-6 && (clearance - 0.1).abs() < 0.01,
+        "{eye}"
+    );
 }
 
 #[test]

@@ -148,6 +148,8 @@ fn cut<S: Simd>(
         let cover = foam_cover(scene, point.xz() + point.y, width, foam);
         let behind = foam_light(scene, zero + view.sun.y, zero + 1.0);
         let hole = cover * kept * layer.alpha;
+        let is_on_layer = (kept * layer.alpha).simd_gt(0.5) & hole.simd_gt(0.0);
+        *water_depth = is_on_layer.select(layer.depth, *water_depth);
         kept *= 1.0 - cover;
         *light = V3::mix(*light, behind, hole / (1.0 - kept * layer.alpha).max(1e-3));
     }

@@ -30,7 +30,7 @@ type Run = Box<dyn Fn(&World, Tick) + Send + Sync>;
 ///
 /// For a frame to be the same however it was reached, it should read only the tick, the clock, the
 /// water, and components that it [changes](Self::changes) or that nothing does. A `GlobalTransform`
-/// is worked out once a step, not once a tick.
+/// is worked out for each tick only in a world with floating bodies, and otherwise once a step.
 pub struct TickSystem {
     name: &'static str,
     run: Run,

@@ -87,8 +87,12 @@ fn advance(world: &mut World, from: Clock, to: Duration, elapsed: Duration, runt
 
 fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
     let water = single::<Water>(world).map(Water::within_ranges);
-    let deepest = water.map_or(f32::INFINITY, |it| bed::greatest_depth(&it));
-    let floor = -f64::from(deepest);
+    let water = water.zip(single::<Noise>(world));
+    let floor_under = |camera: &Camera| {
+        let depth_at = |(water, noise): &(_, _)| bed::depth_at(water, noise, camera.eye.xz());
+        let depth = water.as_ref().map_or(f32::INFINITY, depth_at);
+        f64::from(EYE_OVER_BED.min(depth / 2.0) - depth)
+    };
     for (camera, flight, orbit, look) in
         world.query_mut::<(&Camera, &Flight, Option<&mut Orbit>, Option<&mut Look>)>()
     {
@@ -99,13 +103,13 @@ fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
             );
         }
         if let Some(it) = look {
-            it.fly(flight, elapsed.as_secs_f64(), floor);
+            it.fly(flight, elapsed.as_secs_f64(), floor_under(camera));
         }
     }
     for (camera, orbit, turntable) in
         world.query_mut::<(&mut Camera, &mut Orbit, Option<&Turntable>)>()
     {
-        orbit.advance(elapsed, floor);
+        orbit.advance(elapsed, floor_under(camera));
         orbit.place(
             turntable.map_or(0.0, |turntable| turntable.yaw(now)),
             camera,
@@ -122,12 +126,8 @@ fn move_cameras(world: &mut World, now: Duration, elapsed: Duration) {
     for (camera, roll) in world.query_mut::<With<(&mut Camera, &Roll), Driven<'_>>>() {
         camera.world_from_camera *= DMat3::from_rotation_z(roll.0);
     }
-    if let Some((water, noise)) = water.zip(single::<Noise>(world)) {
-        for camera in world.query_mut::<&mut Camera>() {
-            let depth = bed::depth_at(&water, &noise, camera.eye.xz());
-            let clearance = EYE_OVER_BED.min(depth / 2.0);
-            camera.eye.y = camera.eye.y.max((clearance - depth).into());
-        }
+    for camera in world.query_mut::<&mut Camera>() {
+        camera.eye.y = camera.eye.y.max(floor_under(camera));
     }
 }
 

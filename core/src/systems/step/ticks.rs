@@ -105,6 +105,11 @@ fn run_with_floats(world: &World, ticks: Range<u64>) {
     let first = skip_to.unwrap_or(ticks.start);
     for number in first..ticks.end {
         let tick = Tick { number };
+        if has_systems {
+            // A system that steers a body needs its pose in this tick.
+            let start = Duration::from_secs(number) / Clock::TICKS_PER_SECOND;
+            super::hierarchy::place_all(world, start, &crate::Runtime::default());
+        }
         custom::run(world, tick);
         if may_ground_move || number == first {
             gather_ground(world, tick.clock());

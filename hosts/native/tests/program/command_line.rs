@@ -193,16 +193,16 @@ fn every_water_option_changes_the_picture() {
         |option: &str| shell.ok(&format!("render water --size 96x64 --time 5 -o - {option}"));
     let usual = picture("");
     let options = "pitch -0.2,wind-speed 4,wind-direction -90,wave-height 0,water-depth 5,clarity 0.2,sun-elevation 60,\
-        sun-azimuth -40,exposure 2,bloom 0,glare 0,grain 0,aperture-angle 45,diagnostic plain,fov 30";
+        sun-azimuth -40,exposure 2,bloom 0,glare 0,grain 0,aperture-angle 45,diagnostic plain,fov 30,no-seabed";
     for option in options.split(',') {
         assert_ne!(picture(&format!("--{option}")), usual, "{option}");
     }
+    assert_ne!(picture("--eye 0,-1,0"), usual);
     assert!(
         shell
             .fails("render water -o a.png --bed scan.ply", 1)
             .starts_with("tidemark: scan.ply: not a JPEG")
     );
-    shell.fails("render water -o a.png --eye 0,-1,0", 2);
     shell.fails("render water -o a.png --wave-height 9", 2);
 }
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::Command;
 
+use tidemark_core::formats::png_bytes;
 use tidemark_core::{BackendKind, Size, fnv1a};
 use tidemark_profiling::psnr;
 use tidemark_tests::camera_files::{inria, random_views};
@@ -143,6 +144,46 @@ fn cube(shot: &Shot) -> (glam::Vec2, usize) {
         places.iter().sum::<glam::Vec2>() / places.len() as f32,
         places.len(),
     )
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn a_saved_scene_is_reloaded_and_a_mistake_keeps_the_last_good_one() {
+    let desk = Desk::ready(&Rig::new(BackendKind::Cpu), "view cube.toml --fov 60");
+    let text = String::from_utf8(desk.shell.read("cube.toml")).unwrap();
+    desk.shows("cube.toml --fov 60");
+    // A drag of a quarter of the height is a quarter turn.
+    desk.display
+        .act("mousemove --window W 100 100 mousedown 1 mousemove --window W 150 100 mouseup 1");
+    let view = "--fov 60 --eye -4,1,1";
+    desk.shows(&format!("cube.toml {view}"));
+
+    let paint = |colour| {
+        desk.shell
+            .write("a.png", png_bytes([1, 1], &[colour]).unwrap())
+    };
+    let textured = format!("{text}\ntexture = 'a.png'");
+    desk.shell.write("cube.toml", &textured);
+    eventually("the missing file is named", || {
+        desk.shell.log().contains("a.png: ").then_some(())
+    });
+    for colour in [[0, 255, 0, 255], [120, 0, 0, 255]] {
+        paint(colour);
+        desk.shows(&format!("cube.toml {view}"));
+    }
+
+    desk.shell.write("good.toml", &textured);
+    desk.shell.write("cube.toml", textured + "\nscale = big");
+    eventually("the line is named", || {
+        desk.shell.log().contains("cube.toml:10: ").then_some(())
+    });
+    desk.shows(&format!("good.toml {view}"));
+
+    desk.shell
+        .write("cube.toml", text.replace("[1, 1, 4]", "[0, 3, 3]"));
+    desk.shows("cube.toml --fov 60");
+    desk.display.act("key Escape");
+    desk.ends();
 }
 
 fn a_count_of_frames_ends_in_the_known_hash(rig: &Rig) {
@@ -481,7 +522,7 @@ fn keys_step_through_the_views_of_a_camera_file(rig: &Rig) {
         desk.display.drop_file(&desk.shell.0.path().join(name));
     }
     desk.titled(&["scan.ply", "photo-0"]);
-    desk.shows("scan.ply --cameras cameras.json --views 0");
+    desk.shows("scan.ply --cameras cameras.json --views 0 --background 07080F");
     desk.display.act("key Escape");
     desk.ends();
 }

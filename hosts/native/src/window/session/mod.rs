@@ -4,6 +4,7 @@
 mod backend;
 mod cameras;
 mod pacer;
+mod reload;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender};
@@ -13,6 +14,7 @@ use anyhow::Result;
 use cameras::CameraFiles;
 use glam::UVec2;
 use pacer::{FramePacer, SystemClock};
+use reload::{POLL_PERIOD, Stamps, Watch};
 use tidemark_backends::Prepared;
 use tidemark_core::cameras::Cameras;
 use tidemark_core::loader::Loader;
@@ -59,10 +61,20 @@ pub(super) enum Message {
 }
 
 struct Loaded {
-    /// With the file of its first scan.
-    subject: Result<(viewer::Subject, Option<String>)>,
-    /// Whether it is the one on the command line.
-    is_first: bool,
+    /// With the file of its first scan, and the files to watch if it is a scene file.
+    subject: Result<(viewer::Subject, Option<String>, Option<Stamps>)>,
+    origin: Origin,
+}
+
+/// Why a subject is loaded.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    CommandLine,
+    Drop,
+    /// The one on show has been saved. The command line's options apply if they did before.
+    Reload {
+        has_options: bool,
+    },
 }
 
 struct Session<'a> {
@@ -82,6 +94,7 @@ struct Session<'a> {
     /// Those of the command line, until its subject is shown.
     first_cameras: Option<Cameras>,
     camera_files: CameraFiles,
+    watch: Option<Watch>,
     /// What the label says of the newest load.
     load_label: String,
     /// The threads that merge levels of detail. A frame would queue behind that in its own.
@@ -136,6 +149,7 @@ pub(super) fn run(
         loader: Loader::default(),
         first_cameras: cameras,
         camera_files: CameraFiles::default(),
+        watch: None,
         load_label: String::new(),
         load_runtime: args.still.common.threads.runtime()?,
         owes_screenshot: false,
@@ -147,7 +161,7 @@ pub(super) fn run(
     if args.frames.is_none() {
         session.viewer.stream_in_background();
     }
-    session.load(&args.subject, true, move || Ok(subject))?;
+    session.load(&args.subject, Origin::CommandLine, move || Ok(subject))?;
     session.change_backend(backend)?;
     let summary = session.draw_until_done(inbox)?;
     if let Some(dump) = dump.filter(|_| session.drawn.is_some()) {
@@ -175,6 +189,7 @@ impl Session<'_> {
                     return Ok(None);
                 }
             }
+            self.reload_if_saved()?;
             if self.rests() {
                 self.start_loads()?;
                 continue;
@@ -207,7 +222,8 @@ impl Session<'_> {
     /// How long to wait for a message, unless a frame is due.
     fn pause(&self) -> Option<Duration> {
         let for_ever = self.rests().then_some(Duration::MAX);
-        self.viewer.pause().or(for_ever)
+        let longest = self.watch.as_ref().map_or(Duration::MAX, |_| POLL_PERIOD);
+        Some(self.viewer.pause().or(for_ever)?.min(longest))
     }
 
     /// Gives a thread to each load of levels of detail that may start.
@@ -317,7 +333,7 @@ impl Session<'_> {
                 let files = self.files.clone();
                 let runtime = self.args.still.common.threads.runtime()?;
                 let owned = path.clone();
-                self.load(&path, false, move || {
+                self.load(&path, Origin::Drop, move || {
                     Subject::find(&owned, &files, &runtime)
                 })?;
             }
@@ -353,15 +369,22 @@ impl Session<'_> {
     /// A failure ends the run only if nothing has been shown yet.
     fn show(&mut self, loaded: Loaded) -> Result<()> {
         match loaded.subject {
-            Ok((subject, scan)) => {
+            Ok((subject, scan, stamps)) => {
                 self.viewer.advance(self.clock(Instant::now()));
+                let is_first = loaded.origin == Origin::CommandLine;
+                if let Origin::Reload { has_options } = loaded.origin {
+                    self.watch = stamps.map(|it| Watch::new(it, has_options));
+                    self.viewer.reopen(subject);
+                    return Ok(());
+                }
+                self.watch = stamps.map(|it| Watch::new(it, is_first));
                 self.viewer.open(subject);
-                if let Some(cameras) = self.first_cameras.take().filter(|_| loaded.is_first) {
+                if let Some(cameras) = self.first_cameras.take().filter(|_| is_first) {
                     self.show_cameras(cameras);
                 }
                 self.follow_subject(scan)?;
                 self.drawn = self.drawn.or(Some(0));
-                if !loaded.is_first {
+                if !is_first {
                     self.supervisor.set_pinned(false);
                 }
             }
@@ -392,7 +415,7 @@ impl Session<'_> {
     fn load(
         &mut self,
         path: &Path,
-        is_first: bool,
+        origin: Origin,
         find: impl FnOnce() -> Result<Subject> + Send + 'static,
     ) -> Result<()> {
         let name = path
@@ -404,8 +427,11 @@ impl Session<'_> {
         self.viewer.say_busy(&self.load_label);
         let CommonArgs { budget, memory, .. } = self.args.still.common;
         let streams = self.args.frames.is_none();
+        let path = path.to_owned();
         let job = self.loader.start((), move |monitor| {
-            let subject = find().and_then(|Subject { mut scene, library }| {
+            let subject = find().and_then(|subject| {
+                let stamps = Stamps::of(&path, &subject).filter(|_| streams);
+                let Subject { mut scene, library } = subject;
                 scene.budget = budget.or(scene.budget);
                 scene.memory = memory.or(scene.memory);
                 let library = monitor.watch(if streams {
@@ -414,9 +440,13 @@ impl Session<'_> {
                     library
                 });
                 let scan = scene.first_scan().map(String::from);
-                Ok((viewer::Subject::load(&name, scene, library, false)?, scan))
+                Ok((
+                    viewer::Subject::load(&name, scene, library, false)?,
+                    scan,
+                    stamps,
+                ))
             });
-            Loaded { subject, is_first }
+            Loaded { subject, origin }
         });
         self.in_background("loader", move || {
             job();
