@@ -98,13 +98,11 @@ export async function visit(test, browser, url, { keepsSize, ...options } = {}) 
   const stage = page.locator(".stage");
   await stage.evaluate((stage) => stage.querySelectorAll("div").forEach((text) => (text.style.opacity = "0")));
   const resize = (width, height) =>
-    page
-      .locator("#viewer")
-      .evaluate((it, size) => void Object.assign(it.style, size), {
-        flex: "none",
-        width: `${width}px`,
-        height: `${height}px`,
-      });
+    page.locator("#viewer").evaluate((it, size) => void Object.assign(it.style, size), {
+      flex: "none",
+      width: `${width}px`,
+      height: `${height}px`,
+    });
   if (!keepsSize) await resize(240, 160);
 
   const shot = async () => page.screenshot({ clip: await stage.boundingBox() });

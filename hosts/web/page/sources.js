@@ -34,6 +34,18 @@ export function missing({ files, url }, names) {
   return names.filter((name) => !files.has(name) && (url || name === PEBBLES));
 }
 
+/** Of what a job asked for, the files to download before it runs again. A streamed SOG turns to a finer part for each one
+ * that it lacks, so only the first that is missing in its folder counts. @param {Source} source @param {string[]} asked */
+export function neededNext(source, asked) {
+  const indexes = asked.filter((name) => /\.json$/i.test(name) && source.files.has(name));
+  const folders = indexes.map((name) => name.replace(/[^/]*$/, ""));
+  const absent = missing(source, asked);
+  return absent.filter((name) => {
+    const folder = folders.find((it) => name.startsWith(it));
+    return folder === undefined || name === absent.find((it) => it.startsWith(folder));
+  });
+}
+
 /** It gives `null` for a file that is still to be downloaded.
  * @param {Source} source @returns {(name: string) => Blob | undefined | null} */
 export function finder(source) {

@@ -3,7 +3,7 @@ import { camerasOf, isOnlyCameras, locateCameras } from "./cameras.js";
 import { loadContacts } from "./contacts.js";
 import { Downloads } from "./downloads.js";
 import { causeOf, isTrap, tell } from "./module.js";
-import { leftOut, locate, missing, nameOf, titleOf } from "./sources.js";
+import { leftOut, locate, missing, nameOf, neededNext, titleOf } from "./sources.js";
 
 /** @typedef {import("./tidemark.js").Subject} Subject */
 /** @typedef {import("./messages.js").Source} Source */
@@ -146,7 +146,7 @@ export class Subjects {
       start(id);
       const asked = await this.#workers.run({ id, source }, onRead);
       downloads.signal.throwIfAborted();
-      wanted = missing(source, asked);
+      wanted = neededNext(source, asked);
       if (wanted.length === 0) return asked;
     }
   }
