@@ -69,7 +69,6 @@ pub(crate) fn to_density(density: f32, world: &World) -> Result<Option<f32>> {
     Ok(may_float.then_some(density))
 }
 
-#[inline]
 pub(crate) fn to_transform(given: &tm_transform) -> Result<Transform> {
     let rotation = if given.rotation == [0.0; 4] {
         Some(Vec4::W)
@@ -77,12 +76,29 @@ pub(crate) fn to_transform(given: &tm_transform) -> Result<Transform> {
         Vec4::from(given.rotation).try_normalize()
     };
     let transform = Transform {
-        position: DVec3::from(given.position),
         rotation: Quat::from_vec4(rotation.ok_or_else(|| argument("rotation must be finite"))?),
         scale: Vec3::from(given.scale.map(|it| if it == 0.0 { 1.0 } else { it })),
+        ..as_given(given)
     };
     transform.check().map_err(argument)?;
     Ok(transform)
+}
+
+/// Whether [`to_transform`] would take it [`as_given`], to within rounding. This is the fast path of
+/// a host that moves thousands.
+#[inline]
+pub(crate) fn is_normalised(given: &tm_transform) -> bool {
+    let length_squared = Vec4::from(given.rotation).length_squared();
+    (length_squared - 1.0).abs() <= 4.0 * f32::EPSILON && as_given(given).check().is_ok()
+}
+
+#[inline]
+pub(crate) fn as_given(given: &tm_transform) -> Transform {
+    Transform {
+        position: given.position.into(),
+        rotation: Quat::from_array(given.rotation),
+        scale: given.scale.into(),
+    }
 }
 
 pub(crate) fn of_transform(transform: &Transform) -> tm_transform {

@@ -3,7 +3,7 @@
 use tidemark_core::components::{Float, GlobalTransform, Transform};
 
 use crate::boundary::{enter, status};
-use crate::convert::{of_transform, to_transform, to_vector};
+use crate::convert::{as_given, is_normalised, of_transform, to_transform, to_vector};
 use crate::entities::place;
 use crate::failure::{Result, absent, argument};
 use crate::memory;
@@ -74,9 +74,10 @@ pub unsafe extern "C" fn tm_set_transforms(
         for (index, &handle) in handles.iter().enumerate() {
             let id = app.entities.id(handle)?;
             let given = unsafe { memory::read_sized(transforms.byte_add(index * stride), stride) }?;
-            let to = to_transform(&given)?;
-            if let Some((transform, float)) = view.get_mut(id) {
-                place(transform, float, to);
+            match view.get_mut(id) {
+                Some((transform, None)) if is_normalised(&given) => *transform = as_given(&given),
+                Some((transform, float)) => place(transform, float, to_transform(&given)?),
+                None => _ = to_transform(&given)?,
             }
         }
         Ok(())
