@@ -47,7 +47,8 @@ def test_a_save_that_viewers_will_turn_warns(tmp_path: Path) -> None:
 
 def test_bytes_are_colours_up_to_255() -> None:
     arrays = reference.splats()
-    arrays.update(colors=np.full((300, 3), 51, np.uint8), sh_degree=None)
+    arrays["colors"] = np.full((300, 3), 51, np.uint8)
+    arrays["sh_degree"] = None
     np.testing.assert_allclose(tidemark.Scan.from_arrays(**arrays).to_arrays()["colors"], 0.2)
 
 

@@ -159,21 +159,23 @@ def test_what_cannot_work_is_refused_by_name(cpu: tidemark.Renderer, tmp_path: P
         cpu.render(water, [ABOVE, ABOVE], K, WIDTH, HEIGHT, camera_model="fisheye")
 
 
-def test_the_surface_and_the_bed_can_be_asked_for():
+def test_the_surface_and_the_bed_can_be_asked_for() -> None:
     world = tidemark.World()
     world.set_water(seabed=False, wind_speed=4)
     world.add_shape("box", position=[0, -3, 0], scale=2)
     world.seek(2)
     points = np.array([[0, 0], [5, 1]])
     surface = world.water_surface(points)
-    assert np.allclose(surface.height, [world.water_height(x, z) for x, z in points])
+    # water_height leaves out the shortest waves.
+    assert np.allclose(surface.height, [world.water_height(x, z) for x, z in points], atol=2e-3)
     assert np.allclose(np.linalg.norm(surface.normal, axis=1), 1, atol=1e-4)
-    assert surface.bed_depth[0] == pytest.approx(2, abs=0.05) and np.isinf(surface.bed_depth[1])
+    assert surface.bed_depth[0] == pytest.approx(2, abs=0.05)
+    assert np.isinf(surface.bed_depth[1])
     with pytest.raises(ValueError, match=r"^points"):
         world.water_surface([1, 2, 3])
 
 
-def test_a_push_moves_a_floating_body_and_a_seek_undoes_it():
+def test_a_push_moves_a_floating_body_and_a_seek_undoes_it() -> None:
     world = tidemark.World()
     world.set_water(wave_height=0)
     crate = world.add_shape("box", density=0.5)

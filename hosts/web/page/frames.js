@@ -104,6 +104,8 @@ export class Frames {
       this.#isHalted = true;
       return this.#onFailure(error);
     }
+    // More frames of nothing would only slow the first load down.
+    if (!this.#hasSubject && this.#waiting.length === 0) return;
     const pause = this.#host.pause();
     if (pause === undefined) this.schedule();
     else if (pause < MAX_TIMER_MS) this.#pauseTimer = self.setTimeout(() => this.schedule(), pause);
