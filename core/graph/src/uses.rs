@@ -42,7 +42,7 @@ from_handles!(Layer, OpaqueTarget, ShadowMap, Texture, Image);
 #[derive(Clone, Debug)]
 pub struct Uses {
     /// What it reads.
-    pub reads: SmallVec<[Resource; 6]>,
+    pub reads: SmallVec<[Resource; 8]>,
     /// What it writes.
     pub writes: Resource,
     /// The name of what it writes.
