@@ -26,7 +26,6 @@ pub(crate) fn run() -> Result<()> {
     let lines = [
         "cargo fmt --all --check",
         "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings",
-        "cargo doc --locked --workspace --no-deps",
         "python3 -m ruff format --no-cache --check --line-length 120 capi profiling/survey",
         "python3 -m ruff check --no-cache capi profiling/survey",
         "python3 -m mypy --strict --cache-dir target/mypy capi/examples",
@@ -34,13 +33,16 @@ pub(crate) fn run() -> Result<()> {
         "npx --no -- eslint --max-warnings 0",
         "npx --no -- tsc",
     ];
-    lines.into_iter().try_for_each(|line| {
-        crate::run(
-            command(line)
-                .envs(python.clone())
-                .env("RUSTDOCFLAGS", "-Dwarnings"),
-        )
-    })
+    lines
+        .into_iter()
+        .try_for_each(|line| crate::run(command(line).envs(python.clone())))
+}
+
+/// The API reference must build without a warning. That takes minutes, so the release check runs it.
+pub(crate) fn reference() -> Result<()> {
+    crate::run(
+        command("cargo doc --locked --workspace --no-deps").env("RUSTDOCFLAGS", "-Dwarnings"),
+    )
 }
 
 /// The command and the C library, for Windows and macOS. Each takes minutes, so the release check

@@ -47,6 +47,7 @@ pub(crate) fn check() -> Result<()> {
     for root in ["from-git", "from-path"] {
         draws_every_app(&folder.join(root).join("bin/tidemark"))?;
     }
+    crate::lint::reference()?;
     crate::lint::other_platforms()?;
     crate::test::on_neon()?;
     run(command("cargo xtask test memory_and_handles")
