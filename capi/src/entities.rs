@@ -89,7 +89,7 @@ impl Entities {
     /// That of an entity, or of the model of which it is a part. 0 if there is none.
     pub(crate) fn handle(&mut self, id: Entity, world: &World) -> tm_entity {
         self.list_scene();
-        lineage(world, id)
+        Parent::lineage(world, id)
             .find_map(|id| self.handles.get(&id).copied())
             .unwrap_or(0)
     }
@@ -173,7 +173,7 @@ impl Entities {
         let root = self.id(handle)?;
         let mut doomed = vec![root];
         for (id, parent) in &mut world.query::<(Entity, &Parent)>() {
-            if lineage(world, parent.0).any(|it| it == root) {
+            if Parent::lineage(world, parent.0).any(|it| it == root) {
                 doomed.push(id);
             }
         }
@@ -193,12 +193,6 @@ impl Entities {
         }
         Ok(())
     }
-}
-
-/// An entity, and then its ancestors.
-pub(crate) fn lineage(world: &World, id: Entity) -> impl Iterator<Item = Entity> {
-    let parent = |&it: &Entity| world.get::<&Parent>(it).ok().map(|parent| parent.0);
-    std::iter::successors(Some(id), parent).take(Parent::MAX_DEPTH + 1)
 }
 
 /// Tells the host that an entity's file has been loaded.

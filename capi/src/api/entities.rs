@@ -13,7 +13,7 @@ use tidemark_layout::materials::MAP_COLOUR;
 use super::resources::progress_of;
 use crate::boundary::{enter, status};
 use crate::convert::*;
-use crate::entities::{Style, Waiting, announce, fill, lineage};
+use crate::entities::{Style, Waiting, announce, fill};
 use crate::failure::{Failure, Result, absent, argument};
 use crate::memory::{self, Extensible, c_text};
 use crate::numbers::*;
@@ -100,7 +100,7 @@ fn to_parent(app: &tm_app, parent: tm_entity, child: Option<Entity>) -> Result<O
     let parent = app.entities.optional_id(parent)?;
     let ancestors = parent
         .into_iter()
-        .flat_map(|it| lineage(&app.engine.world, it));
+        .flat_map(|it| Parent::lineage(&app.engine.world, it));
     if (1..)
         .zip(ancestors)
         .any(|(count, it)| Some(it) == child || count >= Parent::MAX_DEPTH)
@@ -291,7 +291,7 @@ pub unsafe extern "C" fn tm_get_entity(
         app.settle();
         let id = app.entities.id(entity)?;
         let world = &app.engine.world;
-        let parent = lineage(world, id)
+        let parent = Parent::lineage(world, id)
             .nth(1)
             .map_or(0, |it| app.entities.handle(it, world));
         Ok(tm_entity_info {

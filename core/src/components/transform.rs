@@ -75,6 +75,12 @@ pub struct Parent(pub hecs::Entity);
 impl Parent {
     /// Ancestors beyond this many are ignored, so a loop of parents does no harm.
     pub const MAX_DEPTH: usize = 64;
+
+    /// An entity, and then its ancestors.
+    pub fn lineage(world: &hecs::World, id: hecs::Entity) -> impl Iterator<Item = hecs::Entity> {
+        let parent = |&it: &hecs::Entity| world.get::<&Self>(it).ok().map(|parent| parent.0);
+        std::iter::successors(Some(id), parent).take(Self::MAX_DEPTH + 1)
+    }
 }
 
 /// A fixed affine transform relative to an entity's [`Parent`], instead of a [`Transform`]. It may

@@ -178,8 +178,7 @@ enum Facing {
 }
 
 fn rides_a_float(world: &World, entity: Entity) -> bool {
-    let parent = |&it: &Entity| world.get::<&Parent>(it).ok().map(|parent| parent.0);
-    std::iter::successors(parent(&entity), parent)
-        .take(Parent::MAX_DEPTH)
+    Parent::lineage(world, entity)
+        .skip(1)
         .any(|ancestor| world.satisfies::<&Float>(ancestor))
 }

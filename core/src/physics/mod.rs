@@ -19,7 +19,7 @@ pub(crate) fn overlap(a: &Bounds, b: &Bounds) -> bool {
 }
 
 /// The box around a transformed box.
-fn placed(place: glam::DAffine3, bounds: Bounds) -> Bounds {
+pub(crate) fn placed(place: glam::DAffine3, bounds: Bounds) -> Bounds {
     let (middle, half) = crate::boxes::moved(place, bounds);
     [middle - half, middle + half]
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use hecs::{Entity, World};
 
-use crate::boxes::{around, moved};
+use crate::boxes::around;
 use crate::components::{Float, Transform};
 use crate::fnv1a;
-use crate::physics::Bounds;
 use crate::physics::hull::{BOX, Hull};
 use crate::physics::pieces::{Drawn, Piece, pieces};
+use crate::physics::{Bounds, placed};
 
 /// The hull of a body that has `Float::with_density`.
 #[derive(Clone)]
@@ -72,8 +72,7 @@ fn bounds(drawn: Drawn<'_>) -> Option<Bounds> {
             corners[0] = corners[0].max(centre - robust.radius);
             corners[1] = corners[1].min(centre + robust.radius);
         }
-        let (middle, half) = moved(place, corners);
-        [middle - half, middle + half]
+        placed(place, corners)
     }))
 }
 

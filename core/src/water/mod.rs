@@ -13,6 +13,7 @@ mod surface;
 mod swell;
 
 pub use noise::Noise;
+pub(crate) use ocean::GRAVITY;
 pub use ocean::Ocean;
 pub(crate) use ripples::RIPPLE_REACH;
 pub use ripples::{MAX_METRES, Ripples};

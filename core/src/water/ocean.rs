@@ -19,7 +19,7 @@ use crate::turns::circle;
 
 const SEED: u32 = 7;
 const RMS_SLOPE: f64 = 0.078;
-pub(super) const GRAVITY: f64 = 9.81;
+pub(crate) const GRAVITY: f64 = 9.81;
 /// The strongest wind whose waves fit the tile, in m/s.
 pub(super) const MAX_TILE_WIND: f32 = 5.0;
 /// The tile's heights hardly ever pass this many standard deviations.

@@ -10,9 +10,8 @@ use crate::components::float::{Motion, State, Wake};
 use crate::components::{Float, GlobalTransform};
 use crate::physics::hull::{BOX, ELLIPSOID, Hull};
 use crate::systems::hulls::FittedHull;
-use crate::water::Swell;
+use crate::water::{GRAVITY, Swell};
 
-const GRAVITY: f64 = 9.81;
 /// The linear drag coefficient, per second, on a body's velocity through the water. Adrift, a body
 /// that is longer than a metre has that much less along its length.
 const DRAG: f64 = 3.5;

@@ -1,4 +1,4 @@
-//! The contact solver, as a module of its own for `page/engine.js` to fetch on need.
+//! The contact solver, as a module of its own for `page/contacts.js` to fetch on need.
 
 #![cfg(target_arch = "wasm32")]
 #![forbid(unsafe_code)]
