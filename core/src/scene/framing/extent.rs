@@ -120,11 +120,8 @@ fn placed(sphere: Sphere, place: DAffine3) -> Sphere {
 /// Where an entity's sphere starts and where it comes to rest, each widened by the spins of its
 /// ancestors and its own.
 fn swept(world: &World, entity: Entity, mut sphere: Sphere) -> [Sphere; 2] {
-    let line = std::iter::successors(Some(entity), |&it| {
-        world.get::<&Parent>(it).ok().map(|parent| parent.0)
-    });
     let mut fall = None;
-    for link in line.take(Parent::MAX_DEPTH) {
+    for link in Parent::lineage(world, entity) {
         let mut query = world.query_one::<(&GlobalTransform, Option<&Spin>, Option<&Float>)>(link);
         let Ok((global, spin, float)) = query.get() else {
             continue;
