@@ -29,7 +29,8 @@ mod injected {
     use super::*;
 
     tidemark_tests::on_gpu_backends!([
-        it_outlives_its_device_and_its_surface,
+        it_outlives_its_device,
+        it_outlives_its_surface,
         a_device_that_keeps_failing_is_reported,
         the_integrated_gpu_presents_if_the_discrete_one_cannot,
     ]);
@@ -202,15 +203,8 @@ fn a_count_of_frames_ends_in_the_known_hash(rig: &Rig) {
     }
 }
 
-fn it_outlives_its_device_and_its_surface(rig: &Rig) {
-    let line = format!(
-        "view water --size 64x48 --frames 12 --no-vsync --dump last.png --backend {}",
-        rig.kind
-    );
-    let mut unharmed = Desk::with_fault(rig, &line, None);
-    unharmed.program.status();
-    let expected = unharmed.shell.picture("last.png");
-    let of_surfaces = [
+fn it_outlives_its_surface(rig: &Rig) {
+    let faults = [
         Fault("vkAcquireNextImageKHR", 5, Outcome::SurfaceLost, 1),
         Fault("vkAcquireNextImageKHR", 5, Outcome::OutOfDate, 3),
         Fault("vkAcquireNextImageKHR", 5, Outcome::Suboptimal, 2),
@@ -218,7 +212,23 @@ fn it_outlives_its_device_and_its_surface(rig: &Rig) {
         Fault("vkQueuePresentKHR", 5, Outcome::OutOfDate, 1),
         Fault("vkCreateSwapchainKHR", 1, Outcome::OutOfDeviceMemory, 1),
     ];
-    for fault in Fault::of_devices(rig.kind).into_iter().chain(of_surfaces) {
+    outlives(rig, "scene", &faults);
+}
+
+/// The water has the most to restore on a new device.
+fn it_outlives_its_device(rig: &Rig) {
+    outlives(rig, "water", &Fault::of_devices(rig.kind));
+}
+
+fn outlives(rig: &Rig, app: &str, faults: &[Fault]) {
+    let line = format!(
+        "view {app} --size 64x48 --frames 12 --no-vsync --dump last.png --backend {}",
+        rig.kind
+    );
+    let mut unharmed = Desk::with_fault(rig, &line, None);
+    unharmed.program.status();
+    let expected = unharmed.shell.picture("last.png");
+    for &fault in faults {
         let mut desk = Desk::with_fault(rig, &line, Some(fault));
         assert_eq!(
             desk.program.status(),
@@ -448,8 +458,9 @@ mod wayland {
                 .env_remove("VK_LOADER_DRIVERS_DISABLE");
             command
         };
-        // Screenshots need --debug.
-        let options = "--backend=headless-backend.so --use-pixman --socket=test --width=800 --height=600 --no-config --debug";
+        // Screenshots need --debug. Weston 10's pixman renderer can crash if it repaints while the
+        // title bar's memory pool grows.
+        let options = "--backend=headless-backend.so --use-gl --socket=test --width=800 --height=600 --no-config --debug";
         let _weston = logs.start(under(Command::new("weston")).args(options.split(' ')));
         eventually("Weston listens", || {
             folder.join("test").exists().then_some(())
