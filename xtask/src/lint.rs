@@ -12,20 +12,16 @@ pub(crate) fn run() -> Result<()> {
     tools::node_packages()?;
     // The scripts are checked against the types of the module.
     web::build()?;
-    crate::run(web::cargo("clippy")?.args("-p tidemark-capi -- -D warnings".split(' ')))?;
+    let others = format!("{} -p tidemark-capi -- -D warnings", web::ON_NEED_PACKAGES);
+    crate::run(web::cargo("clippy")?.args(others.split(' ')))?;
     let checkers = tools::dependency_checkers()?;
     crate::run(Command::new(checkers.join("cargo-deny")).args(["check", "licenses"]))?;
     crate::run(&mut Command::new(checkers.join("cargo-machete")))?;
-    for outsider in ["fuzz", "profiling/peer"] {
-        let manifest = format!("--manifest-path {outsider}/Cargo.toml");
-        crate::run(&mut command(&format!("cargo fmt {manifest} --check")))?;
-        crate::run(&mut command(&format!(
-            "cargo clippy {manifest} --target-dir target -- -D warnings"
-        )))?;
-    }
     let lines = [
         "cargo fmt --all --check",
         "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings",
+        "cargo fmt --manifest-path profiling/peer/Cargo.toml --check",
+        "cargo clippy --manifest-path profiling/peer/Cargo.toml --target-dir target -- -D warnings",
         "python3 -m ruff format --no-cache --check --line-length 120 capi profiling/survey",
         "python3 -m ruff check --no-cache capi profiling/survey",
         "python3 -m mypy --strict --cache-dir target/mypy capi/examples",

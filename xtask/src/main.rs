@@ -117,13 +117,12 @@ fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// Runs commands at the same time. A linker with whole-program optimisation uses only one core.
-fn run_together(commands: &mut [Command]) -> Result<()> {
+/// Does two jobs at the same time. A build's last crates, and a linker, use only one core.
+fn together<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|scope| {
-        let started = Vec::from_iter(commands.iter_mut().map(|it| scope.spawn(|| run(it))));
-        started
-            .into_iter()
-            .try_for_each(|thread| thread.join().expect("running a command does not panic"))
+        let first = scope.spawn(first);
+        let second = second();
+        (first.join().expect("a job does not panic"), second)
     })
 }
 

@@ -25,7 +25,8 @@ pub(crate) fn check() -> Result<()> {
     let url = format!("file://{}", folder.join("clone").display());
 
     let unpublished = "--exclude tidemark-python --exclude tidemark-survey --exclude tidemark-tests \
-        --exclude tidemark-web --exclude xtask";
+        --exclude tidemark-fuzz --exclude tidemark-web --exclude tidemark-web-codecs \
+        --exclude tidemark-web-contacts --exclude xtask";
     // Cargo takes a packaged version to be unchanging, so in a folder that lasts it would verify
     // the last check's crates.
     run(cargo(&format!(

@@ -4,10 +4,12 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
-use crate::{capi, command, output, python, target, toolchain, tools, web};
+use crate::{capi, command, output, python, target, together, toolchain, tools, web};
 
-/// The whole workspace, so that the tests and the Python wheel reuse every crate.
-const BUILD: &str = "cargo build --workspace --lib --bins --tests";
+/// All that has tests, so that they and the Python wheel reuse every crate.
+const BUILD: &str =
+    "cargo build --workspace --exclude xtask --exclude tidemark-fuzz --lib --bins --tests";
+const TEST: &str = "cargo test --workspace --exclude xtask --exclude tidemark-fuzz --no-fail-fast -- --include-ignored";
 
 /// With `filters`, runs only the tests whose names hold one of them.
 pub(crate) fn run(filters: &[String]) -> Result<()> {
@@ -19,7 +21,20 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         "TIDEMARK_CACHE",
         std::path::absolute(target().join("tmp/cache"))?.into(),
     ));
-    crate::run(&mut command(BUILD))?;
+    // WebAssembly takes minutes to build, so a run of a few tests leaves it out unless it is named.
+    let is_wanted = |suite| filters.is_empty() || filters.iter().any(|it| it.contains(suite));
+    let wasm = (is_wanted("wasm32::") || is_wanted("page::"))
+        .then(|| {
+            tools::installed(&["node"])
+                .and_then(|()| toolchain::cargo_for("check", toolchain::WASM, "target/wasm"))
+        })
+        .context("it was not named")
+        .flatten();
+    let page = is_wanted("page::").then(|| {
+        tools::installed(&["node", "chromium", "firefox-esr"]).and_then(|()| tools::node_packages())
+    });
+    let page = page.context("it was not named").flatten();
+    environment.extend(build(wasm.is_ok(), page.is_ok())?);
     let binary = target().join("debug/tidemark");
     let listing = output(
         std::process::Command::new(binary)
@@ -35,31 +50,6 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
     let python = python::available().and_then(|()| tools::python_packages());
     let library = install_library();
     environment.extend([&python, &library].into_iter().flatten().flatten().cloned());
-    // WebAssembly takes minutes to build, so a run of a few tests leaves it out unless it is named.
-    let is_wanted = |suite| filters.is_empty() || filters.iter().any(|it| it.contains(suite));
-    let wasm = (is_wanted("wasm32::") || is_wanted("page::"))
-        .then(|| {
-            tools::installed(&["node"])
-                .and_then(|()| toolchain::cargo_for("check", toolchain::WASM, "target/wasm"))
-        })
-        .context("it was not named")
-        .flatten();
-    if wasm.is_ok() {
-        environment.push(("TIDEMARK_WASM", capi::wasm()?.into()));
-    }
-    let page = is_wanted("page::").then(|| {
-        tools::installed(&["node", "chromium", "firefox-esr"]).and_then(|()| tools::node_packages())
-    });
-    let page = page.context("it was not named").flatten();
-    if page.is_ok() {
-        environment.extend([
-            ("TIDEMARK_PAGE", web::build()?.into()),
-            (
-                "TIDEMARK_XTASK",
-                std::path::absolute(target().join("debug/xtask"))?.into(),
-            ),
-        ]);
-    }
     let suites = [
         ("wgpu", backend(&listing, "wgpu")),
         ("vulkan", backend(&listing, "vulkan")),
@@ -81,7 +71,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
                 .context("TIDEMARK_SAMPLES is not set"),
         ),
     ];
-    let mut tests = command("cargo test --workspace --no-fail-fast -- --include-ignored");
+    let mut tests = command(TEST);
     for (suite, _) in suites.iter().filter(|(_, ready)| ready.is_err()) {
         tests.args(["--skip", &format!("{suite}::")]);
     }
@@ -104,6 +94,24 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         "in CI every suite must run"
     );
     Ok(())
+}
+
+/// Builds the tests, and what they need beside. Gives the variables that say where that is.
+fn build(with_wasm: bool, with_page: bool) -> Result<tools::Environment> {
+    let native_then_module = || {
+        crate::run(&mut command(BUILD))?;
+        with_wasm.then(capi::wasm).transpose()
+    };
+    let (module, page) = together(native_then_module, || with_page.then(web::build));
+    let paths = [
+        ("TIDEMARK_WASM", module?),
+        ("TIDEMARK_PAGE", page.transpose()?),
+        ("TIDEMARK_XTASK", Some(std::env::current_exe()?)),
+    ];
+    let built = paths
+        .into_iter()
+        .filter_map(|(variable, path)| Some((variable, path?.into())));
+    Ok(built.collect())
 }
 
 /// The CPU kernels' own tests, and the pictures of the CPU backend, on NEON.

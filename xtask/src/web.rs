@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{run_together, toolchain};
+use crate::{run, together, toolchain};
 
 /// A module serves with and without threads: any page may make shared memory, though only an
 /// isolated one may share it.
@@ -22,13 +22,16 @@ pub(crate) const FOLDER: &str = "target/web";
 const SCRIPTS: &str = "hosts/web/page";
 const PACKAGE_FOLDER: &str = "hosts/web/dist";
 
-/// The name of each build, and its features beyond those. Relaxed SIMD has fused multiply-adds, and
-/// the CPU's own minimum, maximum and truncation. A browser that lacks it refuses the whole module,
-/// so a page fetches only one.
+/// The name of each build, and the target feature of its kernels. Relaxed SIMD has fused
+/// multiply-adds, and the CPU's own minimum, maximum and truncation. A browser that lacks it refuses
+/// the whole module, so a page fetches only one.
 const MODULES: [(&str, &str); 2] = [
-    ("tidemark_web", ""),
-    ("tidemark_web_relaxed", "-Ctarget-feature=+relaxed-simd"),
+    ("tidemark_web", "simd128"),
+    ("tidemark_web_relaxed", "relaxed-simd"),
 ];
+/// The crates that differ between those builds. All others are compiled once.
+const KERNEL_CRATES: [&str; 2] = ["fearless_simd", "tidemark-cpu"];
+const BUILD: &str = "tidemark_web";
 
 /// The modules that a page fetches on need: the name of each one's script, its library and its file.
 /// They have no threads.
@@ -40,20 +43,49 @@ const ON_NEED: [[&str; 3]; 2] = [
         "contacts.wasm",
     ],
 ];
+pub(crate) const ON_NEED_PACKAGES: &str = "-p tidemark-web-codecs -p tidemark-web-contacts";
 const ON_NEED_BUILD: &str = "tidemark_codecs";
 
 /// Threads need a standard library that was built for them.
 pub(crate) fn cargo(task: &str) -> Result<Command> {
-    cargo_for(task, MODULES[0])
+    let target = format!("target/{BUILD}");
+    let mut cargo = toolchain::cargo_from_source(task, toolchain::WASM, &target)?;
+    // In cargo's older layout, each build of the module would replace the other and be linked anew.
+    cargo
+        .args("-p tidemark-web --profile wasm -Zbuild-dir-new-layout".split(' '))
+        .env("RUSTFLAGS", format!("{THREAD_FLAGS} {SIZE_FLAGS}"));
+    Ok(cargo)
 }
 
-fn cargo_for(task: &str, (name, features): (&str, &str)) -> Result<Command> {
-    let mut cargo = toolchain::cargo_from_source(task, toolchain::WASM, &format!("target/{name}"))?;
-    cargo.args(["-p", "tidemark-web"]).env(
-        "RUSTFLAGS",
-        format!("{THREAD_FLAGS} {SIZE_FLAGS} {features}").trim_end(),
-    );
-    Ok(cargo)
+fn build_modules() -> Result<()> {
+    for (name, feature) in MODULES {
+        let mut cargo = cargo("build")?;
+        cargo.arg("-Zprofile-rustflags");
+        for kernels in KERNEL_CRATES {
+            cargo.arg("--config").arg(format!(
+                "profile.wasm.package.{kernels}.rustflags = ['-Ctarget-feature=+{feature}']"
+            ));
+        }
+        run(&mut cargo)?;
+        bind(BUILD, "tidemark_web", name)?;
+    }
+    Ok(())
+}
+
+fn build_modules_on_need() -> Result<()> {
+    let target = format!("target/{ON_NEED_BUILD}");
+    run(toolchain::cargo_for("build", toolchain::WASM, &target)?
+        .args(ON_NEED_PACKAGES.split(' '))
+        .args(["--profile", "wasm"]))?;
+    // The top of the folder holds only what a first visit downloads.
+    let folder = Path::new(FOLDER);
+    fs::create_dir_all(folder.join("codecs"))?;
+    for [name, library, file] in ON_NEED {
+        bind(ON_NEED_BUILD, library, name)?;
+        let module = folder.join(format!("{name}_bg.wasm"));
+        fs::rename(module, folder.join("codecs").join(file))?;
+    }
+    Ok(())
 }
 
 /// Writes the module of a build, and its JavaScript, into the page's folder.
@@ -71,27 +103,8 @@ fn bind(build: &str, library: &str, name: &str) -> Result<()> {
 /// Other files in the folder, such as scans, stay.
 pub(crate) fn build() -> Result<PathBuf> {
     let folder = Path::new(FOLDER);
-    let mut builds = Vec::new();
-    for module in MODULES {
-        let mut cargo = cargo_for("build", module)?;
-        cargo.args(["--profile", "wasm"]);
-        builds.push(cargo);
-    }
-    let target = format!("target/{ON_NEED_BUILD}");
-    let mut on_need = toolchain::cargo_for("build", toolchain::WASM, &target)?;
-    on_need.args("-p tidemark-web-codecs -p tidemark-web-contacts --profile wasm".split(' '));
-    builds.push(on_need);
-    run_together(&mut builds)?;
-    for (name, _) in MODULES {
-        bind(name, "tidemark_web", name)?;
-    }
-    // The top of the folder holds only what a first visit downloads.
-    fs::create_dir_all(folder.join("codecs"))?;
-    for [name, library, file] in ON_NEED {
-        bind(ON_NEED_BUILD, library, name)?;
-        let module = folder.join(format!("{name}_bg.wasm"));
-        fs::rename(module, folder.join("codecs").join(file))?;
-    }
+    let (main, on_need) = together(build_modules, build_modules_on_need);
+    main.and(on_need)?;
     for (from, to) in [(SCRIPTS, ""), ("assets/scenes", "scenes")] {
         fs::create_dir_all(folder.join(to))?;
         for file in fs::read_dir(from)? {
