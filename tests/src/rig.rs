@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use tidemark_core::BackendKind::{Vulkan, Wgpu};
 use tidemark_core::hecs::World;
 use tidemark_core::scan::Scan;
 use tidemark_core::scene::{Library, Scene};
@@ -129,6 +130,9 @@ impl Rig {
 
     /// The CPU backend at every SIMD level. Or a GPU backend in each shape: as it is, and with
     /// waves, pages, slices, lists and segments so small that a small scan crosses every boundary.
+    ///
+    /// The GPU backends share their passes, so each takes half of these tunings unless
+    /// `TIDEMARK_ALL_TUNINGS` is set.
     pub fn variants(&self) -> Vec<(String, Box<dyn Backend>)> {
         let named =
             |detail: &str, backend: Box<dyn Backend>| (format!("{}-{detail}", self.kind), backend);
@@ -152,18 +156,19 @@ impl Rig {
             ..tuning
         };
         let tunings = [
-            ("hardware", Tuning::HARDWARE),
-            ("software", Tuning::SOFTWARE),
-            ("cramped-hardware", cramped(Tuning::HARDWARE)),
-            ("cramped-software", cramped(Tuning::SOFTWARE)),
+            (Vulkan, "hardware", Tuning::HARDWARE),
+            (Wgpu, "software", Tuning::SOFTWARE),
+            (Wgpu, "cramped-hardware", cramped(Tuning::HARDWARE)),
+            (Vulkan, "cramped-software", cramped(Tuning::SOFTWARE)),
         ];
+        let wants_all = std::env::var_os("TIDEMARK_ALL_TUNINGS").is_some();
         tunings
-            .map(|(name, it)| {
-                named(
-                    name,
-                    Box::new(GpuBackend::with_tuning(self.device(), it, runtime())),
-                )
+            .into_iter()
+            .filter(|&(kind, ..)| wants_all || kind == self.kind)
+            .map(|(_, name, tuning)| {
+                let backend = GpuBackend::with_tuning(self.device(), tuning, runtime());
+                named(name, Box::new(backend))
             })
-            .into()
+            .collect()
     }
 }

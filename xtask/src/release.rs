@@ -51,7 +51,8 @@ pub(crate) fn check() -> Result<()> {
     crate::lint::reference()?;
     crate::lint::other_platforms()?;
     crate::test::on_neon()?;
-    run(command("cargo xtask test memory_and_handles")
+    run(command("cargo xtask test wgpu:: vulkan::")
+        .env("TIDEMARK_ALL_TUNINGS", "1")
         .env("TIDEMARK_SOAK_FRAMES", "100000")
         .env("RUST_TEST_NOCAPTURE", "1"))
 }
