@@ -22,8 +22,9 @@ use crate::model::Model;
 use crate::scan::Scan;
 use crate::{files, values, worker};
 
-/// The time that is simulated between two checks for Ctrl-C.
-const SLICE: Duration = Duration::from_secs(1);
+/// The time that is simulated between two checks for Ctrl-C. Many bodies simulate slower than real
+/// time.
+const SLICE: Duration = Duration::from_millis(100);
 /// A longer way is taken in one jump, which replays only its end.
 const MAX_SLICED: Duration = Duration::from_secs(900);
 
